@@ -1,0 +1,122 @@
+"""What passes between the store's side of the index and the engine's."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Protocol
+
+import numpy as np
+import pyarrow as pa
+from scipy import sparse
+
+# Mentions are named by article and ordinal here, because they get their ids only when committed.
+ENCODINGS = pa.schema(
+    [("article_id", pa.int64()), ("lang", pa.string()), ("signature", pa.binary()), ("features", pa.binary())]
+)
+MENTIONS = pa.schema(
+    [
+        ("article_id", pa.int64()),
+        ("ordinal", pa.int32()),  # 0, 1, 2… in reading order, title first
+        ("in_title", pa.bool_()),
+        ("start_char", pa.int32()),
+        ("end_char", pa.int32()),
+        ("sentence_start", pa.int32()),
+        ("sentence_end", pa.int32()),
+        ("leads", pa.bool_()),  # in the title or the first sentence
+        ("salience", pa.float32()),  # the chance that it is the article's main event
+        ("prominence", pa.string()),  # main, background
+        ("realis", pa.string()),  # certain, uncertain
+        ("sentiment", pa.string()),  # positive, negative, neutral
+        ("happened", pa.date32()),  # null unless the text names the day
+    ]
+)
+ARGUMENTS = pa.schema(
+    [
+        ("article_id", pa.int64()),
+        ("ordinal", pa.int32()),
+        ("role", pa.string()),  # participant, place
+        ("start_char", pa.int32()),  # in the same field as the mention
+        ("end_char", pa.int32()),
+    ]
+)
+# `b` is a mention of the batch; `a` came before it, in the index or in the batch.
+PAIRS = pa.schema(
+    [
+        ("article_a", pa.int64()),
+        ("ordinal_a", pa.int32()),
+        ("article_b", pa.int64()),
+        ("ordinal_b", pa.int32()),
+        ("score", pa.float32()),
+    ]
+)
+# Each new article's nearest earlier ones; `similarity` is the cosine of their weighted words.
+NEIGHBOURS = pa.schema([("article_a", pa.int64()), ("article_b", pa.int64()), ("similarity", pa.float32())])
+
+
+@dataclass(slots=True, frozen=True)
+class Draft:
+    """An admitted article, ready to encode. An id that the engine has seen before replaces that article."""
+
+    article_id: int
+    title: str
+    text: str
+    lang: str | None = None
+    published: datetime | None = None
+    spans: list[tuple[int, int]] | None = None
+
+
+@dataclass(slots=True)
+class LinkedBatch:
+    """A batch of drafts, encoded and scored against everything before it."""
+
+    encodings: pa.Table
+    mentions: pa.Table
+    arguments: pa.Table
+    pairs: pa.Table
+    neighbours: pa.Table
+    failures: dict[int, str] = field(default_factory=dict)  # articles that could not be encoded, and why
+
+
+class EncodingSource(Protocol):
+    """The committed encodings."""
+
+    def signatures(self) -> pa.Table:
+        """`article_id, published, signature` of every article."""
+
+    def features(self, article_ids: np.ndarray) -> pa.Table:
+        """`article_id, features` of those of these articles that exist, in any order."""
+
+
+@dataclass(slots=True)
+class Region:
+    """Whole events to recluster. Matrices and constraints refer to rows of `mentions`."""
+
+    mentions: pa.Table  # mention_id, article_id, ordinal, event_id; sorted by mention_id
+    scores: sparse.csr_array  # upper triangle: the pair model's links and near misses, no graph links
+    must_link: np.ndarray  # (n, 2)
+    cannot_link: np.ndarray  # (n, 2)
+
+
+@dataclass(slots=True)
+class Repair:
+    """What reclustering makes of a region."""
+
+    clusters: np.ndarray  # a label for each row; labels are not event ids
+    graph_links: sparse.csr_array  # upper triangle: replaces the region's graph links
+    counts: dict[str, int]
+
+
+@dataclass(slots=True, frozen=True)
+class Explanation:
+    """A pair's score, and how far each kind of evidence moved its log-odds (above 0 speaks for a link)."""
+
+    score: float
+    evidence: dict[str, float]
+
+
+@dataclass(slots=True, frozen=True)
+class Compute:
+    """Where the work runs. With `workers` unset, the size of the job decides."""
+
+    workers: int | None = None
+    ray_address: str | None = None
+    device: str = "auto"
