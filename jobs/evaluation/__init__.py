@@ -1,0 +1,1 @@
+"""Scoring the index against labelled corpora."""
