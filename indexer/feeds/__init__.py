@@ -1,0 +1,1 @@
+"""Following feeds: parsing, fetching, telling items apart, and the inbox."""
