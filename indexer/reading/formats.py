@@ -1,0 +1,148 @@
+"""Tells from a file's content which reader it needs. Readers are imported when first needed."""
+
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from importlib import import_module
+from pathlib import PurePosixPath
+
+from indexer.article import Article, Reject
+from indexer.errors import CorefeedError
+from indexer.reading.failures import NotNews, UnreadableFile
+from indexer.reading.json_files import LINE_SUFFIXES
+from indexer.reading.options import ReadOptions, ReadTally
+from indexer.reading.records import reject
+from indexer.reading.streams import COMPRESSED_SUFFIXES, Input, content_suffix, undecodable
+from indexer.reading.tables import delimited_header
+
+Records = Iterator[Article | Reject]
+
+_TABLES = (".csv", ".tsv", ".tab", ".psv")
+_PAGES = (".html", ".htm", ".xhtml", ".shtml")
+_TEXTS = (".txt", ".text")
+_OTHERS = ".json .xlsx .xlsm .xlsb .xls .ods .parquet .pq .warc .xml .rss .atom .rdf .docx .rtf .zip .tar .tgz"
+_SUFFIXES = frozenset([*_TABLES, *_PAGES, *_TEXTS, *LINE_SUFFIXES, *_OTHERS.split()])
+_HOUSEKEEPING = re.compile(
+    r"(readme|leesmij|licen[cs]e|copying|notice|changelog|requirements|constraints|robots)([-_.].*)?\.txt",
+    re.IGNORECASE,
+)
+_JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*([\[{]|\]\s*$))')
+_MARKUP_START = re.compile(r"\s*(?:<\?.*?\?>\s*|<!--.*?-->\s*|<!DOCTYPE[^>]*>\s*)*+<(?:\w+:)?(\w+)", re.I | re.DOTALL)
+# What the parsing libraries raise for damaged input, by name so that none has to be imported.
+_DAMAGE = {"LZMAError", "ZstdError", "TarError", "CalamineError", "ArrowException", "LxmlError", "FastWARCError"}
+
+
+def read_file(file: Input) -> Records:
+    if not file.head.strip():
+        file.tally.note(file.name, "it is empty")
+        return
+    module, function = _reader_name(file).split(".")
+    reader: Callable[[Input], Records] = getattr(import_module(f"indexer.reading.{module}"), function)
+    yield from reader(file)
+
+
+def why_passed_over(name: str, *, is_folder: bool) -> str | None:
+    """Why something in a folder or an archive is not even opened."""
+    if name.startswith((".", "~$")) or name in ("__MACOSX", "__pycache__"):
+        return "it is hidden or temporary"
+    if is_folder:
+        return None
+    if _HOUSEKEEPING.fullmatch(name):
+        return "it describes the folder"
+    suffix = content_suffix(name)
+    if suffix in _SUFFIXES or (not suffix and PurePosixPath(name.lower()).suffix in COMPRESSED_SUFFIXES):
+        return None
+    return "news does not come in this kind of file"
+
+
+def with_clear_failures(records: Records, options: ReadOptions) -> Records:
+    """Turn whatever a damaged file makes a library raise into one line."""
+    try:
+        yield from records
+    except UnreadableFile:
+        raise
+    except CorefeedError as error:
+        raise UnreadableFile(str(error)) from None
+    except UnicodeError:
+        raise UnreadableFile(f"it {undecodable(options)}") from None
+    except RecursionError:
+        raise UnreadableFile("it is nested too deeply") from None
+    except Exception as error:
+        if isinstance(error, OSError) and error.strerror:
+            raise UnreadableFile(f"cannot read it: {error.strerror}") from None
+        from_library = _DAMAGE.intersection(kind.__name__ for kind in type(error).__mro__)
+        if from_library or isinstance(error, OSError | EOFError | zlib.error | zipfile.BadZipFile):
+            raise UnreadableFile(f"it is damaged or cut short: {' '.join(str(error).split())[:200]}") from None
+        raise
+
+
+def contained(records: Records, name: str, tally: ReadTally, *, skip_other_files: bool) -> Records:
+    """Read one file among many: its failure is recorded and does not stop the rest."""
+    try:
+        yield from records
+        tally.files += 1
+    except UnreadableFile as error:
+        if skip_other_files and isinstance(error, NotNews):
+            tally.skip(name, str(error))
+        else:
+            yield reject(name, None, str(error), "")
+
+
+def _reader_name(file: Input) -> str:
+    head = file.head
+    if head.startswith(b"PAR1"):
+        return "tables.read_parquet"
+    if head.startswith(b"WARC/"):
+        return "warc.read_warc"
+    if head.startswith(b"PK\x03\x04"):
+        return _zipped_reader_name(file)
+    if head.startswith(b"\xd0\xcf\x11\xe0") and file.suffix in (".xls", ".xlsx"):
+        return "tables.read_workbook"
+    if head[257:262] == b"ustar" and b"\0" in head[:257]:
+        return "archives.read_tar"
+    if head.startswith(b"{\\rtf"):
+        return "documents.read_rtf"
+    if file.suffix in (".parquet", ".xlsx", ".docx", ".zip"):
+        raise UnreadableFile(f"it is damaged, or not the {file.suffix} file that its name says")
+    return _text_reader_name(file)
+
+
+def _zipped_reader_name(file: Input) -> str:
+    with file.seekable() as stream, zipfile.ZipFile(stream) as archive:
+        names = set(archive.namelist())
+    if "word/document.xml" in names:
+        return "documents.read_docx"
+    if names & {"xl/workbook.xml", "xl/workbook.bin"} or {"mimetype", "content.xml"} <= names:
+        return "tables.read_workbook"
+    return "archives.read_zip"
+
+
+def _text_reader_name(file: Input) -> str:
+    text = file.head_text
+    if text.startswith("%PDF") or text[:2000].count("\0") > max(4, len(text[:2000]) // 50):
+        if file.suffix in _SUFFIXES or file.head.startswith((b"\xff\xfe", b"\xfe\xff")):
+            raise UnreadableFile(f"it {undecodable(file.options)}")
+        raise NotNews("it is not a kind of file that news can be read from")
+    if _JSON_START.match(text):
+        is_feed = re.search(r'"version"\s*:\s*"https?:\\?/\\?/jsonfeed\.org', text)
+        return "web.read_feed" if is_feed else "json_files.read_json"
+    if markup := _MARKUP_START.match(text):
+        root = markup[1].lower()
+        if root in ("rss", "feed", "rdf", "urlset"):
+            return "web.read_feed"
+        if root == "opml":
+            raise NotNews("it lists subscriptions, not articles; use `corefeed feeds import`")
+        if re.search(r"<(\w+:)?(ppsarticle|accessionNo)\b", text, re.IGNORECASE):
+            return "factiva.read_factiva_xml"
+        if file.suffix in _PAGES or root in ("html", "head", "body", "meta") or re.search("<html", text, re.IGNORECASE):
+            return "documents.read_html"
+        if file.suffix not in (*_TEXTS, *_TABLES):
+            raise NotNews(f"it is XML of a kind that holds no news (<{markup[1]}>)")
+    if file.suffix in _PAGES:
+        return "documents.read_html"
+    if file.suffix in (".json", *LINE_SUFFIXES):
+        return "json_files.read_json"
+    if file.suffix in _TABLES or delimited_header(file).fields > 1:
+        return "tables.read_delimited"
+    return "documents.read_text" if file.suffix in _TEXTS else "documents.read_unknown_text"

@@ -1,0 +1,72 @@
+"""Articles handed over in Python: `Article`s, dicts, data frames and Arrow data."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import fields, replace
+from typing import Any
+
+from indexer.article import Article, Reject
+from indexer.errors import UsageError
+from indexer.reading.options import ReadOptions, ReadTally
+from indexer.reading.records import RecordReader, reject
+from indexer.reading.rows import Row, read_rows
+
+_ARTICLE_FIELDS = [field.name for field in fields(Article) if field.name not in ("origin", "position")]
+_ROWS_AT_ONCE = 256
+
+
+def read_objects(
+    objects: Any, options: ReadOptions | None = None, origin: str = "objects"
+) -> Iterator[Article | Reject]:
+    """Validate one article or many. Positions count from 1; an `Article` or `Reject` that names its origin keeps it."""
+    return _read(_records(objects), options or ReadOptions(), origin)
+
+
+def arrow_records(batches: Iterable[Any]) -> Iterator[dict[str, Any]]:
+    """The rows of Arrow record batches, a few at a time."""
+    import pyarrow
+
+    for batch in batches:
+        # Python has no nanoseconds, and Arrow would call on pandas for them.
+        schema = pyarrow.schema(
+            field.with_type(pyarrow.timestamp("us", field.type.tz)) if pyarrow.types.is_timestamp(field.type) else field
+            for field in batch.schema
+        )
+        batch = batch.cast(schema, safe=False) if schema != batch.schema else batch
+        for start in range(0, batch.num_rows, _ROWS_AT_ONCE):
+            yield from batch.slice(start, _ROWS_AT_ONCE).to_pylist()
+
+
+def _records(objects: Any) -> Iterable[Any]:
+    if isinstance(objects, Article | Mapping):
+        return [objects]
+    if hasattr(objects, "itertuples"):
+        frame = objects.reset_index() if any(name and name not in objects for name in objects.index.names) else objects
+        names = [" ".join(map(str, name)) if isinstance(name, tuple) else name for name in frame.columns]
+        return (dict(zip(names, row, strict=True)) for row in frame.itertuples(index=False, name=None))
+    if hasattr(objects, "__arrow_c_stream__"):
+        import pyarrow
+
+        return arrow_records(pyarrow.RecordBatchReader.from_stream(objects))
+    if isinstance(objects, str | bytes) or not isinstance(objects, Iterable):
+        raise UsageError(f"expected articles, dicts, a DataFrame or an Arrow table, not a {type(objects).__name__}")
+    return objects
+
+
+def _read(records: Iterable[Any], options: ReadOptions, origin: str) -> Iterator[Article | Reject]:
+    reader = RecordReader(origin, options)
+    # An Article's fields have their own names, whatever is mapped for dicts.
+    article_reader = RecordReader(origin, options, use_map=False)
+
+    def rows() -> Iterator[Row]:
+        for position, record in enumerate(records, 1):
+            if isinstance(record, Article):
+                result = article_reader.read({name: getattr(record, name) for name in _ARTICLE_FIELDS}, position)
+                yield replace(result, origin=record.origin, position=record.position) if record.origin else result
+            elif isinstance(record, Mapping):
+                yield position, record
+            elif isinstance(record, Reject):
+                yield record
+            else:
+                yield reject(origin, position, f"a record must be an object, not a {type(record).__name__}", record)
+
+    return read_rows(rows(), reader, ReadTally())
