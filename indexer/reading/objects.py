@@ -1,16 +1,15 @@
 """Articles handed over in Python: `Article`s, dicts, data frames and Arrow data."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
 from indexer.article import Article, Reject
 from indexer.errors import UsageError
 from indexer.reading.options import ReadOptions, ReadTally
-from indexer.reading.records import RecordReader, reject
+from indexer.reading.records import RecordReader, article_record, reject
 from indexer.reading.rows import Row, read_rows
 
-_ARTICLE_FIELDS = [field.name for field in fields(Article) if field.name not in ("origin", "position")]
 _ROWS_AT_ONCE = 256
 
 
@@ -60,13 +59,15 @@ def _read(records: Iterable[Any], options: ReadOptions, origin: str) -> Iterator
     def rows() -> Iterator[Row]:
         for position, record in enumerate(records, 1):
             if isinstance(record, Article):
-                result = article_reader.read({name: getattr(record, name) for name in _ARTICLE_FIELDS}, position)
+                result = article_reader.read(article_record(record), position)
                 yield replace(result, origin=record.origin, position=record.position) if record.origin else result
             elif isinstance(record, Mapping):
                 yield position, record
             elif isinstance(record, Reject):
                 yield record
             else:
-                yield reject(origin, position, f"a record must be an object, not a {type(record).__name__}", record)
+                yield reject(
+                    origin, position, f"a record must be an Article or a dict, not {type(record).__name__}", record
+                )
 
     return read_rows(rows(), reader, ReadTally())

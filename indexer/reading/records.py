@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from dataclasses import fields
 from datetime import time
 from typing import Any
 
@@ -14,6 +15,7 @@ from indexer.reading.languages import language_code
 from indexer.reading.options import ReadOptions
 
 TEXT_STATUSES = ("whole", "teaser", "unfetched")
+_ARTICLE_FIELDS = [field.name for field in fields(Article) if field.name not in ("origin", "position")]
 _LONGEST_RAW = 2000
 _CUT_SHORT = re.compile(r"\s*\[\+?\d+ chars\]$")
 _CLOCK = re.compile(r"\s*\d\d?[:.]\d\d(?![./-]?\d{3})")
@@ -25,6 +27,15 @@ def reject(origin: str, position: int | None, reason: str, record: Any) -> Rejec
     except (TypeError, ValueError, RecursionError):
         raw = f"a {type(record).__name__} that cannot be shown"
     return Reject(origin, position, values.storable(reason), values.storable(raw[:_LONGEST_RAW]).rstrip("\r\n"))
+
+
+def article_record(article: Article) -> dict[str, Any]:
+    return {name: getattr(article, name) for name in _ARTICLE_FIELDS}
+
+
+def with_defaults(article: Article, origin: str, position: int, options: ReadOptions) -> Article | Reject:
+    """Validate an article that a reader has put together, and fill in the user's language and source."""
+    return RecordReader(origin, options, use_map=False).read(article_record(article), position)
 
 
 class RecordReader:

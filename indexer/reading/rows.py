@@ -1,8 +1,10 @@
 """Decisions that take a whole table: whether it is news at all, and whether day or month comes first."""
 
 import pickle
+import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from datetime import date
 from itertools import chain, islice
 from typing import Any
 
@@ -16,6 +18,7 @@ from indexer.reading.records import RecordReader
 # A record with its position, or one that is settled already.
 Row = tuple[int, Mapping[Any, Any]] | Article | Reject
 _ROWS_TO_RECOGNISE = 200
+_LOOKS_DATED = re.compile(r"(?:\d{1,4}[-/. ]\w{1,9}[-/. ]\d{1,4}|\w+ \d\d?, \d{4})(?:[T ,].{0,25})?")
 
 
 def read_table(
@@ -117,7 +120,7 @@ def _recognised(rows: Iterator[Row], reader: RecordReader, tally: ReadTally) -> 
             layout = reader.layout(row[1])
             columns |= dict.fromkeys(row[1])
             missing = {field: column for field, column in missing.items() if field not in layout.keys}
-            understood = understood or (layout if layout.has_words else None)
+            understood = understood or (row[1] if layout.has_words else None)
             if understood and not missing:
                 break
     if not held:
@@ -126,7 +129,7 @@ def _recognised(rows: Iterator[Row], reader: RecordReader, tally: ReadTally) -> 
         field, column = missing.popitem()
         raise UnreadableFile(f"--map {field}={column}: no such column among {', '.join(map(str, islice(columns, 30)))}")
     elif understood:
-        _describe(understood, list(columns), reader.origin, tally)
+        _describe(reader.layout(understood), understood, reader.origin, tally)
     elif columns:
         raise NotNews(explain_missing_words(columns))
     elif (first := held[0]) and isinstance(first, Reject) and len(held) < _ROWS_TO_RECOGNISE:
@@ -134,13 +137,19 @@ def _recognised(rows: Iterator[Row], reader: RecordReader, tally: ReadTally) -> 
     yield from chain(held, rows)
 
 
-def _describe(layout: Layout, columns: list[Any], origin: str, tally: ReadTally) -> None:
+def _describe(layout: Layout, record: Mapping[Any, Any], origin: str, tally: ReadTally) -> None:
     chosen = {field: ".".join(keys[0]) if type(keys[0]) is tuple else keys[0] for field, keys in layout.keys.items()}
     if renamed := [f"{field} from {key!r}" for field, key in chosen.items() if key != field]:
         tally.note(origin, f"reading {', '.join(renamed)}")
-    unused = [repr(key) for key in columns if not any(key in keys for keys in layout.keys.values())]
-    for field in ("text", "published"):
-        if unused and field not in chosen and not (field == "published" and "day" in layout.companions):
-            tally.note(
-                origin, f"no column for {field}; if it is one of {', '.join(unused[:12])}, use --map {field}=COLUMN"
-            )
+    unused = {key: value for key, value in record.items() if not any(key in keys for keys in layout.keys.values())}
+    for field, could_be in (("text", _is_prose), ("published", _is_date)):
+        if field not in chosen and (key := next((key for key in unused if could_be(unused[key])), None)):
+            tally.note(origin, f"no column is known to hold `{field}`; if {key!r} does, give --map {field}={key}")
+
+
+def _is_prose(value: Any) -> bool:
+    return isinstance(value, str) and value.count(" ") >= 8 and not value.startswith(("{", "["))
+
+
+def _is_date(value: Any) -> bool:
+    return isinstance(value, date) or (isinstance(value, str) and _LOOKS_DATED.fullmatch(value.strip()) is not None)

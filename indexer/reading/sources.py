@@ -20,7 +20,7 @@ from indexer.reading.formats import contained, read_file, why_passed_over, with_
 from indexer.reading.json_files import is_json_object, read_json_stream
 from indexer.reading.options import ReadOptions, ReadTally
 from indexer.reading.streams import Input, MeteredFile, bounded_lines, decoded
-from indexer.reading.values import LONGEST_RECORD, storable
+from indexer.reading.values import LONGEST_RECORD, storable, without_credentials
 
 _URL = re.compile(r"https?://", re.IGNORECASE)
 _INDEX_SUFFIXES = (".duckdb", ".wal")
@@ -35,6 +35,8 @@ class _Source:
 
     @property
     def name(self) -> str:
+        if _URL.match(self.location):
+            return without_credentials(storable(self.location))
         return "standard input" if self.location == "-" else storable(self.location)
 
 

@@ -41,12 +41,16 @@ class Input:
     opener: Callable[[], IO[bytes]]
     options: ReadOptions
     tally: ReadTally
-    # Set for what was fetched.
+    # How many archives it lies within.
+    depth: int = 0
+    # For what was fetched: its final address, its stated charset, and a file name that tells its kind.
     url: str | None = None
+    charset: str | None = None
+    known_as: str | None = None
 
     @property
     def suffix(self) -> str:
-        return content_suffix(self.name)
+        return content_suffix(self.known_as or self.name)
 
     @cached_property
     def head(self) -> bytes:
