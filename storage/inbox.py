@@ -1,0 +1,72 @@
+"""The queue of articles that were acknowledged and are not yet indexed."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pyarrow as pa
+
+from storage.session import Session, Transaction
+
+
+def append(transaction: Transaction, lane: int, names: Sequence[str | None], records: Sequence[str]) -> None:
+    if records:
+        rows = pa.table(
+            {"seq": transaction.new_ids("inbox", len(records)), "name": pa.array(names, pa.string()), "record": records}
+        )
+        transaction.execute(
+            "INSERT INTO _store.inbox SELECT seq, ?, ?, name, strlen(record), record FROM arrivals",
+            [lane, transaction.now],
+            arrivals=rows,
+        )
+
+
+def head(session: Session, articles: int, size: int) -> pa.Table:
+    """`seq, record` of the next articles, in the order of arrival.
+
+    Earlier versions of them come along from any lane, so that an old version never lands on a new one.
+    """
+    chosen = session.column(
+        """
+        WITH first AS (SELECT seq, lane, name, size FROM _store.inbox ORDER BY lane, seq LIMIT $articles),
+        fitting AS (
+            SELECT seq, name FROM first WHERE lane = (SELECT min(lane) FROM first)
+            QUALIFY sum(size) OVER (ORDER BY seq) - size < $size
+        )
+        SELECT seq FROM fitting
+        UNION SELECT earlier.seq FROM _store.inbox earlier JOIN fitting USING (name) WHERE earlier.seq < fitting.seq
+        """,
+        {"articles": articles, "size": size},
+    )
+    # The range spares a read of every waiting text.
+    span = [int(chosen.min()), int(chosen.max())] if len(chosen) else [0, 0]
+    return session.table(
+        "SELECT seq, record FROM _store.inbox WHERE seq BETWEEN ? AND ? AND seq IN (FROM chosen) ORDER BY seq",
+        span,
+        chosen=chosen,
+    )
+
+
+def remove(transaction: Transaction, seqs: Sequence[int]) -> None:
+    transaction.delete("inbox", seqs, "seq")
+
+
+def backlog(session: Session, up_to_lane: int = 127) -> dict[str, Any]:
+    """How many articles wait, their bytes, and the age of the oldest."""
+    return session.rows(
+        """
+        SELECT count(*) AS waiting, coalesce(sum(size), 0)::BIGINT AS bytes,
+               coalesce(round(greatest(epoch(now() - min(received)), 0), 3), 0) AS lag_seconds
+        FROM _store.inbox WHERE lane <= ?
+        """,
+        [up_to_lane],
+    )[0]
+
+
+def read_files(session: Session) -> dict[str, str]:
+    return {row["path"]: row["state"] for row in session.rows("SELECT path, state FROM _store.watched_files")}
+
+
+def note_files(transaction: Transaction, states: dict[str, str | None]) -> None:
+    """Record that these files were read. A state of None forgets a file."""
+    transaction.execute("DELETE FROM _store.watched_files WHERE path IN (SELECT unnest(?))", [list(states)])
+    transaction.insert("watched_files", [{"path": path, "state": state} for path, state in states.items() if state])
