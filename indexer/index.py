@@ -1,0 +1,302 @@
+"""The one door to an index."""
+
+import atexit
+import time
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, suppress
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
+
+import pyarrow as pa
+
+from indexer import lookup, outlets, upkeep
+from indexer.article import Article, Reject
+from indexer.errors import BusyError, CorefeedError, UsageError
+from indexer.holder.access import Access
+from indexer.holder.server import Call
+from indexer.moments import Moment, to_moment
+from indexer.workspace import Workspace
+from storage.guard import Limits, QueryResult
+from storage.runs import end_run, start_run
+from storage.session import Params
+from storage.store import DEFAULT_MEMORY_LIMIT
+
+if TYPE_CHECKING:
+    from indexer.batches import Compute
+    from indexer.ingest.pipeline import AddSummary
+    from indexer.reading import ReadOptions
+    from indexer.regroup.recluster import ReclusterSummary
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+_CHUNKS_PER_CALL = 8
+
+
+class Index:
+    """An index of news events in one DuckDB file, safe to share between threads.
+
+    If another process has the file open, that process runs the calls, with its own workers.
+    `model` is the folder of a trained model for a new index. `workers` is the number of Ray actors: 0 runs in this
+    process, and by default the size of the job decides. `create=False` refuses a file that does not exist.
+    `resident=True` is for a service: it takes the file over, or raises BusyError, and never hands it to another.
+    """
+
+    def __init__(
+        self,
+        path: str | Path = "corefeed.duckdb",
+        *,
+        model: str | Path | None = None,
+        workers: int | None = None,
+        ray_address: str | None = None,
+        device: str = "auto",
+        memory_limit: str = DEFAULT_MEMORY_LIMIT,
+        create: bool = True,
+        resident: bool = False,
+    ) -> None:
+        self.path = _absolute(path)
+        self._model = _absolute(model) if model else None
+        if self.path.is_dir() or not self.path.parent.is_dir():
+            raise CorefeedError(f"{path} is not a file in an existing folder")
+        # The lock without the file: another process is creating it just now.
+        if not (create or Path(f"{self.path}.lock").exists() or self.path.exists()):
+            raise CorefeedError(f"there is no index at {path}: make one with `corefeed ingest`, or pass --db")
+        if device not in ("auto", "cpu", "cuda") or (workers or 0) < 0:
+            raise UsageError("device must be auto, cpu or cuda, and workers 0 or more")
+
+        def compute() -> "Compute":
+            from indexer.batches import Compute
+
+            return Compute(workers, ray_address, device)
+
+        self._access = Access(
+            self.path,
+            lambda read_only: Workspace(self.path, compute, read_only=read_only, memory_limit=memory_limit),
+            resident=resident,
+        )
+        atexit.register(self.close)
+        self._access.run(Call(_ready, (), {}, heavy=resident))
+        if resident:
+            with self.local() as workspace:
+                held_elsewhere = workspace is None
+            if held_elsewhere:
+                holder = self.status()["holder_pid"]
+                self.close()
+                raise BusyError(f"{path} is in use by a service or a long job (process {holder})")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        atexit.unregister(self.close)
+        self._access.close()
+
+    def add(self, articles: Any, *, progress: "Callable[[AddSummary], None] | None" = None) -> "AddSummary":
+        """Index Articles, dicts, a DataFrame or an Arrow table. Bad records go to `rejects`; the rest goes in."""
+        from indexer.reading import read_objects
+
+        return self.add_records(read_objects(articles), progress=progress)
+
+    def ingest(
+        self,
+        *sources: str | Path,
+        options: "ReadOptions | None" = None,
+        progress: "Callable[[AddSummary], None] | None" = None,
+    ) -> "AddSummary":
+        """Index files and folders."""
+        from dataclasses import replace
+
+        from indexer.reading import ReadOptions, read_sources
+
+        options = replace(options or ReadOptions(), index_path=self.path)
+        return self.add_records(read_sources(sources, options), progress=progress)
+
+    def add_records(
+        self,
+        records: Iterable[Article | Reject],
+        *,
+        progress: "Callable[[AddSummary], None] | None" = None,
+        job: str | None = "ingest",
+    ) -> "AddSummary":
+        """Index what `indexer.reading` gave. `progress` gets the totals so far; `job` names the row in `runs`."""
+        from indexer.ingest.admission import chunked
+        from indexer.ingest.pipeline import AddSummary, add_chunks, use_model
+
+        total, started, chunks = AddSummary(), time.monotonic(), chunked(records)
+
+        def report(summary: AddSummary) -> None:
+            total.include(summary)
+            total.seconds = time.monotonic() - started
+            if progress:
+                progress(total)
+
+        if self._model:
+            self.call_heavy(use_model, self._model)
+        run_id = self.call_heavy(_start_run, job) if job else None
+        try:
+            while True:
+                with self._access.local(heavy=True) as workspace:
+                    if workspace:
+                        add_chunks(workspace, chunks, report)
+                        break
+                # A page at a time, so that slow input never keeps the holder waiting, and its death costs one page.
+                if not (page := list(islice(chunks, _CHUNKS_PER_CALL))):
+                    break
+                report(self.call_heavy(add_chunks, page))
+        except BaseException as error:
+            if run_id:
+                with suppress(CorefeedError):
+                    self.call(_end_run, run_id, total.counts(), _portable(error))
+            raise
+        if run_id:
+            self.call(_end_run, run_id, total.counts(), None)
+        return total
+
+    def recluster(
+        self,
+        *,
+        full: bool = False,
+        graph: bool = True,
+        accurate: bool = False,
+        budget: int | None = None,
+        wait: bool = True,
+    ) -> "ReclusterSummary":
+        """Repair the events that changed since the last run, or all. `wait=False` raises BusyError if one runs."""
+        from indexer.regroup.recluster import recluster
+
+        return self.call_heavy(recluster, full=full, graph=graph, accurate=accurate, budget=budget, wait=wait)
+
+    def reindex(self, model: str | Path | None = None, *, progress: Callable[[int], None] | None = None) -> dict:
+        """Rebuild with the model in this folder, or this release's own. Events that survive keep their ids."""
+        from indexer.regroup.reindex import reindex
+
+        folder = _absolute(model) if model else self._model
+        with self._access.local(heavy=True) as workspace:
+            counts = workspace and reindex(workspace, folder, progress)
+        counts = counts or self.call_heavy(reindex, folder)
+        self._model = None
+        return counts
+
+    def sql(self, query: str, params: Params = None, *, seconds: float | None = None) -> pa.Table:
+        """Run one read-only statement."""
+        return self.query(query, params, seconds=seconds).table
+
+    def query(
+        self,
+        query: str,
+        params: Params = None,
+        *,
+        seconds: float | None = None,
+        max_rows: int | None = None,
+        max_bytes: int | None = None,
+        untrusted: bool = False,
+    ) -> QueryResult:
+        """`sql` with limits. Untrusted SQL runs in a process with limited memory, over a recent copy of the index."""
+        return self.call(upkeep.query, query, params, Limits(seconds, max_rows, max_bytes), untrusted)
+
+    def events(
+        self,
+        words: str | None = None,
+        *,
+        since: Moment | None = None,
+        until: Moment | None = None,
+        source: str | None = None,
+        lang: str | None = None,
+        all_time: bool = False,
+        limit: int = 20,
+        fold: bool = True,
+    ) -> pa.Table:
+        """The news, most covered first. Events told by the same articles fold into one row, counted in `related`."""
+        if limit < 0:
+            raise UsageError("the limit cannot be negative")
+        wanted = lookup.EventFilter(words, to_moment(since), to_moment(until, end_of_day=True), source, lang, all_time)
+        return self.call(lookup.list_events, wanted, limit, fold)
+
+    def event(self, event_id: int, *, mention_limit: int | None = None) -> dict[str, Any]:
+        """An event's row and its `mention_list`. A merged id gives the event that it is now part of."""
+        return self.call(lookup.get_event, int(event_id), mention_limit)
+
+    def article(self, reference: int | str) -> dict[str, Any]:
+        """An article's row and its `mention_list`, by `article_id`, or by the input's id or URL as a string."""
+        return self.call(lookup.get_article, reference)
+
+    def check(self) -> list[str]:
+        """The invariants that are broken: none, in a sound index."""
+        return self.call(upkeep.check)
+
+    def status(self) -> dict[str, Any]:
+        return self.call(upkeep.status)
+
+    def backup(self, file: str | Path, *, overwrite: bool = False) -> Path:
+        """Write a consistent, compact copy that is an index itself."""
+        return self.call(upkeep.backup, _absolute(file), overwrite)
+
+    def export(self, folder: str | Path) -> dict[str, int]:
+        """Write every view as Parquet, all as of one moment. Returns their row counts."""
+        return self.call(upkeep.export, _absolute(folder))
+
+    def forget(
+        self,
+        articles: Sequence[int | str] | int | str = (),
+        *,
+        source: str | None = None,
+        before: Moment | None = None,
+        text_only: bool = False,
+        dry_run: bool = False,
+    ) -> dict[str, int]:
+        """Delete the articles that meet all the conditions given; with `text_only`, just their text."""
+        named = [articles] if isinstance(articles, int | str) else list(articles)
+        return self.call(upkeep.forget, named, source, to_moment(before), text_only, dry_run)
+
+    def alias_outlet(self, outlet: str, *aliases: str) -> int:
+        """Count these names and domains as `outlet`, in past articles too. Returns how many articles moved."""
+        return self.call(outlets.alias_outlet, outlet, list(aliases))
+
+    def call(
+        self,
+        function: Callable[Concatenate[Workspace, Arguments], Result],
+        *args: Arguments.args,
+        **kwargs: Arguments.kwargs,
+    ) -> Result:
+        """Run `function(workspace, …)` in the process that holds the file.
+
+        It must be a module-level function whose arguments and result pickle. If the holder dies, it runs again.
+        """
+        return self._access.run(Call(function, args, kwargs, heavy=False))
+
+    def call_heavy(
+        self,
+        function: Callable[Concatenate[Workspace, Arguments], Result],
+        *args: Arguments.args,
+        **kwargs: Arguments.kwargs,
+    ) -> Result:
+        """`call`, for what needs the model: a holder that only reads hands the file over instead of running it."""
+        return self._access.run(Call(function, args, kwargs, heavy=True))
+
+    def local(self) -> AbstractContextManager[Workspace | None]:
+        """The workspace, for the length of a `with` block, if this process holds the file."""
+        return self._access.local()
+
+
+def _absolute(path: str | Path) -> Path:
+    return Path(path).expanduser().resolve()
+
+
+def _ready(workspace: Workspace) -> None:
+    """Reaching the workspace at all shows that the file opens."""
+
+
+def _start_run(workspace: Workspace, job: str) -> int:
+    return start_run(workspace.store, job)
+
+
+def _end_run(workspace: Workspace, run_id: int, counts: dict[str, int], error: BaseException | None) -> None:
+    end_run(workspace.store, run_id, counts, error)
+
+
+def _portable(error: BaseException) -> BaseException:
+    return CorefeedError(str(error) or type(error).__name__) if isinstance(error, Exception) else KeyboardInterrupt()

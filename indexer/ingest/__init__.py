@@ -1,0 +1,1 @@
+"""From articles to committed rows: admit, batch, link, assign, commit."""

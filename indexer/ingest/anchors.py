@@ -1,0 +1,72 @@
+"""Finds a mention again, by its sentence and phrase, after the text around it has changed."""
+
+from collections import defaultdict, deque
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from indexer.ingest.identity import words_of
+
+_MIN_LIKENESS = 0.5
+_MAX_RIVALS = 200
+
+
+@dataclass(slots=True, frozen=True)
+class Anchor:
+    in_title: bool
+    sentence: str
+    phrase: str
+    phrase_offset: int
+
+    @classmethod
+    def of(cls, mention: Mapping[str, Any], title: str | None, text: str | None) -> "Anchor":
+        field = (title if mention["in_title"] else text) or ""
+        return cls(
+            mention["in_title"],
+            field[mention["sentence_start"] : mention["sentence_end"]],
+            field[mention["start_char"] : mention["end_char"]],
+            mention["start_char"] - mention["sentence_start"],
+        )
+
+
+def match_unchanged(old: Mapping[int, Anchor], new: Mapping[int, Anchor]) -> dict[int, int]:
+    """Keys of `new` to keys of `old`, where phrase and sentence differ in white space at most."""
+
+    def wording(anchor: Anchor) -> tuple:
+        before = anchor.sentence[: anchor.phrase_offset]
+        return anchor.in_title, *("".join(part.split()) for part in (anchor.sentence, before, anchor.phrase))
+
+    waiting: dict[tuple, deque[int]] = defaultdict(deque)
+    for key, anchor in old.items():
+        waiting[wording(anchor)].append(key)
+    return {key: same.popleft() for key, anchor in new.items() if (same := waiting.get(wording(anchor)))}
+
+
+def match_reworded(old: Mapping[int, Anchor], new: Mapping[int, Anchor]) -> dict[int, int]:
+    """Keys of `new` to keys of `old`, where the phrases share a word and the sentences most of theirs."""
+    words = lru_cache(None)(words_of)
+    by_word: dict[tuple[bool, str], list[int]] = defaultdict(list)
+    for key, anchor in old.items():
+        for word in words(anchor.phrase):
+            by_word[anchor.in_title, word].append(key)
+    options = []
+    for key, anchor in new.items():
+        rivals = {rival for word in words(anchor.phrase) for rival in by_word[anchor.in_title, word][:_MAX_RIVALS]}
+        for rival in rivals:
+            ours, theirs = words(anchor.sentence), words(old[rival].sentence)
+            likeness = len(ours & theirs) / max(1, len(ours | theirs))
+            if likeness >= _MIN_LIKENESS:
+                options.append((-likeness, abs(anchor.phrase_offset - old[rival].phrase_offset), key, rival))
+    matches: dict[int, int] = {}
+    taken = set()
+    for *_, key, rival in sorted(options):
+        if key not in matches and rival not in taken:
+            matches[key] = rival
+            taken.add(rival)
+    return matches
+
+
+def without(anchors: Mapping[int, Anchor], keys: Any) -> dict[int, Anchor]:
+    dropped = set(keys)
+    return {key: anchor for key, anchor in anchors.items() if key not in dropped}

@@ -1,0 +1,211 @@
+"""Gives a linked batch its ids and events, and writes it. This is the one serial step of ingestion."""
+
+import json
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import asdict
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from indexer.article import Reject
+from indexer.batches import LinkedBatch
+from indexer.ingest.admission import Entry
+from indexer.ingest.copies import find_originals
+from indexer.ingest.edits import Inheritance, retire_old_revisions
+from indexer.outlets import Outlets
+from indexer.regroup.corrections import enforce_corrections
+from storage.adjacency import edge_table
+from storage.encodings import save_encodings
+from storage.events import NO_EVENT, Moves, events_of_articles, record_moves, summarise
+from storage.session import Transaction
+
+Assign = Callable[[pa.Table, pa.Table, int], tuple[np.ndarray, np.ndarray, np.ndarray]]
+
+_ORDINAL_BITS = 24
+
+
+def commit_batch(transaction: Transaction, entries: list[Entry], linked: LinkedBatch, assign: Assign) -> Counter[str]:
+    mentions = linked.mentions
+    heirs = retire_old_revisions(transaction, entries, mentions)
+    mention_ids = heirs.mention_ids.copy()
+    fresh = mention_ids == 0
+    mention_ids[fresh] = transaction.new_ids("mention", int(fresh.sum()))
+
+    pairs = _resolve_pairs(transaction, linked, mention_ids, heirs.settled)
+    settled_events = pa.array(heirs.old_events, mask=~heirs.settled)
+    event_ids, is_link, keep = assign(
+        pa.table({"mention_id": mention_ids, "article_id": mentions["article_id"], "event_id": settled_events}),
+        pairs,
+        transaction.counter("event") + 1,
+    )
+    event_ids = event_ids.astype(np.int64)
+
+    mentions = mentions.append_column("mention_id", [mention_ids]).append_column("event_id", [event_ids])
+    originals = _write_articles(transaction, entries, linked, mentions, heirs)
+    _write_mentions(transaction, entries, mentions, linked.arguments)
+    edges = edge_table(*(pairs[column].to_numpy()[keep] for column in ("mention_a", "mention_b", "score")))
+    transaction.insert("pairs", edges.append_column("linked", [is_link[keep]]))
+    save_encodings(transaction, linked.encodings)
+
+    gone = np.array(list(heirs.gone.items()), np.int64).reshape(-1, 2)
+    moves = Moves(
+        np.append(mention_ids, gone[:, 0]),
+        np.append(heirs.old_events, gone[:, 1]),
+        np.append(event_ids, np.full(len(gone), NO_EVENT)),
+    )
+    changes = record_moves(transaction, moves, "ingest")
+    if heirs.touches_corrections:
+        enforce_corrections(transaction)
+    return Counter(
+        added=len(entries) - len(heirs.replaced),
+        updated=len(heirs.replaced),
+        copies=len(originals.keys() - heirs.replaced.keys()),
+        mentions=int(fresh.sum()),
+        events=changes.get("created", 0),
+    )
+
+
+def write_rejects(transaction: Transaction, rejects: list[Reject]) -> None:
+    """Reading a file again does not list its bad records twice."""
+    if rejects:
+        schema = pa.schema({"origin": pa.string(), "position": pa.int64(), "reason": pa.string(), "raw": pa.string()})
+        transaction.execute(
+            "INSERT INTO _store.rejects SELECT *, ?"
+            " FROM (FROM incoming EXCEPT SELECT origin, position, reason, raw FROM _store.rejects) ORDER BY ALL",
+            [transaction.now],
+            incoming=pa.Table.from_pylist([asdict(reject) for reject in rejects], schema),
+        )
+
+
+def _keys(table: pa.Table, article: str = "article_id", ordinal: str = "ordinal") -> np.ndarray:
+    return table[article].to_numpy() << _ORDINAL_BITS | table[ordinal].to_numpy()
+
+
+def _rows_of(wanted: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """Where each wanted key stands in `keys`; -1 if it does not."""
+    return pc.index_in(wanted, value_set=pa.array(keys)).fill_null(-1).to_numpy()
+
+
+def _resolve_pairs(
+    transaction: Transaction, linked: LinkedBatch, mention_ids: np.ndarray, settled: np.ndarray
+) -> pa.Table:
+    """Name the pairs' mentions by id, and drop those that are gone or whose links are settled."""
+    pairs = linked.pairs
+    elsewhere = np.setdiff1d(pairs["article_a"].to_numpy(), linked.encodings["article_id"].to_numpy())
+    stored = transaction.table(
+        """
+        SELECT m.article_id, m.ordinal, m.mention_id, m.event_id, e.mentions AS size
+        FROM _store.events e JOIN (FROM _store.mentions WHERE article_id IN (FROM elsewhere)) m USING (event_id)
+        """,
+        elsewhere=elsewhere,
+    )
+    # Rows below 0 are gone, then come the stored mentions, then the batch's.
+    keys = np.append(_keys(stored), _keys(linked.mentions))
+    a = _rows_of(_keys(pairs, "article_a", "ordinal_a"), keys)
+    b = _rows_of(_keys(pairs, "article_b", "ordinal_b"), keys)
+    is_settled = np.append(np.ones(len(stored), bool), settled)
+    usable = np.flatnonzero((a >= 0) & (a < b))
+    usable = usable[~(is_settled[a[usable]] & is_settled[b[usable]])]
+    a, b = a[usable], b[usable]
+    ids = np.append(stored["mention_id"].to_numpy(), mention_ids)
+    stored_rows = pa.array(a, mask=a >= len(stored))
+    return pa.table(
+        {
+            "mention_a": ids[a],
+            "mention_b": ids[b],
+            "score": pairs["score"].take(usable),
+            "event_a": stored["event_id"].take(stored_rows),
+            "size_a": stored["size"].take(stored_rows),
+        }
+    )
+
+
+def _write_articles(
+    transaction: Transaction, entries: list[Entry], linked: LinkedBatch, mentions: pa.Table, heirs: Inheritance
+) -> dict[int, int]:
+    """Returns the entries that are copies, with their originals."""
+    originals = find_originals(transaction, entries, linked.neighbours)
+    languages = dict(zip(*linked.encodings.select(["article_id", "lang"]).to_pydict().values(), strict=True))
+    # Later rows win: the most salient mention, and of equals the first.
+    ranked = mentions.sort_by([("salience", "ascending", "at_start"), ("ordinal", "descending")])
+    columns = ranked.select(["article_id", "mention_id", "event_id"]).to_pydict().values()
+    main = {article_id: ids for article_id, *ids in zip(*columns, strict=True)}
+    outlet_ids = Outlets(transaction).resolve([entry.article for entry in entries])
+    articles, revisions = [], []
+    for entry, outlet_id in zip(entries, outlet_ids, strict=True):
+        article, article_id = entry.article, entry.article_id
+        main_mention_id, main_event_id = main.get(article_id, (None, None))
+        identity = {"article_id": article_id, "revision": entry.revision}
+        revisions.append(identity | {name: getattr(entry.version, name) for name in entry.version.__slots__})
+        articles.append(
+            {
+                **identity,
+                "external_id": article.id,
+                "url": article.url,
+                "source": article.source,
+                "outlet_id": outlet_id,
+                "lang": article.lang or languages[article_id],
+                "title": article.title,
+                "text": article.text,
+                "text_status": article.text_status,
+                "spans": None if article.mentions is None else json.dumps(article.mentions),
+                "extra": json.dumps(article.extra, ensure_ascii=False),
+                "published": article.published,
+                "published_precision": article.published_precision,
+                "dated": entry.dated,
+                "ingested": heirs.replaced.get(article_id, {}).get("ingested", transaction.now),
+                "updated": transaction.now,
+                "duplicate_of": originals.get(article_id),
+                "main_mention_id": main_mention_id,
+                "main_event_id": main_event_id,
+            }
+        )
+    transaction.insert("articles", articles)
+    transaction.insert("revisions", revisions)
+    transaction.set_counter("article", max(transaction.counter("article"), *languages))
+    transaction.execute(
+        """
+        INSERT INTO _store.neighbours SELECT article_a, article_b, round(similarity, 3) FROM near
+        WHERE article_a IN (SELECT article_id FROM _store.articles) AND article_b IN (FROM written) ORDER BY 2, 1
+        """,
+        near=linked.neighbours,
+        written=list(languages),
+    )
+    if heirs.copies:
+        _follow_originals(transaction, heirs.copies)
+    return originals
+
+
+def _follow_originals(transaction: Transaction, copies: list[int]) -> None:
+    """An edit can turn an original into a copy. Its own copies then point at the same original."""
+    transaction.execute(
+        """
+        UPDATE _store.articles copy SET duplicate_of = original.duplicate_of FROM _store.articles original
+        WHERE copy.duplicate_of = original.article_id AND original.duplicate_of IS NOT NULL
+        """
+    )
+    summarise(transaction, events_of_articles(transaction, copies))
+
+
+def _write_mentions(transaction: Transaction, entries: list[Entry], mentions: pa.Table, arguments: pa.Table) -> None:
+    fields = {entry.article_id: (entry.article.text or "", entry.article.title or "") for entry in entries}
+
+    def cut(spans: pa.Table) -> pa.Array:
+        rows = zip(
+            *spans.select(["article_id", "in_title", "start_char", "end_char"]).to_pydict().values(), strict=True
+        )
+        return pa.array([fields[article_id][in_title][start:end] for article_id, in_title, start, end in rows], "str")
+
+    salience = pc.round(mentions["salience"].cast(pa.float64()), 2)
+    rounded = mentions.drop_columns("salience").append_column("salience", salience)
+    transaction.insert("mentions", rounded.append_column("phrase", cut(mentions)))
+    owners = mentions.select(["mention_id", "in_title"]).take(_rows_of(_keys(arguments), _keys(mentions)))
+    arguments = arguments.append_column("in_title", owners["in_title"])
+    transaction.insert(
+        "arguments",
+        arguments.select(["role", "start_char", "end_char"])
+        .append_column("mention_id", owners["mention_id"])
+        .append_column("name", cut(arguments)),
+    )

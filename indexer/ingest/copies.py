@@ -1,0 +1,109 @@
+"""Tells a wire copy from another report in the same template.
+
+Copies differ by what editors add and cut. Reports from one template differ by names and figures in the same slots.
+"""
+
+import re
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from indexer.ingest.admission import Entry
+from storage.session import Session
+
+# Scripts without spaces give a token for each character.
+_TOKEN = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]|\d[\d.,]*\d|[^\W\u3040-\u30ff\u3400-\u9fff]+")
+_MIN_SIMILARITY = 0.6
+_CANDIDATES = 3
+_MIN_SHARED = 0.8
+_MAX_TOKENS = 2000
+_SHORT_TOKENS = 60
+_TOKENS_PER_ALLOWED_CHANGE = 400
+_SHINGLE = 3
+
+
+@dataclass(slots=True, frozen=True)
+class Wording:
+    title: set[str]
+    tokens: list[str]
+    facts: set[str]  # names and figures
+    shingles: set[tuple[str, ...]]
+
+    @classmethod
+    def of(cls, title: str | None, text: str | None) -> "Wording":
+        written = _TOKEN.findall((text or title or "")[: _MAX_TOKENS * 8])[:_MAX_TOKENS]
+        tokens = [token.casefold() for token in written]
+        return cls(
+            title=set(_TOKEN.findall((title or "").casefold())),
+            tokens=tokens,
+            facts={token.casefold() for token in written if not token[0].islower()},
+            shingles=set(zip(*(tokens[start:] for start in range(_SHINGLE)), strict=False)) or {tuple(tokens)},
+        )
+
+
+def find_originals(session: Session, entries: list[Entry], neighbours: pa.Table) -> dict[int, int]:
+    """For each entry that is a copy, the first article that carried its text."""
+    near = neighbours.filter(pc.field("similarity") >= _MIN_SIMILARITY).sort_by([("similarity", "descending")])
+    candidates: dict[int, list[int]] = {}
+    for earlier, later in zip(near["article_a"].to_pylist(), near["article_b"].to_pylist(), strict=True):
+        if earlier < later and len(candidates.setdefault(later, [])) < _CANDIDATES:
+            candidates[later].append(earlier)
+    if not candidates:
+        return {}
+    wanted = [earlier for found in candidates.values() for earlier in found]
+    stored = session.by_article("articles", "article_id, title, text, duplicate_of", wanted).to_pylist()
+    texts = {row["article_id"]: (row["title"], row["text"]) for row in stored}
+    texts |= {entry.article_id: (entry.article.title, entry.article.text) for entry in entries}
+    entry_ids = {entry.article_id for entry in entries}
+    originals = {row["article_id"]: row["duplicate_of"] for row in stored if row["duplicate_of"]}
+    originals = {copy: original for copy, original in originals.items() if copy not in entry_ids}
+    wordings = {key: Wording.of(*texts[key]) for key in {*wanted, *candidates} if key in texts}
+    for later in sorted(entry_ids & candidates.keys()):
+        for earlier in candidates[later]:
+            if earlier in wordings and is_copy(wordings[earlier], wordings[later]):
+                original = originals.get(earlier, earlier)
+                originals[later] = originals.get(original, original)
+                break
+    return {copy: original for copy, original in originals.items() if copy in entry_ids}
+
+
+def is_copy(one: Wording, other: Wording) -> bool:
+    shorter, longer = sorted((one, other), key=lambda wording: len(wording.tokens))
+    if not shorter.tokens or len(shorter.shingles & longer.shingles) < _MIN_SHARED * len(shorter.shingles):
+        return False
+    # Sharing a few lines with a long article is quoting it.
+    if len(shorter.tokens) < len(longer.tokens) / (2 if len(shorter.tokens) < _SHORT_TOKENS else 5):
+        return False
+    # A short template may name its subject in the headline only.
+    if (
+        len(shorter.tokens) < _SHORT_TOKENS
+        and _subject_only_in_title(one, other)
+        and _subject_only_in_title(other, one)
+    ):
+        return False
+    if one.tokens == other.tokens:
+        return True
+    return _changed_facts(one, other) <= len(shorter.tokens) // _TOKENS_PER_ALLOWED_CHANGE
+
+
+def _subject_only_in_title(one: Wording, other: Wording) -> bool:
+    """The headline has words of its own, and the text has figures but few names that could tell the subject."""
+    figures = sum(token[0].isdigit() for token in one.tokens)
+    return bool(one.title - other.title - set(other.tokens)) and figures * 10 >= len(one.tokens)
+
+
+def _changed_facts(one: Wording, other: Wording) -> int:
+    changes = 0
+    for kind, start, end, other_start, other_end in SequenceMatcher(None, one.tokens, other.tokens).get_opcodes():
+        if kind != "replace":
+            continue
+        ours, theirs = set(one.tokens[start:end]), set(other.tokens[other_start:other_end])
+        ours, theirs = (ours - theirs) & one.facts, (theirs - ours) & other.facts
+        if start == 0 or end == len(one.tokens):
+            # Bylines and footers differ between copies, but headlines do not mention them.
+            changes += bool(ours & one.title - other.title and theirs & other.title - one.title)
+        else:
+            changes += bool(ours and theirs)
+    return changes

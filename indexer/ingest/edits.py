@@ -1,0 +1,75 @@
+"""What an edited article's new mentions inherit from the ones that they replace."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from indexer.ingest.admission import Entry
+from indexer.ingest.anchors import Anchor, match_reworded, match_unchanged, without
+from storage.articles import copies_of, delete_content, delete_links
+from storage.events import NO_EVENT
+from storage.session import Transaction
+
+
+@dataclass(slots=True)
+class Inheritance:
+    """The arrays have a row for each mention of the batch."""
+
+    mention_ids: np.ndarray  # 0 for a new mention
+    old_events: np.ndarray
+    settled: np.ndarray  # it keeps its event and its links
+    gone: dict[int, int] = field(default_factory=dict)  # the events of mentions that are no more
+    replaced: dict[int, dict[str, Any]] = field(default_factory=dict)  # the old rows, by article id
+    copies: list[int] = field(default_factory=list)  # articles that were copies of the old rows
+    touches_corrections: bool = False
+
+
+def retire_old_revisions(transaction: Transaction, entries: list[Entry], mentions: pa.Table) -> Inheritance:
+    """Delete what the batch's edits replace, and say which of its mentions are old ones."""
+    count = len(mentions)
+    heirs = Inheritance(np.zeros(count, np.int64), np.full(count, NO_EVENT, np.int64), np.zeros(count, bool))
+    edits = {entry.article_id: entry.article for entry in entries if entry.revision > 1}
+    if not edits:
+        return heirs
+    stored = transaction.by_article("articles", "article_id, title, text, ingested, duplicate_of", list(edits))
+    heirs.replaced = {row["article_id"]: row for row in stored.to_pylist()}
+    old: dict[int, dict[int, Anchor]] = defaultdict(dict)
+    for row in transaction.rows(
+        "FROM _store.mentions WHERE article_id IN (FROM edited) ORDER BY article_id, ordinal", edited=list(edits)
+    ):
+        was = heirs.replaced[row["article_id"]]
+        old[row["article_id"]][row["mention_id"]] = Anchor.of(row, was["title"], was["text"])
+        heirs.gone[row["mention_id"]] = row["event_id"]
+    new: dict[int, dict[int, Anchor]] = defaultdict(dict)
+    for position, row in enumerate(mentions.to_pylist()):
+        if article := edits.get(row["article_id"]):
+            new[row["article_id"]][position] = Anchor.of(row, article.title, article.text)
+    corrected = stored_anchors(transaction, list(edits))
+    heirs.touches_corrections = bool(corrected)
+
+    old_ids = list(heirs.gone)
+    for article_id, anchors in new.items():
+        unchanged = match_unchanged(old[article_id], anchors)
+        sought = without(corrected[article_id] | old[article_id], unchanged.values())
+        for position, mention_id in (unchanged | match_reworded(sought, without(anchors, unchanged))).items():
+            heirs.mention_ids[position] = mention_id
+            heirs.old_events[position] = event_id = heirs.gone.pop(mention_id, NO_EVENT)
+            pinned = mention_id in corrected[article_id] and event_id != NO_EVENT
+            heirs.settled[position] = position in unchanged or pinned
+
+    heirs.copies = copies_of(transaction, list(edits)).tolist()
+    delete_content(transaction, list(edits), old_ids)
+    delete_links(transaction, np.setdiff1d(old_ids, heirs.mention_ids[heirs.settled]))
+    return heirs
+
+
+def stored_anchors(transaction: Transaction, article_ids: Any) -> dict[int, dict[int, Anchor]]:
+    """By article, the anchors of mentions that a correction names."""
+    anchors: dict[int, dict[int, Anchor]] = defaultdict(dict)
+    for row in transaction.rows("FROM _store.anchors WHERE article_id IN (FROM chosen)", chosen=article_ids):
+        article_id, mention_id = row.pop("article_id"), row.pop("mention_id")
+        anchors[article_id][mention_id] = Anchor(**row)
+    return anchors

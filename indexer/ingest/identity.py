@@ -1,0 +1,95 @@
+"""What makes two records one article."""
+
+import hashlib
+import json
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, cast
+from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
+
+from indexer.article import Article
+
+_TRACKING = re.compile(
+    r"(utm|at|mc|ns|pk|mtm|hsa|itm|wt|_hs|_ga|oly|vero)[_.].*|_ga|_hs.*|[a-z]*clid|[gw]braid|igshid|ito|mkt_tok"
+    r"|cmp|cmpid|ocid|ncid|icid|xtor|smid|smtyp|emc|partner|ref|ref_src|referrer|rss|ftag|taid|guccounter|maca|oc",
+    re.IGNORECASE,
+)
+_SITE_PREFIX = re.compile(r"^(www\d?|m|mobile|amp)\.(?=.*\.)")
+_WORD = re.compile(r"\w+")
+
+
+@dataclass(slots=True, frozen=True)
+class Version:
+    """One version of an article, as hashes."""
+
+    id_key: int | None
+    url_key: int | None
+    content_key: int
+    details_key: int
+    published: datetime | None
+
+
+def canonical_url(url: str) -> str:
+    """The address without scheme, `www.`, fragment or tracking parameters: for comparing, not for fetching."""
+    try:
+        parts = urlsplit(url.strip())
+        port = f":{parts.port}" if parts.port not in (None, 80, 443) else ""
+    except ValueError:
+        return url.strip()
+    kept = sorted(pair for pair in parse_qsl(parts.query, keep_blank_values=True) if not _TRACKING.fullmatch(pair[0]))
+    route = f"#{parts.fragment}" if parts.fragment.startswith(("/", "!")) else ""
+    return host_of(url) + port + unquote(parts.path).rstrip("/") + (f"?{urlencode(kept)}" if kept else "") + route
+
+
+def host_of(url: str | None) -> str:
+    try:
+        return _SITE_PREFIX.sub("", urlsplit((url or "").strip()).hostname or "")
+    except ValueError:
+        return ""
+
+
+def published_of(article: Article) -> datetime | None:
+    """The readers have turned every date into a datetime by now."""
+    return cast(datetime | None, article.published)
+
+
+def version_of(article: Article) -> Version:
+    publisher = (article.source or "").strip().casefold() or host_of(article.url)
+    url_key = url_key_of(article.url) if article.url else None
+    return Version(
+        id_key=None if article.id is None else _hash(publisher, article.id),
+        url_key=url_key,
+        content_key=_hash(publisher, article.title or "", article.text or "", article.mentions),
+        details_key=_hash(url_key, article.published, article.lang, article.extra, article.text_status),
+        published=published_of(article),
+    )
+
+
+def url_key_of(url: str) -> int:
+    return _hash(canonical_url(url))
+
+
+def words_of(text: str | None) -> set[str]:
+    return set(_WORD.findall((text or "").casefold()))
+
+
+def could_be_revision(old: Article, new: Article) -> bool:
+    """Whether two records with one id or URL are one article. Exports number their rows from 1; sites reuse links."""
+    moved = bool(old.url and new.url and canonical_url(old.url) != canonical_url(new.url))
+    redated = bool(old.published and new.published and old.published != new.published)
+    if not (moved or redated):
+        return True
+    if moved and redated:
+        return _overlap(old.text or old.title, new.text or new.title) >= 0.8
+    return _overlap(old.text, new.text) >= 0.6 or _overlap(old.title, new.title) >= 0.6
+
+
+def _overlap(one: str | None, other: str | None) -> float:
+    first, second = words_of(one), words_of(other)
+    return len(first & second) / max(1, min(len(first), len(second)))
+
+
+def _hash(*parts: Any) -> int:
+    digest = hashlib.blake2b(json.dumps(parts, sort_keys=True, default=str).encode(), digest_size=8).digest()
+    return int.from_bytes(digest, signed=True)

@@ -1,0 +1,132 @@
+"""One outlet for each publisher, whatever its feeds and domains call it."""
+
+import re
+import unicodedata
+from typing import TYPE_CHECKING
+
+from indexer.article import Article
+from indexer.errors import UsageError
+from indexer.ingest.identity import host_of
+from storage.events import events_of_articles, summarise
+from storage.session import Session, Transaction
+
+if TYPE_CHECKING:
+    from indexer.workspace import Workspace
+
+_DOMAIN = re.compile(r"(https?://)?([\w-]+\.)+[a-z]{2,}/?", re.IGNORECASE)
+_COUNTRY_SUFFIXES = {"co", "com", "org", "net", "gov", "ac", "edu", "or", "ne", "gob"}
+# Each subdomain of these is a publisher of its own.
+_PLATFORMS = {"blogspot", "wordpress", "substack", "medium", "github", "tumblr", "ghost", "go", "example"}
+
+
+class Outlets:
+    """Finds or adds the outlets of one transaction's articles."""
+
+    def __init__(self, transaction: Transaction) -> None:
+        self._transaction = transaction
+        self._ids: dict[str, int] = {}
+        self._new_outlets: list[dict] = []
+        self._new_aliases: list[dict] = []
+
+    def resolve(self, articles: list[Article]) -> list[int | None]:
+        names = [_names(article) for article in articles]
+        brands = sorted({_brand(_key(name)) for found in names for name in found})
+        if brands:
+            rows = self._transaction.rows(
+                "SELECT key, outlet_id FROM _store.outlet_aliases WHERE brand IN (SELECT unnest(?)) ORDER BY ALL",
+                [brands],
+            )
+            self._ids = {row["key"]: row["outlet_id"] for row in rows}
+        outlet_ids = [self._outlet(found) if found else None for found in names]
+        self._transaction.insert("outlets", self._new_outlets)
+        self._transaction.insert("outlet_aliases", self._new_aliases)
+        return outlet_ids
+
+    def _outlet(self, names: list[str]) -> int:
+        keys = [_key(name) for name in names]
+        outlet_id = next((self._ids[key] for key in keys if key in self._ids), None) or next(
+            (found for key in keys for known, found in self._ids.items() if _same_brand(key, known)), None
+        )
+        if outlet_id is None:
+            outlet_id = int(self._transaction.new_ids("outlet")[0])
+            self._new_outlets.append({"outlet_id": outlet_id, "name": names[0]})
+        for key, name in zip(keys, names, strict=True):
+            if key not in self._ids:
+                self._ids[key] = outlet_id
+                self._new_aliases.append(_alias_row(name, outlet_id))
+        return outlet_id
+
+
+def find_outlets(session: Session, name: str) -> list[int]:
+    return session.column("SELECT outlet_id FROM _store.outlet_aliases WHERE key = ?", [_key(name)]).tolist()
+
+
+def alias_outlet(workspace: "Workspace", outlet: str, aliases: list[str]) -> int:
+    """Make these names and domains mean `outlet`, in past articles too. Returns how many articles moved."""
+    names = {_key(name): name.strip() for name in (*aliases, outlet)}
+    if "" in names:
+        raise UsageError("an outlet's name cannot be empty")
+    with workspace.store.write() as transaction:
+        known = {key: find_outlets(transaction, name) for key, name in names.items()}
+        outlet_id = (known[_key(outlet)] or transaction.new_ids("outlet").tolist())[0]
+        absorbed = sorted({found for ids in known.values() for found in ids} - {outlet_id})
+        moved = transaction.column(
+            "SELECT article_id FROM _store.articles WHERE outlet_id IN (FROM absorbed)", absorbed=absorbed
+        )
+        for table in ("articles", "outlet_aliases"):
+            transaction.execute(
+                f"UPDATE _store.{table} SET outlet_id = ? WHERE outlet_id IN (FROM absorbed)",
+                [outlet_id],
+                absorbed=absorbed,
+            )
+        transaction.delete("outlets", [outlet_id, *absorbed], "outlet_id")
+        transaction.insert("outlets", [{"outlet_id": outlet_id, "name": outlet.strip()}])
+        transaction.insert("outlet_aliases", [_alias_row(names[key], outlet_id) for key in names if not known[key]])
+        summarise(transaction, events_of_articles(transaction, moved))
+    return len(moved)
+
+
+def _alias_row(name: str, outlet_id: int) -> dict:
+    return {"key": _key(name), "brand": _brand(_key(name)), "alias": name, "outlet_id": outlet_id}
+
+
+def _names(article: Article) -> list[str]:
+    """What an article calls its publisher. A link counts only if it looks like the name: it may be an aggregator's."""
+    source = (article.source or "").strip()
+    stated = article.extra.get("source_url")
+    domain = _site(host_of(stated if isinstance(stated, str) else article.url))
+    if not source:
+        return [domain] if domain else []
+    name, brand = _key(source), _brand(domain)
+    if domain and name != domain and (stated or (len(brand) >= 3 and "." not in name and name.startswith(brand))):
+        return [source, domain]
+    return [source]
+
+
+def _key(name: str) -> str:
+    """A site's domain, or a name's letters and digits. Only domains have a dot."""
+    name = name.strip()
+    if _DOMAIN.fullmatch(name):
+        return _site(host_of(name if "//" in name else f"//{name}"))
+    letters = "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name.casefold())))
+    return letters.removeprefix("the") or name.casefold().replace(".", "")
+
+
+def _site(host: str) -> str:
+    labels = host.split(".")
+    if labels[-1].isdigit():
+        return host
+    length = 3 if len(labels) > 2 and len(labels[-1]) == 2 and labels[-2] in _COUNTRY_SUFFIXES else 2
+    if len(labels) > length and labels[-length] in _PLATFORMS:
+        length += 1
+    return ".".join(labels[-length:])
+
+
+def _brand(key: str) -> str:
+    return key if key[-1:].isdigit() else key.split(".")[0].replace("-", "").removeprefix("the")
+
+
+def _same_brand(one: str, other: str) -> bool:
+    """BBC, bbc.com and bbc.co.uk are one publisher; abc.es and abc.net.au are not."""
+    suffixes = [key.partition(".")[2] for key in (one, other)]
+    return _brand(one) == _brand(other) and any(suffix in ("", "com") for suffix in suffixes)

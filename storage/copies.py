@@ -1,0 +1,61 @@
+"""Consistent copies of a live index. Rows travel as Arrow, because the index's own DuckDB may touch no other file."""
+
+import os
+from collections.abc import Collection
+from pathlib import Path
+
+import pyarrow as pa
+
+from storage.schema import private_tables, public_views
+from storage.session import Session
+from storage.store import Store, remove_database
+
+
+def stream(session: Session, query: str, rows_per_batch: int = 8192) -> pa.RecordBatchReader:
+    return session.cursor.sql(query).to_arrow_reader(rows_per_batch)
+
+
+def copy_index(store: Store, target: Path, *, skip: Collection[str] = ()) -> None:
+    """Write a compact index that holds nothing of what was deleted. It appears whole or not at all."""
+    draft = target.with_name(f".{target.name}.partial")
+    remove_database(draft)
+    try:
+        copy = Store(draft)
+        try:
+            draft.chmod(store.path.stat().st_mode & 0o777 | 0o600)
+            with store.read() as source, copy.write() as transaction:
+                for table in private_tables(source):
+                    if table not in skip:
+                        transaction.execute(f"DELETE FROM _store.{table}")
+                        transaction.insert(table, stream(source, f"FROM _store.{table}"))
+            copy.checkpoint()
+        finally:
+            copy.close()
+        Path(f"{target}.wal").unlink(missing_ok=True)
+        draft.replace(target)
+    finally:
+        remove_database(draft)
+
+
+def export_views(store: Store, folder: Path) -> dict[str, int]:
+    """Write each public view, all as of one moment, to `<view>.parquet`. Returns their row counts."""
+    import pyarrow.parquet as pq
+
+    folder.mkdir(parents=True, exist_ok=True)
+    counts: dict[str, int] = {}
+    drafts: dict[str, Path] = {}
+    try:
+        with store.read() as session:
+            for view in public_views(session):
+                counts[view], drafts[view] = 0, folder / f".{view}.{os.urandom(4).hex()}.partial"
+                reader = stream(session, f"FROM {view}")
+                with pq.ParquetWriter(drafts[view], reader.schema, compression="zstd") as writer:
+                    for batch in reader:
+                        writer.write_batch(batch)
+                        counts[view] += len(batch)
+        for view, draft in drafts.items():
+            draft.replace(folder / f"{view}.parquet")
+    finally:
+        for draft in drafts.values():
+            draft.unlink(missing_ok=True)
+    return counts

@@ -1,0 +1,75 @@
+"""What the model made of each article, as opaque bytes, and the model's own files."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pyarrow as pa
+
+from storage.session import Ids, Session, Transaction
+from storage.store import Store
+
+_PART_BYTES = 4000
+
+
+class StoredEncodings:
+    """The committed encodings, for any thread."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def signatures(self) -> pa.Table:
+        with self._store.read() as session:
+            return session.table(
+                "SELECT article_id, dated AS published, signature"
+                " FROM _store.signatures JOIN _store.articles USING (article_id) ORDER BY article_id"
+            )
+
+    def features(self, article_ids: np.ndarray) -> pa.Table:
+        with self._store.read() as session:
+            parts = session.by_article("features", "article_id, part, content", article_ids)
+        parts = parts.sort_by([("article_id", "ascending"), ("part", "ascending")])
+        firsts = np.flatnonzero(parts["part"].to_numpy() == 0)
+        offsets, content = _buffers(parts["content"])
+        joined = _binary(np.append(offsets[firsts], offsets[-1]), content)
+        return pa.table({"article_id": parts["article_id"].take(firsts), "features": joined})
+
+
+def save_encodings(transaction: Transaction, encodings: pa.Table) -> None:
+    transaction.insert("signatures", encodings.select(["article_id", "signature"]))
+    offsets, content = _buffers(encodings["features"])
+    counts = np.maximum(1, -(-np.diff(offsets) // _PART_BYTES))
+    rows = np.repeat(np.arange(len(counts)), counts)
+    part = np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows]
+    pieces = _binary(np.append(offsets[rows] + part * _PART_BYTES, offsets[-1]), content)
+    transaction.insert(
+        "features", pa.table({"article_id": encodings["article_id"].take(rows), "part": part, "content": pieces})
+    )
+
+
+def delete_encodings(transaction: Transaction, article_ids: Ids) -> None:
+    transaction.delete("signatures", article_ids, "article_id")
+    transaction.delete("features", article_ids, "article_id")
+
+
+def save_model(transaction: Transaction, files: Mapping[str, bytes], name: str, digest: str) -> None:
+    transaction.execute("DELETE FROM _store.model_files")
+    transaction.insert("model_files", [{"name": file, "content": content} for file, content in files.items()])
+    transaction.set_setting("model_name", name)
+    transaction.set_setting("model_digest", digest)
+
+
+def load_model(session: Session) -> dict[str, bytes]:
+    return {row["name"]: row["content"] for row in session.rows("FROM _store.model_files")}
+
+
+def _buffers(column: pa.ChunkedArray) -> tuple[np.ndarray, pa.Buffer]:
+    array = column.combine_chunks().cast(pa.binary())
+    if not len(array):
+        return np.zeros(1, np.int32), pa.py_buffer(b"")
+    _, offsets, content = array.buffers()
+    return np.frombuffer(offsets, np.int32)[array.offset : array.offset + len(array) + 1], content
+
+
+def _binary(offsets: np.ndarray, content: pa.Buffer) -> pa.Array:
+    """The same bytes, cut at other places."""
+    return pa.Array.from_buffers(pa.binary(), len(offsets) - 1, [None, pa.py_buffer(offsets.astype(np.int32)), content])

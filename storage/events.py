@@ -1,0 +1,210 @@
+"""Keeps the event summaries, the history and the aliases in step with the mentions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from storage.session import Ids, Transaction
+from storage.titles import event_title
+
+NO_EVENT = 0
+_EVENTS_PER_PASS = 200_000
+
+# A report is an article together with its copies. It speaks for the outlet that carried it first.
+# The title comes from a mention that leads its article and is worded as the event's other mentions are.
+SUMMARIES = """
+WITH members AS MATERIALIZED (
+    SELECT m.event_id, m.mention_id, m.article_id, m.leads, a.dated, a.ingested, a.outlet_id,
+           coalesce(a.duplicate_of, a.article_id) AS report, lower(m.phrase) AS wording,
+           1.5 * m.in_title::INT + m.leads::INT + coalesce(m.salience, 0) - 9 * (m.phrase IS NULL)::INT AS weight,
+           {'mention_id': m.mention_id, 'article_id': m.article_id, 'in_title': m.in_title,
+            'start_char': m.start_char, 'end_char': m.end_char,
+            'sentence_start': m.sentence_start, 'sentence_end': m.sentence_end} AS place
+    FROM _store.mentions m JOIN _store.articles a USING (article_id)
+    WHERE m.event_id IN (FROM touched)
+), wordings AS (
+    SELECT event_id, count(*) AS uses, max(weight) AS top, arg_max(place, (weight, -mention_id)) AS place
+    FROM members GROUP BY event_id, wording
+), titles AS (
+    SELECT event_id, arg_max(place, (top + 0.5 * ln(uses), -place.mention_id)) AS place FROM wordings GROUP BY event_id
+), reports AS (
+    SELECT event_id, min(dated) AS first_seen, max(dated) AS last_seen, max(ingested) AS last_ingested,
+           count(*) AS mentions, list(article_id) AS articles, list(article_id) FILTER (leads) AS leading_articles,
+           arg_min(outlet_id, article_id) AS outlet_id
+    FROM members GROUP BY event_id, report
+), totals AS (
+    SELECT event_id, min(first_seen) AS first_seen, max(last_seen) AS last_seen, max(last_ingested) AS last_ingested,
+           sum(mentions)::INT AS mentions, sum(list_unique(articles))::INT AS articles, count(*)::INT AS reports,
+           coalesce(sum(list_unique(leading_articles)), 0)::INT AS lead_articles,
+           count(DISTINCT outlet_id)::INT AS sources
+    FROM reports GROUP BY event_id
+)
+SELECT totals.*, unnest(place) FROM totals JOIN titles USING (event_id) ORDER BY event_id
+"""
+_PLACE = ["article_id", "sentence_start", "sentence_end", "start_char", "end_char", "in_title"]
+
+
+@dataclass(slots=True, frozen=True)
+class Moves:
+    """Mentions with the event they had and the one they have now; NO_EVENT for one that is new, or gone."""
+
+    mention_ids: np.ndarray
+    old: np.ndarray
+    new: np.ndarray
+
+
+def summarise(transaction: Transaction, event_ids: Ids) -> np.ndarray:
+    """Rewrite these events' rows from their mentions. Returns those that still have any."""
+    ids = np.unique(np.asarray(event_ids, np.int64))
+    alive = [ids[:0]]
+    for start in range(0, len(ids), _EVENTS_PER_PASS):
+        touched = ids[start : start + _EVENTS_PER_PASS]
+        rows = transaction.table(SUMMARIES, touched=touched)
+        rows = rows.append_column("title", _titles(transaction, rows)).drop_columns(_PLACE)
+        # An update in place would have every checkpoint rewrite all the titles around it.
+        transaction.delete("events", touched, "event_id")
+        transaction.insert("events", rows.rename_columns({"mention_id": "title_mention_id"}))
+        alive.append(rows["event_id"].to_numpy())
+    return np.concatenate(alive)
+
+
+def events_of_articles(transaction: Transaction, article_ids: Ids) -> np.ndarray:
+    return transaction.column(
+        "SELECT DISTINCT event_id FROM _store.mentions WHERE article_id IN (FROM chosen)", chosen=article_ids
+    )
+
+
+def move_mentions(transaction: Transaction, moves: Moves, cause: str) -> dict[str, int]:
+    """Put stored mentions in other events. New events take ids above the `event` counter, which this advances."""
+    moved = moves.old != moves.new
+    table = pa.table({"mention_id": moves.mention_ids[moved], "event_id": moves.new[moved]})
+    transaction.execute(
+        "UPDATE _store.mentions m SET event_id = moved.event_id FROM moved WHERE m.mention_id = moved.mention_id",
+        moved=table,
+    )
+    transaction.execute(
+        "UPDATE _store.articles SET main_event_id = moved.event_id FROM moved WHERE main_mention_id = moved.mention_id",
+        moved=table,
+    )
+    return record_moves(transaction, Moves(moves.mention_ids[moved], moves.old[moved], moves.new[moved]), cause)
+
+
+def record_moves(transaction: Transaction, moves: Moves, cause: str) -> dict[str, int]:
+    """Account for what has just been done to the mentions table. Returns the number of changes of each kind.
+
+    The events of mentions that did not move are summarised too, since their articles may have changed.
+    """
+    touched = np.union1d(moves.old, moves.new)
+    alive = summarise(transaction, touched[touched != NO_EVENT])
+    moved = moves.old != moves.new
+    if not moved.any():
+        return {}
+    old, new = moves.old[moved], moves.new[moved]
+    log = pa.table({"mention_id": moves.mention_ids[moved], "event_id": _nullable(new)})
+    transaction.insert("memberships", log.append_column("changed", pa.repeat(transaction.now, len(log))))
+
+    last_known = transaction.counter("event")
+    transaction.set_counter("event", max(last_known, int(new.max())))
+    changes = _changes(old, new, alive, last_known)
+    _add_aliases(
+        transaction, *(np.concatenate(pair) for pair in zip(changes["merged"], changes["removed"], strict=True))
+    )
+    counts = {kind: len(events) for kind, (events, _) in changes.items()}
+    total = sum(counts.values())
+    rows = {
+        "seq": transaction.new_ids("change", total),
+        "changed": pa.repeat(transaction.now, total),
+        "kind": pa.array(list(counts)).take(np.repeat(np.arange(len(counts)), list(counts.values()))),
+        "event_id": np.concatenate([events for events, _ in changes.values()]),
+        "other_event_id": _nullable(np.concatenate([others for _, others in changes.values()])),
+        "cause": pa.repeat(cause, total),
+    }
+    transaction.insert("changes", pa.table(rows))
+    return counts
+
+
+def inherit_ids(old: np.ndarray, labels: np.ndarray, last_event_id: int) -> np.ndarray:
+    """An event id for each mention of a new grouping. Largest overlaps choose first, so the larger part keeps an id."""
+    groups, group_of = np.unique(labels, return_inverse=True)
+    events, into, _ = _flows(old[old != NO_EVENT], group_of[old != NO_EVENT])
+    ids = [NO_EVENT] * len(groups)
+    taken = set()
+    for event, group in zip(events.tolist(), into.tolist(), strict=True):
+        if ids[group] == NO_EVENT and event not in taken:
+            ids[group] = event
+            taken.add(event)
+    chosen = np.array(ids, np.int64)
+    fresh = chosen == NO_EVENT
+    chosen[fresh] = last_event_id + 1 + np.arange(fresh.sum())
+    return chosen[group_of]
+
+
+def _flows(sources: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The distinct (source, target) pairs and their counts, largest first, then lowest ids."""
+    order = np.lexsort((targets, sources))
+    sources, targets = sources[order], targets[order]
+    starts = np.flatnonzero(np.diff(sources, prepend=-1) | np.diff(targets, prepend=-1))
+    counts = np.diff(starts, append=len(order))
+    by_size = np.argsort(-counts, kind="stable")
+    return sources[starts][by_size], targets[starts][by_size], counts[by_size]
+
+
+def _changes(
+    old: np.ndarray, new: np.ndarray, alive: np.ndarray, last_known: int
+) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+    """`event_id, other_event_id` by kind, in an order in which a change names only events that exist by then."""
+
+    def alone(events: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return np.unique(events), np.zeros(len(np.unique(events)), np.int64)
+
+    between = (old != NO_EVENT) & (new != NO_EVENT)
+    sources, targets, _ = _flows(old[between], new[between])
+    largest = np.zeros(len(sources), bool)
+    largest[np.unique(sources, return_index=True)[1]] = True
+    merged = largest & ~np.isin(sources, alive)
+    split = ~merged & (targets > last_known)
+    left = old[old != NO_EVENT]
+    survives = np.isin(left, alive)
+    return {
+        "created": alone(new[new > last_known]),
+        "split": (sources[split], targets[split]),
+        "shrank": alone(left[survives & (new[old != NO_EVENT] <= last_known)]),
+        "merged": (sources[merged], targets[merged]),
+        "grew": alone(new[(new != NO_EVENT) & (new <= last_known)]),
+        "removed": alone(np.setdiff1d(left[~survives], sources[merged])),
+    }
+
+
+def _add_aliases(transaction: Transaction, ended: np.ndarray, successors: np.ndarray) -> None:
+    if len(ended):
+        aliases = pa.table({"alias_id": ended, "target_id": _nullable(successors)})
+        transaction.execute(
+            "UPDATE _store.event_aliases a SET target_id = ended.target_id FROM ended"
+            " WHERE a.target_id = ended.alias_id",
+            ended=aliases,
+        )
+        transaction.insert("event_aliases", aliases)
+
+
+def _titles(transaction: Transaction, summaries: pa.Table) -> pa.Array:
+    in_text = summaries["article_id"].filter(pc.invert(summaries["in_title"]))
+    in_title = summaries["article_id"].filter(summaries["in_title"])
+    fields: dict[tuple[int, bool], str | None] = {}
+    for column, ids in (("text", in_text), ("title", in_title)):
+        found = transaction.by_article("articles", f"article_id, {column}", ids.to_numpy()).to_pydict()
+        keys = ((article_id, column == "title") for article_id in found["article_id"])
+        fields.update(zip(keys, found[column], strict=True))
+    places = zip(*(summaries[column].to_pylist() for column in _PLACE), strict=True)
+    return pa.array(
+        [
+            event_title(field, *place) if (field := fields[article_id, place[-1]]) else None
+            for article_id, *place in places
+        ],
+        pa.string(),
+    )
+
+
+def _nullable(event_ids: np.ndarray) -> pa.Array:
+    return pa.array(event_ids, pa.int64(), mask=event_ids == NO_EVENT)

@@ -1,0 +1,108 @@
+"""What must be true of every index."""
+
+from storage.events import SUMMARIES
+from storage.session import Session
+
+_MENTIONS = "(SELECT mention_id FROM _store.mentions)"
+_ARTICLES = "(SELECT article_id FROM _store.articles)"
+_EVENTS = "(SELECT event_id FROM _store.events)"
+_SUMMARY_COLUMNS = "event_id, first_seen, last_seen, mentions, articles, reports, lead_articles, sources"
+_EVENTS_PER_PASS = 250_000
+
+
+def _repeated(table: str, key: str) -> str:
+    return f"SELECT {key.split(',')[0]} FROM _store.{table} GROUP BY {key} HAVING count(*) > 1"
+
+
+def _dangling(table: str, known: str, *columns: str) -> str:
+    return " UNION ALL ".join(
+        f"SELECT {column} FROM _store.{table} WHERE {column} NOT IN {known}" for column in columns
+    )
+
+
+def _beyond(table: str, column: str, counter: str) -> str:
+    last = f"(SELECT coalesce(max(value), 0) FROM _store.counters WHERE name = '{counter}')"
+    return f"SELECT {column} FROM _store.{table} WHERE {column} > {last}"
+
+
+# Each query gives the ids that break its rule.
+_RULES = {
+    "article ids are unique": _repeated("articles", "article_id"),
+    "mention ids are unique": _repeated("mentions", "mention_id"),
+    "event ids are unique": _repeated("events", "event_id"),
+    "a pair is stored once": _repeated("pairs", "mention_a, mention_b"),
+    "ids are below their counters": " UNION ALL ".join(
+        _beyond(*names)
+        for names in [
+            ("articles", "article_id", "article"),
+            ("mentions", "mention_id", "mention"),
+            ("events", "event_id", "event"),
+            ("changes", "seq", "change"),
+        ]
+    ),
+    "every mention has its article": _dangling("mentions", _ARTICLES, "article_id"),
+    "every mention has its event": _dangling("mentions", _EVENTS, "event_id"),
+    "every event has a mention": _dangling("events", "(SELECT event_id FROM _store.mentions)", "event_id"),
+    "every argument has its mention": _dangling("arguments", _MENTIONS, "mention_id"),
+    "pairs join stored mentions": _dangling("pairs", _MENTIONS, "mention_a", "mention_b"),
+    "graph links join stored mentions": _dangling("graph_links", _MENTIONS, "mention_a", "mention_b"),
+    "neighbours are stored articles": _dangling("neighbours", _ARTICLES, "article_a", "article_b"),
+    "vectors belong to stored articles": " UNION ALL ".join(
+        _dangling(table, _ARTICLES, "article_id") for table in ("signatures", "features")
+    ),
+    "every article has its vectors": """
+        SELECT article_id FROM _store.articles WHERE text_status != 'forgotten' AND (
+            article_id NOT IN (SELECT article_id FROM _store.signatures)
+            OR article_id NOT IN (SELECT article_id FROM _store.features))""",
+    "every article has its revision": """
+        SELECT article_id FROM _store.articles ANTI JOIN _store.revisions USING (article_id, revision)""",
+    "a copy points at an original": _dangling(
+        "articles", "(SELECT article_id FROM _store.articles WHERE duplicate_of IS NULL)", "duplicate_of"
+    ),
+    "an alias leads to an event": f"""
+        SELECT alias_id FROM _store.event_aliases
+        WHERE (target_id IS NOT NULL AND target_id NOT IN {_EVENTS}) OR alias_id IN {_EVENTS}""",
+    "a phrase is what its offsets say": """
+        SELECT mention_id FROM _store.mentions m JOIN _store.articles a USING (article_id)
+        WHERE phrase IS DISTINCT FROM
+              substring(CASE WHEN in_title THEN a.title ELSE a.text END, start_char + 1, end_char - start_char)""",
+    "an article's main event is its main mention's": """
+        SELECT a.article_id FROM _store.articles a LEFT JOIN _store.mentions m ON m.mention_id = a.main_mention_id
+        WHERE a.main_event_id IS DISTINCT FROM m.event_id""",
+    "the history ends at the current events": """
+        SELECT mention_id FROM events_as_of('infinity') past FULL JOIN _store.mentions m USING (mention_id)
+        WHERE past.event_id IS DISTINCT FROM m.event_id""",
+    "replaying the changes gives the current events": """
+        SELECT event_id FROM (
+            SELECT event_id, sum(CASE kind WHEN 'created' THEN 1 ELSE -1 END) AS balance FROM _store.changes
+            WHERE kind IN ('created', 'merged', 'removed') GROUP BY event_id
+        ) FULL JOIN (SELECT event_id, 1 AS stored FROM _store.events) USING (event_id)
+        WHERE balance IS DISTINCT FROM coalesce(stored, 0)""",
+    "corrections hold": """
+        SELECT correction_id FROM _store.constraints
+        JOIN _store.mentions a ON a.mention_id = mention_a JOIN _store.mentions b ON b.mention_id = mention_b
+        WHERE must_link != (a.event_id = b.event_id)""",
+}
+
+
+def broken_invariants(session: Session) -> list[str]:
+    """A line for each rule that is broken."""
+    offenders = {rule: session.column(query).tolist() for rule, query in _RULES.items()}
+    offenders["event summaries agree with their mentions"] = _stale_summaries(session)
+    return [
+        f"{rule}: broken in {len(ids):,} {'row' if len(ids) == 1 else 'rows'}, such as id {ids[0]}"
+        for rule, ids in offenders.items()
+        if ids
+    ]
+
+
+def _stale_summaries(session: Session) -> list[int]:
+    event_ids = session.column("SELECT event_id FROM _store.events ORDER BY 1")
+    query = f"""
+        SELECT {_SUMMARY_COLUMNS} FROM _store.events WHERE event_id IN (FROM touched)
+        EXCEPT SELECT {_SUMMARY_COLUMNS} FROM ({SUMMARIES})"""
+    return [
+        event_id
+        for start in range(0, len(event_ids), _EVENTS_PER_PASS)
+        for event_id in session.column(query, touched=event_ids[start : start + _EVENTS_PER_PASS]).tolist()
+    ]

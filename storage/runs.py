@@ -1,0 +1,51 @@
+"""Each job's start, end, outcome and counts."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from storage.errors import CorefeedError, first_line
+from storage.store import Store
+
+
+def start_run(store: Store, job: str) -> int:
+    with store.write() as transaction:
+        run_id = int(transaction.new_ids("run")[0])
+        transaction.insert("runs", [{"run_id": run_id, "job": job, "started": transaction.now, "outcome": "running"}])
+    return run_id
+
+
+def end_run(store: Store, run_id: int, counts: dict[str, Any], error: BaseException | None = None) -> None:
+    outcome = "done" if error is None else "failed" if isinstance(error, Exception) else "interrupted"
+    with store.write() as transaction:
+        transaction.execute(
+            "UPDATE _store.runs SET ended = ?, outcome = ?, counts = ?, error = ? WHERE run_id = ?",
+            [transaction.now, outcome, json.dumps(counts), first_line(error) if error else None, run_id],
+        )
+
+
+@contextmanager
+def recorded_run(store: Store, job: str) -> Iterator[dict[str, Any]]:
+    """Record the block as a run, with whatever counts it puts in the dict."""
+    counts: dict[str, Any] = {}
+    if store.read_only:
+        yield counts
+        return
+    run_id = start_run(store, job)
+    try:
+        yield counts
+    except BaseException as error:
+        with suppress(CorefeedError):  # a full disk must not hide the first failure
+            end_run(store, run_id, counts, error)
+        raise
+    end_run(store, run_id, counts)
+
+
+def close_abandoned_runs(store: Store) -> None:
+    """Mark the runs of a process that died."""
+    with store.read() as session:
+        abandoned = session.value("SELECT count(*) FROM _store.runs WHERE outcome = 'running'")
+    if abandoned and not store.read_only:
+        with store.write() as transaction:
+            transaction.execute("UPDATE _store.runs SET outcome = 'interrupted' WHERE outcome = 'running'")

@@ -1,0 +1,140 @@
+"""SQL from strangers, run in other processes over a copy of the index, because DuckDB's memory limit leaks."""
+
+import queue
+import resource
+import socket
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+from storage.copies import copy_index
+from storage.errors import CorefeedError, QueryError, QueryTimeoutError
+from storage.guard import Limits, QueryResult, run_query
+from storage.session import Params
+from storage.store import Store, remove_database
+
+PROCESSES = 2
+PROCESS_BYTES = 2 * 2**30
+DEFAULT_LIMITS = Limits(seconds=10, rows=10_000, bytes=64 * 2**20)
+# The copy is renewed when the index has changed, but copying may take no more than this share of the time.
+_COPYING_SHARE = 0.1
+_START_SECONDS = 10
+_NOT_IN_VIEWS = (
+    "features",
+    "signatures",
+    "model_files",
+    "revisions",
+    "anchors",
+    "inbox",
+    "feed_items",
+    "watched_files",
+)
+
+
+class Sandbox:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._path = Path(f"{store.path}.snapshot")
+        self._copying = threading.Lock()
+        self._copied_commits: int | None = None
+        self._generation = 0
+        self._next_copy = 0.0
+        self._runners = [_Runner() for _ in range(PROCESSES)]
+        self._idle: queue.LifoQueue[_Runner] = queue.LifoQueue()
+        for runner in self._runners:
+            self._idle.put(runner)
+
+    def run(self, query: str, params: Params, limits: Limits) -> QueryResult:
+        seconds = limits.seconds or DEFAULT_LIMITS.seconds
+        limits = Limits(seconds, limits.rows or DEFAULT_LIMITS.rows, limits.bytes or DEFAULT_LIMITS.bytes)
+        try:
+            runner = self._idle.get(timeout=seconds)
+        except queue.Empty:
+            raise QueryTimeoutError("too many queries are running: try again shortly") from None
+        try:
+            self._renew_copy()
+            return runner.run(self._path, self._generation, query, params, limits)
+        finally:
+            self._idle.put(runner)
+
+    def discard(self) -> None:
+        """Drop the copy, and the processes that have it open."""
+        with self._copying:
+            for runner in self._runners:
+                runner.stop()
+            self._copied_commits = None
+            if not self._store.read_only:
+                remove_database(self._path)
+
+    def _renew_copy(self) -> None:
+        if not self._copying.acquire(blocking=self._copied_commits is None):
+            return
+        try:
+            commits, started = self._store.commits, time.monotonic()
+            if self._copied_commits is None or (commits != self._copied_commits and started >= self._next_copy):
+                copy_index(self._store, self._path, skip=_NOT_IN_VIEWS)
+                self._copied_commits = commits
+                self._generation += 1
+                self._next_copy = started + (time.monotonic() - started) / _COPYING_SHARE
+        finally:
+            self._copying.release()
+
+
+class _Runner:
+    """One child process, started when first needed and again after it dies."""
+
+    def __init__(self) -> None:
+        self._child: tuple[subprocess.Popen[bytes], Connection] | None = None
+
+    def run(self, path: Path, generation: int, query: str, params: Params, limits: Limits) -> QueryResult:
+        _, connection = self._child = self._child or self._start()
+        try:
+            connection.send((path, generation, query, params, limits))
+            if not connection.poll((limits.seconds or 0) + _START_SECONDS):
+                self.stop()
+                raise QueryTimeoutError(f"the query ran past its limit of {limits.seconds:g} seconds")
+            answer = connection.recv()
+        except (EOFError, OSError):
+            self.stop()
+            raise QueryError("the query was stopped: it needs more memory than it may have") from None
+        if isinstance(answer, CorefeedError):
+            raise answer
+        return answer
+
+    def stop(self) -> None:
+        child, self._child = self._child, None
+        if child:
+            child[0].kill()
+            child[0].wait()
+
+    @staticmethod
+    def _start() -> tuple[subprocess.Popen[bytes], Connection]:
+        ours, theirs = socket.socketpair()
+        root = str(Path(__file__).parents[1])
+        program = f"import sys; sys.path.insert(0, {root!r}); from storage.sandbox import serve; serve()"
+        with theirs:
+            process = subprocess.Popen([sys.executable, "-P", "-c", program], stdin=theirs, stderr=subprocess.DEVNULL)
+        return process, Connection(ours.detach())
+
+
+def serve() -> None:
+    """The child's loop. It ends when the parent's end of standard input closes."""
+    resource.setrlimit(resource.RLIMIT_DATA, (PROCESS_BYTES, PROCESS_BYTES))
+    with suppress(OSError):  # if the machine runs out of memory all the same, Linux should pick this process
+        Path("/proc/self/oom_score_adj").write_text("1000")
+    connection = Connection(0)
+    store, opened = None, None
+    while True:
+        path, generation, query, params, limits = connection.recv()
+        try:
+            if store is None or generation != opened:
+                if store:
+                    store.close()
+                store, opened = Store(path, read_only=True, memory_limit="512MB"), generation
+            connection.send(run_query(store, query, params, limits, public_only=True))
+        except CorefeedError as error:
+            connection.send(error)

@@ -1,0 +1,119 @@
+"""One transaction's view of the store."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Any
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+
+Params = Sequence[Any] | Mapping[str, Any] | None
+Ids = np.ndarray | Sequence[int]
+
+# DuckDB answers a list of at most 2,048 rows from an index; an article's features may be several rows.
+_INDEX_LOOKUP_IDS = 1000
+
+
+class Session:
+    """Runs the product's own SQL.
+
+    Keyword arguments become tables for the length of one statement: an Arrow table as it is, and an array or list
+    of integers as a table with the one column `id`.
+    """
+
+    def __init__(self, cursor: duckdb.DuckDBPyConnection) -> None:
+        self.cursor = cursor
+
+    def table(self, sql: str, params: Params = None, **tables: pa.Table | Ids) -> pa.Table:
+        with self._registered(tables):
+            return self.cursor.sql(sql, params=params).to_arrow_table()
+
+    def rows(self, sql: str, params: Params = None, **tables: pa.Table | Ids) -> list[dict[str, Any]]:
+        return self.table(sql, params, **tables).to_pylist()
+
+    def column(self, sql: str, params: Params = None, **tables: pa.Table | Ids) -> np.ndarray:
+        return self.table(sql, params, **tables).column(0).to_numpy()
+
+    def value(self, sql: str, params: Params = None, **tables: pa.Table | Ids) -> Any:
+        """The first cell, or None if there is no row."""
+        cells = self.table(sql, params, **tables).column(0)
+        return cells[0].as_py() if len(cells) else None
+
+    def by_article(self, table: str, columns: str, article_ids: Ids) -> pa.Table:
+        """Rows of `articles` or `features`, through their index: a join would read every text in between."""
+        ids = np.unique(np.asarray(article_ids, np.int64)).tolist() or [-1]
+        groups = (ids[start : start + _INDEX_LOOKUP_IDS] for start in range(0, len(ids), _INDEX_LOOKUP_IDS))
+        query = f"SELECT {columns} FROM _store.{table} WHERE article_id IN"
+        return pa.concat_tables(self.table(f"{query} ({','.join(map(str, group))})") for group in groups)
+
+    def counter(self, name: str) -> int:
+        return self.value("SELECT value FROM _store.counters WHERE name = ?", [name]) or 0
+
+    def setting(self, name: str) -> str | None:
+        return self.value("SELECT value FROM _store.settings WHERE name = ?", [name])
+
+    @contextmanager
+    def _registered(self, tables: Mapping[str, Any]) -> Iterator[None]:
+        for name, table in tables.items():
+            if not isinstance(table, pa.Table | pa.RecordBatchReader):
+                table = pa.table({"id": np.asarray(table, np.int64)})
+            self.cursor.register(name, table)
+        yield
+        # After a failure the transaction is over, and the tables go with the cursor.
+        for name in tables:
+            self.cursor.unregister(name)
+
+
+class Transaction(Session):
+    """A session that writes. `now` is later than that of every transaction before it."""
+
+    def __init__(self, cursor: duckdb.DuckDBPyConnection, now: datetime) -> None:
+        super().__init__(cursor)
+        self.now = now
+        self._counters: dict[str, int] | None = None
+        self._counters_changed = False
+
+    def execute(self, sql: str, params: Params = None, **tables: pa.Table | Ids) -> None:
+        with self._registered(tables):
+            self.cursor.execute(sql, params).fetchall()
+
+    def insert(self, table: str, rows: pa.Table | pa.RecordBatchReader | list[dict[str, Any]]) -> None:
+        """Append to `_store.<table>`, matching columns by name."""
+        if isinstance(rows, pa.RecordBatchReader) or len(rows):
+            incoming = pa.Table.from_pylist(rows) if isinstance(rows, list) else rows
+            self.execute(f"INSERT INTO _store.{table} BY NAME SELECT * FROM incoming", incoming=incoming)
+
+    def delete(self, table: str, ids: Ids, *columns: str) -> None:
+        """Delete the rows of `_store.<table>` in which any of these columns holds one of the ids."""
+        if len(ids):
+            for column in columns:
+                self.execute(f"DELETE FROM _store.{table} WHERE {column} IN (FROM doomed)", doomed=ids)
+
+    def counter(self, name: str) -> int:
+        return self._loaded_counters().get(name, 0)
+
+    def set_counter(self, name: str, value: int) -> None:
+        self._loaded_counters()[name] = int(value)
+        self._counters_changed = True
+
+    def new_ids(self, name: str, count: int = 1) -> np.ndarray:
+        first = self.counter(name) + 1
+        self.set_counter(name, first + count - 1)
+        return np.arange(first, first + count, dtype=np.int64)
+
+    def set_setting(self, name: str, value: str) -> None:
+        self.execute("DELETE FROM _store.settings WHERE name = ?", [name])
+        self.execute("INSERT INTO _store.settings VALUES (?, ?)", [name, value])
+
+    def commit(self) -> None:
+        if self._counters_changed:
+            self.execute("DELETE FROM _store.counters")
+            self.insert("counters", [{"name": name, "value": last} for name, last in self._loaded_counters().items()])
+        self.cursor.commit()
+
+    def _loaded_counters(self) -> dict[str, int]:
+        if self._counters is None:
+            self._counters = dict(self.cursor.execute("SELECT name, value FROM _store.counters").fetchall())
+        return self._counters

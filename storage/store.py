@@ -1,0 +1,164 @@
+"""The DuckDB file: one writer at a time, any number of readers."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import duckdb
+
+from storage.errors import CorefeedError, FormatError, LockedError, first_line
+from storage.schema import is_current, readable_version, upgrade
+from storage.session import Session, Transaction
+
+DEFAULT_MEMORY_LIMIT = "1500MB"
+# An open reader keeps DuckDB from emptying its write-ahead log. Past this size, users' queries have to give way.
+MAX_LOG_BYTES = 256 * 2**20
+# Older DuckDB clients can read this storage version. Small blocks keep the fetch of one article's vectors cheap.
+_NEW_FILE = "STORAGE_VERSION 'v1.4.0', BLOCK_SIZE 65536"
+
+
+class Store:
+    """An open index file. The caller sees to it that no other Store has the same file open for writing."""
+
+    def __init__(self, path: Path, *, read_only: bool = False, memory_limit: str = DEFAULT_MEMORY_LIMIT) -> None:
+        self.path = path
+        self.read_only = read_only
+        self.commits = 0
+        self.user_queries: set[duckdb.DuckDBPyConnection] = set()
+        self._writing = threading.Lock()
+        self._last_write = datetime.min.replace(tzinfo=UTC)
+        if not read_only and (not path.exists() or path.stat().st_size == 0):
+            _create(path)
+        # Opening for writing would already change the file, so its format is read first.
+        self._database = _connect(path, "READ_ONLY", memory_limit)
+        try:
+            with self.read() as session:
+                version = readable_version(session, path)
+                current = is_current(session, version)
+            if not read_only:
+                self._database.close()
+                self._database = _connect(path, "READ_WRITE", memory_limit)
+                if not current:
+                    with self.write() as transaction:
+                        upgrade(transaction, version)
+        except BaseException:
+            self.close()
+            raise
+
+    @contextmanager
+    def read(self) -> Iterator[Session]:
+        """A consistent snapshot. It never waits for the writer; keep it short."""
+        with self._cursor() as cursor:
+            cursor.execute("BEGIN TRANSACTION READ ONLY")
+            yield Session(cursor)
+
+    @contextmanager
+    def write(self) -> Iterator[Transaction]:
+        """A transaction that commits if the block ends well. Not re-entrant."""
+        if self.read_only:
+            raise CorefeedError(f"{self.path} cannot be changed: no permission to write it or its folder")
+        with self._writing:
+            with self._cursor() as cursor:
+                cursor.begin()
+                self._last_write = max(datetime.now(UTC), self._last_write + timedelta(microseconds=1))
+                transaction = Transaction(cursor, self._last_write)
+                yield transaction
+                transaction.commit()
+                self.commits += 1
+            if self.log_bytes() > MAX_LOG_BYTES:
+                self.interrupt_user_queries()
+                self._checkpoint()
+
+    def checkpoint(self) -> None:
+        """Fold the write-ahead log into the file, unless a reader stands in the way."""
+        with self._writing:
+            self._checkpoint()
+
+    def interrupt_user_queries(self) -> None:
+        for cursor in list(self.user_queries):
+            with suppress(duckdb.Error):  # it has just finished
+                cursor.interrupt()
+
+    def log_bytes(self) -> int:
+        try:
+            return Path(f"{self.path}.wal").stat().st_size
+        except FileNotFoundError:
+            return 0
+
+    def close(self) -> None:
+        with self._writing:
+            self._database.close()
+
+    def _checkpoint(self) -> None:
+        with self._cursor() as cursor, suppress(duckdb.TransactionException):
+            cursor.execute("CHECKPOINT corefeed")
+
+    @contextmanager
+    def _cursor(self) -> Iterator[duckdb.DuckDBPyConnection]:
+        try:
+            with self._database.cursor() as cursor:
+                cursor.execute("USE corefeed")
+                yield cursor
+        except (
+            duckdb.IOException,
+            duckdb.FatalException,
+            duckdb.OutOfMemoryException,
+            duckdb.TransactionException,
+        ) as error:
+            raise CorefeedError(f"{self.path}: {first_line(error)}") from error
+
+
+def _create(path: Path) -> None:
+    """Build an empty index under another name, so that a crash leaves no half-made one."""
+    draft = Path(f"{path}.new")
+    remove_database(draft)
+    Path(f"{path}.wal").unlink(missing_ok=True)
+    with _connect(draft, _NEW_FILE, DEFAULT_MEMORY_LIMIT) as database:
+        database.execute("USE corefeed; BEGIN")
+        transaction = Transaction(database, datetime.now(UTC))
+        upgrade(transaction, 0)
+        transaction.commit()
+        database.execute("CHECKPOINT corefeed")
+    draft.replace(path)
+
+
+def remove_database(path: Path) -> None:
+    for suffix in ("", ".wal"):
+        Path(f"{path}{suffix}").unlink(missing_ok=True)
+
+
+def _connect(path: Path, options: str, memory_limit: str) -> duckdb.DuckDBPyConnection:
+    """A DuckDB instance that can reach this file and nothing else, whatever SQL it is given."""
+    try:
+        database = duckdb.connect(
+            config={
+                "autoinstall_known_extensions": False,
+                "autoload_known_extensions": False,
+                "memory_limit": memory_limit,
+                "temp_directory": f"{path}.tmp",
+                "threads": min(os.cpu_count() or 1, 8),
+            }
+        )
+    except duckdb.Error as error:
+        raise CorefeedError(f"memory limit {memory_limit!r}: {first_line(error)}") from None
+    quoted = str(path).replace("'", "''")
+    try:
+        database.execute(f"ATTACH '{quoted}' AS corefeed (TYPE duckdb, {options})")
+    except duckdb.Error as error:
+        database.close()
+        if "lock" in str(error).lower().replace("block", "").replace(str(path).lower(), ""):
+            raise LockedError(f"{path} is open in another program: {first_line(error)}") from None
+        raise FormatError(f"{path} cannot be opened as an index: {first_line(error)}") from None
+    database.execute(
+        """
+        SET GLOBAL TimeZone = 'UTC';
+        SET GLOBAL index_scan_max_count = 16384;
+        SET enable_external_access = false;
+        SET allowed_configs = ['max_execution_time'];
+        SET lock_configuration = true;
+        """
+    )
+    return database
