@@ -28,7 +28,7 @@ _CLOCK = re.compile(
       | (?:(?<=\s\d)|(?<=\s\d\d))\.(?P<dotted>\d\d)(?:\.(?P<dotted_second>\d\d)$)?(?![\d.])
       | (?=\s*[ap]\.?m\b) )
     \s*(?:(?P<half>[ap])\.?m\b\.?|uur\b|uhr\b|u\b)?"""
-    rf"(?:\s*\(?(?P<zone>{ZONE_PATTERN.replace(' ', '[ ]')})(?![a-z])\)?)?"
+    rf"(?:\s*\(?(?P<zone>{ZONE_PATTERN.replace(' ', '[ ]')})(?:(?<=\d)|(?![a-z]))\)?)?"
     # After an offset, a zone's name adds nothing.
     r"(?:(?<=\d)(?:\s*\([^)]*\)|\[[^]]*\]|\s*(?-i:[A-Z]{3,4})$))?",
     re.IGNORECASE | re.VERBOSE,

@@ -113,8 +113,8 @@ class RecordReader:
             parts = [values.unwrapped(rest.get(layout.companions.get(part))) for part in ("year", "month", "day")]
             if "published" in layout.keys or "published" in self._mapped or any(map(values.is_placeholder, parts)):
                 return None
-            year, month, day = (values.as_label(part, "published") for part in parts)
-            written = f"{year}-{month}-{day}" if str(month).isdigit() else f"{day} {month} {year}"
+            year, month, day = (str(part).strip().removesuffix(".0") for part in parts)
+            written = f"{year}-{month}-{day}" if month.isdigit() else f"{day} {month} {year}"
         moment, precision = parse_date(written, self.options.zone, self.date_order)
         if precision == "day" and "clock" in layout.companions:
             clock = rest.get(layout.companions["clock"])

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -23,6 +24,9 @@ from indexer.reading.values import LONGEST_RECORD, TOO_LONG
 
 _SEPARATORS = ",;\t|"
 _ROWS_ABOVE_HEADER = 50
+_NO_VALUE = frozenset(["NA", "NaN", "nan", "NULL", "null", "None", "#N/A", "\\N"])
+_DECIMAL_ID = re.compile(r"(\d+)(?:\.0|(?P<rounded>[.,]\d{1,5}E\+\d\d))")
+_ROUNDED_ID = "a spreadsheet has rounded the id to {}; export it as text, or leave ids out with --map id="
 
 
 @dataclass(frozen=True)
@@ -92,7 +96,7 @@ def read_workbook(file: Input) -> Iterator[Article | Reject]:
         raise UnreadableFile(f"--sheet: it has no sheet {wanted!r}, only {', '.join(workbook.sheet_names)}")
     passed_over = {}
     for name in names:
-        sheet = workbook.get_sheet_by_name(name)
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
         origin = file.name if len(sheets) == 1 else f"{file.name} [{name}]"
         header = find_header(sheet.iter_rows() if sheet.height else [], file.options)
         if header.fields:
@@ -131,6 +135,7 @@ def _delimited_rows(file: Input, header: Header) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_RECORD))
     names, width = header.names, len(header.cells)
     named_width = max(number for number, cell in enumerate(header.cells, 1) if cell.strip())
+    id_column = next(iter(find_layout(names, file.options.columns).keys.get("id", [])), None)
     with file.text(newline="") as stream:
         lines = bounded_lines(stream)
         header_line = next(islice(lines, header.row, None)).lstrip("\ufeff")
@@ -146,7 +151,18 @@ def _delimited_rows(file: Input, header: Header) -> Iterator[Row]:
             elif len(cells) < named_width or "".join(cells[width:]).strip():
                 yield reject(file.name, number, f"the row has {len(cells)} cells where the header has {width}", raw)
             else:
-                yield number, dict(zip(names, map(unprotect_cell, cells), strict=False))
+                record = dict(zip(names, map(_cell_value, cells), strict=False))
+                if id_column in record and (decimal := _DECIMAL_ID.fullmatch(record[id_column])):
+                    if decimal["rounded"]:
+                        # Articles that came to share an id would replace each other.
+                        yield reject(file.name, number, _ROUNDED_ID.format(decimal[0]), raw)
+                        continue
+                    record[id_column] = decimal[1]
+                yield number, record
+
+
+def _cell_value(cell: str) -> str:
+    return "" if len(cell) < 5 and cell in _NO_VALUE else unprotect_cell(cell)
 
 
 def _parsed_rows(lines: Iterator[str], header: Header, padded: bool) -> Iterator[tuple[int, str, list[str] | str]]:

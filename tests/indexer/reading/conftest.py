@@ -1,0 +1,30 @@
+from pathlib import Path
+
+import pytest
+
+from indexer.reading import ReadOptions, ReadTally, read_sources
+
+
+@pytest.fixture
+def shared_data():
+    folder = Path(__file__).parents[4] / "shared/data"
+    if not folder.exists():
+        pytest.skip("../shared is absent")
+    return folder
+
+
+@pytest.fixture
+def tally():
+    return ReadTally()
+
+
+@pytest.fixture
+def read(tmp_path, tally):
+    """Save the content under a name and read it back."""
+
+    def read(name, content, **options):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return list(read_sources([path], ReadOptions(**options), tally))
+
+    return read
