@@ -1,0 +1,78 @@
+"""From the encoder's verdict on each word to mentions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, softmax
+
+from indexer.batches import Draft
+from indexer.encoding.layout import Layout, pool, spread
+from indexer.model import heads
+
+_PARTICLE_REACH = 30
+
+
+@dataclass(slots=True)
+class Mentions:
+    """Word ranges in reading order, with the heads' outputs for each."""
+
+    first: np.ndarray
+    end: np.ndarray
+    head: np.ndarray
+    outputs: np.ndarray
+    confidence: np.ndarray
+    given: np.ndarray  # the offsets of a mention that came with its article; -1 otherwise
+
+
+def find_mentions(layout: Layout, outputs: np.ndarray, drafts: list[Draft], settings: dict[str, float]) -> Mentions:
+    tags = softmax(outputs[:, heads.TAG], axis=1)
+    eventness = tags[:, heads.BEGIN] + tags[:, heads.INSIDE]
+    detecting = np.array([draft.spans is None for draft in drafts])[layout.words["article"]]
+    first, end = runs(
+        layout, detecting & (eventness > settings["detect"]), tags[:, heads.BEGIN] > tags[:, heads.INSIDE]
+    )
+    kept = expit(outputs[first, heads.EMPTY]) < settings["empty"]
+    first, end = first[kept], end[kept]
+    particles = _particles(layout, outputs, first, end, tags[:, heads.PARTICLE] > np.maximum(eventness, 0.3))
+
+    rows = [np.stack([first, end, particles, np.full_like(first, -1), np.full_like(first, -1)], axis=1)]
+    for article, draft in enumerate(drafts):
+        if draft.spans:
+            spans = np.array(sorted(draft.spans))
+            rows.append(np.column_stack([layout.words_of(article, spans), np.full(len(spans), -1), spans]))
+    table = np.concatenate(rows)
+    table = table[np.argsort(table[:, 0], kind="stable")]
+    first, end, particles = table[:, :3].T
+
+    owners, words = spread(first, end)
+    head = words[np.lexsort((-eventness[words].round(1), owners))][np.cumsum(end - first) - (end - first)]
+    split = np.flatnonzero(particles >= 0)
+    owners, words = np.concatenate([owners, split]), np.concatenate([words, particles[split]])
+    # A given span may hold many words besides its trigger.
+    pooled = pool(outputs, owners, words, len(first), 1.1 - tags[words, heads.OUTSIDE])
+    return Mentions(first, np.maximum(end, particles + 1), head, pooled, eventness[head], table[:, 3:])
+
+
+def runs(layout: Layout, chosen: np.ndarray, opens: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The ranges of chosen words that follow each other, cut at punctuation and where a word `opens` a new one."""
+    words = layout.words
+    gap = words["start"][1:] - words["end"][:-1]
+    joined = chosen[1:] & chosen[:-1] & ~opens[1:] & (gap <= 1) & (words["sentence"][1:] == words["sentence"][:-1])
+    first = np.flatnonzero(chosen & ~np.concatenate([[False], joined]))
+    return first, np.flatnonzero(chosen & ~np.concatenate([joined, [False]])) + 1
+
+
+def _particles(
+    layout: Layout, outputs: np.ndarray, first: np.ndarray, end: np.ndarray, found: np.ndarray
+) -> np.ndarray:
+    """For each mention, the word that completes it, as "aan" does "hield"; -1 if none does."""
+    particles = np.full(len(first), -1)
+    for word in np.flatnonzero(found).tolist():
+        earliest = max(layout.sentences["first_word"][layout.words["sentence"][word]], word - _PARTICLE_REACH)
+        before = np.arange(np.searchsorted(first, earliest), np.searchsorted(end, word, side="right"))
+        before = before[particles[before] < 0]
+        if len(before):
+            separable = outputs[first[before], heads.SEPARABLE]
+            if separable.max() > -2:
+                particles[before[separable.argmax()]] = word
+    return particles

@@ -1,0 +1,110 @@
+"""What linking needs to know of an article, and its stored form.
+
+A stored article is its ARTICLE row, then its MENTION, SENTENCE and TERM rows. These layouts are part of the index format.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+# A slot holds the number of one of its article's terms.
+EMPTY_SLOT = 0xFFFF
+NAME, PLACE, NUMBER = 1, 2, 4
+TERM = np.dtype([("hash", "<u4"), ("weight", "u1"), ("kind", "u1")])
+SENTENCE = np.dtype([("meaning", "u1", 32)])
+_PERIOD = [("first_day", "<i4"), ("days", "<u2"), ("weekday", "u1")]
+MENTION = np.dtype(
+    [
+        ("event", "u1", 32),
+        ("phrase", "u1", 32),
+        ("window", "u1", 32),
+        ("spelling", "<u4"),
+        ("trigger", "<u2", 2),
+        ("words", "<u2", 8),
+        ("names", "<u2", 4),
+        ("places", "<u2", 2),
+        ("numbers", "<u2", 2),
+        ("before", "<u2", 1),
+        ("after", "<u2", 1),
+        ("sentence", "<u4"),
+        ("word", "<u4"),
+        *_PERIOD,
+        ("time_distance", "u1"),
+        ("confidence", "u1"),
+        ("salience", "u1"),
+        ("uncertain", "u1"),
+        ("empty", "u1"),
+        ("tone", "u1"),
+    ]
+)
+ARTICLE = np.dtype(
+    [
+        ("mentions", "<u4"),
+        ("sentences", "<u4"),
+        ("terms", "<u4"),
+        ("lang", "S3"),
+        ("day", "<i4"),  # of publication, as an ordinal; 0 if unknown
+        *_PERIOD,  # the first time that the lead names
+        ("meaning", "u1", 64),
+        ("lead", "u1", 64),
+        ("setting", "u1", 32),
+        ("words", "<u2", 8),
+        ("names", "<u2", 6),
+        ("places", "<u2", 3),
+        ("numbers", "<u2", 3),
+    ]
+)
+_SECTIONS = {"mentions": MENTION, "sentences": SENTENCE, "terms": TERM}
+_NIBBLES = np.stack([np.arange(256) >> 4, np.arange(256) & 15], axis=1).astype(np.float32) - 8
+
+
+@dataclass(slots=True)
+class Features:
+    """Many articles' rows, section by section."""
+
+    articles: np.ndarray
+    mentions: np.ndarray
+    sentences: np.ndarray
+    terms: np.ndarray
+
+    @classmethod
+    def from_blobs(cls, blobs: Sequence[bytes]) -> "Features":
+        articles = np.frombuffer(b"".join(blob[: ARTICLE.itemsize] for blob in blobs), ARTICLE)
+        ends = np.full(len(blobs), ARTICLE.itemsize)
+        sections = []
+        for name, dtype in _SECTIONS.items():
+            starts, ends = ends, ends + articles[name].astype(np.int64) * dtype.itemsize
+            pieces = (blob[start:end] for blob, start, end in zip(blobs, starts.tolist(), ends.tolist(), strict=True))
+            sections.append(np.frombuffer(b"".join(pieces), dtype))
+        return cls(articles, *sections)
+
+    def to_blobs(self) -> list[bytes]:
+        sections = [np.split(getattr(self, name), self.edges(name)[1:-1]) for name in _SECTIONS]
+        return [b"".join(part.tobytes() for part in parts) for parts in zip(self.articles, *sections, strict=False)]
+
+    def edges(self, section: str) -> np.ndarray:
+        """Where each article's rows start, and where the last one's end."""
+        return np.concatenate([[0], np.cumsum(self.articles[section], dtype=np.int64)])
+
+    def owners(self, section: str) -> np.ndarray:
+        """The article of each row."""
+        return np.repeat(np.arange(len(self.articles)), self.articles[section])
+
+
+def pack(vectors: np.ndarray) -> np.ndarray:
+    """Directions at four bits a dimension, which moves a cosine by about 0.02."""
+    scale = 7 / np.maximum(np.abs(vectors).max(axis=1, keepdims=True), 1e-9)
+    levels = (np.rint(vectors * scale) + 8).astype(np.uint8)
+    return levels[:, ::2] << 4 | levels[:, 1::2]
+
+
+def unpack(packed: np.ndarray) -> np.ndarray:
+    """Unit vectors; a zero vector stays zero."""
+    vectors = _NIBBLES.take(packed, axis=0).reshape(len(packed), 2 * packed.shape[1])
+    vectors /= np.sqrt(np.maximum(np.einsum("ij,ij->i", vectors, vectors), 1))[:, None]
+    return vectors
+
+
+def to_byte(share: np.ndarray) -> np.ndarray:
+    return np.rint(np.clip(share, 0, 1) * 255).astype(np.uint8)

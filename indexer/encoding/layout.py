@@ -1,0 +1,112 @@
+"""A batch of articles as columns of sentences, words and tokens over one joined text."""
+
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+from scipy import sparse
+from tokenizers import Tokenizer
+
+from indexer.batches import Draft
+from indexer.encoding import lexicon
+from indexer.encoding.cleaning import CleanText, clean
+
+# `place` is 0 in the title, 1 in the text's first sentence, and so on. Offsets are into the joined text.
+SENTENCE = np.dtype([(name, "i8") for name in ("article", "place", "start", "end", "first_word", "end_word")])
+WORD = np.dtype([(name, "i8") for name in ("article", "sentence", "start", "end")])
+
+
+@dataclass(slots=True)
+class Layout:
+    text: str
+    langs: list[str]
+    fields: list[CleanText]  # each article's title, then its text
+    field_starts: np.ndarray
+    sentences: np.ndarray
+    words: np.ndarray
+    spellings: list[str]
+
+    @classmethod
+    def of(cls, drafts: list[Draft]) -> "Layout":
+        langs = [lexicon.language_of(draft.lang, f"{draft.title} {draft.text[:1000]}") for draft in drafts]
+        fields = []
+        for draft, lang in zip(drafts, langs, strict=True):
+            body = clean(draft.text, lang)
+            fields += [clean(draft.title, lang, is_title=True, cased_by=body.text), body]
+        text = "\n".join(field.text for field in fields)
+        field_starts = np.cumsum([0] + [len(field.text) + 1 for field in fields])[:-1]
+
+        rows, spans, spellings = [], [], []
+        for number, (field, offset) in enumerate(zip(fields, field_starts.tolist(), strict=True)):
+            place = is_body = number % 2
+            for start, end in field.sentences:
+                if found := list(lexicon.WORD.finditer(text, offset + start, offset + end)):
+                    rows.append((number // 2, place, offset + start, offset + end, len(spans), len(spans) + len(found)))
+                    spans += [word.span() for word in found]
+                    spellings += [word[0] for word in found]
+                    # A date line or a credit is not the first sentence.
+                    place += is_body and (place > 1 or len(found) > 4)
+        sentences = np.array(rows, SENTENCE)
+        words = np.empty(len(spans), WORD)
+        words["start"], words["end"] = _pairs(spans).T
+        words["sentence"] = np.repeat(np.arange(len(sentences)), sentences["end_word"] - sentences["first_word"])
+        words["article"] = sentences["article"][words["sentence"]]
+        return cls(text, langs, fields, field_starts, sentences, words, spellings)
+
+    def sentence_texts(self) -> list[str]:
+        return [self.text[start:end] for start, end in self.sentences[["start", "end"]].tolist()]
+
+    def tokenize(self, tokenizer: Tokenizer) -> tuple[list[np.ndarray], np.ndarray]:
+        """Each sentence's token ids, and each word's range in all those tokens laid end to end."""
+        encoded = tokenizer.encode_batch(self.sentence_texts())
+        token_ids = [np.array(sentence.ids) for sentence in encoded]
+        offsets = _pairs(list(chain.from_iterable(sentence.offsets for sentence in encoded)))
+        offsets += np.repeat(self.sentences["start"], [len(ids) for ids in token_ids])[:, None]
+        real = np.flatnonzero(offsets[:, 1] > offsets[:, 0])
+        first = np.searchsorted(offsets[real, 1], self.words["start"], side="right").clip(max=len(real) - 1)
+        last = np.maximum(np.searchsorted(offsets[real, 0], self.words["end"]) - 1, first)
+        return token_ids, np.stack([real[first], real[last] + 1], axis=1)
+
+    def given_offsets(self, offsets: np.ndarray, sentences: np.ndarray) -> np.ndarray:
+        """Offsets inside these sentences, as offsets into the title or text as it was given."""
+        fields = 2 * self.sentences["article"][sentences] + (self.sentences["place"][sentences] > 0)
+        given = offsets - self.field_starts[fields]
+        for number, field in enumerate(self.fields):
+            if field.given_offsets is not None:
+                given[fields == number] = field.given_offsets[given[fields == number]]
+        return given
+
+    def words_of(self, article: int, spans: np.ndarray, *, in_title: bool = False) -> np.ndarray:
+        """The word ranges of spans of a given field: at least one word each, within one sentence."""
+        field = 2 * article + (not in_title)
+        if (given := self.fields[field].given_offsets) is not None:
+            spans = np.searchsorted(given, spans)
+        spans = spans + self.field_starts[field]
+        own = np.searchsorted(
+            self.words["start"], self.field_starts[field] + np.array([0, len(self.fields[field].text)])
+        )
+        if own[0] == own[1]:
+            raise ValueError("mentions are given for a text that has no words")
+        first = np.searchsorted(self.words["end"], spans[:, 0], side="right").clip(own[0], own[1] - 1)
+        limit = self.sentences["end_word"][self.words["sentence"][first]]
+        return np.stack([first, np.searchsorted(self.words["start"], spans[:, 1]).clip(first + 1, limit)], axis=1)
+
+
+def spread(starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Every index in every range, after the number of its range."""
+    lengths = ends - starts
+    owners = np.repeat(np.arange(len(starts)), lengths)
+    return owners, np.arange(len(owners)) + (starts - np.cumsum(lengths) + lengths)[owners]
+
+
+def pool(
+    values: np.ndarray, owners: np.ndarray, rows: np.ndarray, count: int, weights: np.ndarray | None = None
+) -> np.ndarray:
+    """For each of `count` owners, the weighted mean of its rows of `values`; zero where it has none."""
+    weights = np.ones(len(rows)) if weights is None else weights
+    shares = (weights / np.maximum(np.bincount(owners, weights, count)[owners], 1e-9)).astype(np.float32)
+    return sparse.csr_array((shares, (owners, rows)), shape=(count, len(values))) @ values
+
+
+def _pairs(pairs: list[tuple[int, int]]) -> np.ndarray:
+    return np.fromiter(chain.from_iterable(pairs), np.int64, 2 * len(pairs)).reshape(-1, 2)

@@ -1,0 +1,98 @@
+"""Each article's distinct terms, and the slots that say which of them stand near a mention or in the lead."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from indexer.encoding import features, lexicon
+from indexer.encoding.layout import Layout
+from indexer.model import heads
+
+LEAD_WORDS = 45
+# TERM.weight holds rarity on this scale until the stream's own counts replace it; TERM.kind's high bits hold a count.
+RARITY_SCALE = 25
+COUNT_SHIFT = 3
+_RARE = 5.0
+
+
+@dataclass(slots=True)
+class Terms:
+    rows: np.ndarray
+    counts: np.ndarray  # terms in each article
+    facts: np.ndarray  # of each word
+    slot: np.ndarray  # each word's term, numbered within its article
+    kind: np.ndarray  # of each word's term
+    in_lead: np.ndarray
+
+    @classmethod
+    def of(cls, layout: Layout, roles: np.ndarray) -> "Terms":
+        article = layout.words["article"]
+        langs = [layout.langs[number] for number in article.tolist()]
+        facts = np.fromiter(map(lexicon.facts, layout.spellings, langs), lexicon.FACTS, len(langs))
+        in_lead = np.arange(len(article)) - np.searchsorted(article, article) < LEAD_WORDS
+        content = np.flatnonzero(facts["shape"] & (lexicon.FUNCTION_WORD | lexicon.TIME_WORD) == 0)
+        keys, term = np.unique(article[content] << 32 | facts["term"][content], return_inverse=True)
+
+        def total(values: np.ndarray) -> np.ndarray:
+            return np.bincount(term, values[content], len(keys))
+
+        capital = facts["shape"] & lexicon.CAPITAL > 0
+        sure = capital & (
+            _capitals_mean_something(layout, capital) | (facts["rarity"] > _RARE) | (roles == heads.PLACE)
+        )
+        is_name = total(sure) > total(~capital)
+        is_place = is_name & (2 * total(roles == heads.PLACE) >= total(capital))
+        is_number = total((facts["shape"] & lexicon.NUMBER > 0) & (roles != heads.TIME)) > 0
+        kind = features.NAME * (is_name & ~is_place) + features.PLACE * is_place + features.NUMBER * is_number
+
+        rows = np.empty(len(keys), features.TERM)
+        rows["hash"] = keys & 0xFFFFFFFF
+        rows["weight"] = (RARITY_SCALE * total(facts["rarity"]) / np.bincount(term)).clip(0, 255)
+        rows["kind"] = kind + (total(1 + 2 * in_lead).clip(0, 31).astype(int) << COUNT_SHIFT)
+        counts = np.bincount(keys >> 32, minlength=len(layout.langs))
+        slot = np.full(len(article), features.EMPTY_SLOT)
+        slot[content] = np.minimum(term - (np.cumsum(counts) - counts)[article[content]], features.EMPTY_SLOT)
+        word_kind = np.zeros(len(article), int)
+        word_kind[content] = kind[term]
+        return cls(rows, counts, facts, slot, word_kind, in_lead)
+
+    def of_kind(self, kind: int | None) -> np.ndarray:
+        return self.slot != features.EMPTY_SLOT if kind is None else self.kind == kind
+
+    def slots_of(self, words: np.ndarray) -> np.ndarray:
+        return np.where(words < 0, features.EMPTY_SLOT, self.slot[words])
+
+    def lead_slots(self, layout: Layout, chosen: np.ndarray, size: int) -> np.ndarray:
+        """Each article's first distinct terms among the chosen words."""
+        words = np.flatnonzero(chosen & self.in_lead)
+        words = words[np.sort(np.unique(layout.words["article"][words] << 16 | self.slot[words], return_index=True)[1])]
+        article = layout.words["article"][words]
+        rank = np.arange(len(words)) - np.searchsorted(article, article)
+        slots = np.full((len(layout.langs), size), features.EMPTY_SLOT)
+        slots[article[rank < size], rank[rank < size]] = self.slot[words[rank < size]]
+        return slots
+
+
+def nearest_words(layout: Layout, chosen: np.ndarray, to: np.ndarray, size: int, side: int = 0) -> np.ndarray:
+    """For each word of `to`, the `size` nearest chosen words of its sentence, padded with -1.
+
+    A `side` of -1 or 1 looks only before or only after it.
+    """
+    positions = np.flatnonzero(chosen)
+    if not len(positions):
+        return np.full((len(to), size), -1)
+    around = np.searchsorted(positions, to)[:, None] + np.arange(-size, size + 1)
+    words = positions.take(around, mode="clip")
+    sentence = layout.words["sentence"]
+    offset = words - to[:, None]
+    valid = (around >= 0) & (around < len(positions)) & (sentence[words] == sentence[to, None])
+    valid &= (offset != 0) & (offset * side >= 0)
+    order = np.argsort(np.where(valid, np.abs(offset), len(sentence)), axis=1, kind="stable")[:, :size]
+    return np.take_along_axis(np.where(valid, words, -1), order, axis=1)
+
+
+def _capitals_mean_something(layout: Layout, capital: np.ndarray) -> np.ndarray:
+    """False for a sentence's first word, and all through a Title Case Headline."""
+    sentence = layout.words["sentence"]
+    title_case = np.bincount(sentence, capital) > 0.7 * np.bincount(sentence)
+    return ~title_case[sentence] & (np.arange(len(sentence)) != layout.sentences["first_word"][sentence])

@@ -1,0 +1,84 @@
+"""Train the auto-encoder on one part of the graph, and propose the links that it misses."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from indexer.encoding.features import unpack
+from indexer.graph.edges import best_of_each, distinct, edges_of, keys, symmetric
+from indexer.linking.assignment import LINK
+from indexer.linking.corpus import Corpus
+from indexer.linking.scoring import score
+from indexer.linking.signatures import word_sketches
+from indexer.model.perceptron import Perceptron
+
+_LATENT_NEIGHBOURS = 6
+_FOLLOWED_LINKS = 6
+_PROPOSALS = 8
+_REFUSED = 0.25
+_LEAST_LATENT = 0.5
+
+
+@dataclass(slots=True)
+class Part:
+    """Mentions named by article and ordinal, and the stored edges among them."""
+
+    blobs: dict[int, bytes]
+    article_ids: np.ndarray
+    ordinals: np.ndarray
+    edges: np.ndarray
+
+
+def fill(part: Part, pair_model: Perceptron | None) -> np.ndarray:
+    """The part's edges and proposed ones, all with a latent cosine. With no pair model, none is scored again."""
+    from indexer.graph.autoencoder import latent_vectors
+
+    corpus = Corpus(part.blobs)
+    corpus.keep(corpus.rows(part.article_ids, part.ordinals))
+    stored = part.edges
+
+    def ends(edges: np.ndarray) -> np.ndarray:
+        return np.stack([edges["a"], edges["b"]]).astype(np.int64)
+
+    latent = latent_vectors(
+        _nodes(corpus), ends(stored[stored["score"] >= LINK]), ends(stored[stored["score"] < _REFUSED])
+    )
+
+    def with_latent(edges: np.ndarray) -> np.ndarray:
+        edges = edges.copy()
+        edges["latent"] = np.einsum("ij,ij->i", latent[edges["a"]], latent[edges["b"]])
+        return edges
+
+    proposed = distinct(np.concatenate([_two_hops(stored, len(latent)), _latent_neighbours(latent)]))
+    across = part.article_ids[proposed["a"]] != part.article_ids[proposed["b"]]
+    proposed = with_latent(proposed[across & ~np.isin(keys(proposed), keys(stored))])
+    proposed = proposed[proposed["latent"] > _LEAST_LATENT]
+    proposed = proposed[np.sort(best_of_each(proposed["b"], proposed["latent"], _PROPOSALS))]
+    if pair_model:
+        proposed["score"] = score(pair_model, corpus, proposed["a"], proposed["b"])
+    return np.concatenate([with_latent(stored), proposed])
+
+
+def _nodes(corpus: Corpus) -> np.ndarray:
+    event, phrase, _, sentence = corpus.vectors.transpose(1, 0, 2)
+    articles = np.hstack([word_sketches(corpus.features, 128), 0.5 * unpack(corpus.articles["lead"][:, :32])])
+    return np.hstack([event, phrase, 0.5 * sentence, articles[corpus.article_of]])
+
+
+def _two_hops(stored: np.ndarray, size: int) -> np.ndarray:
+    likely = stored[stored["score"] >= _REFUSED]
+    around = symmetric(likely, likely["score"], size).tocoo()
+    best = best_of_each(around.row, around.data, _FOLLOWED_LINKS)
+    # Both ends are among the middle's best links, so even a hub proposes a bounded number of pairs.
+    followed = sparse.csr_array((around.data[best], (around.row[best], around.col[best])), shape=(size, size))
+    reached = sparse.triu(followed.T @ followed, k=1)
+    return edges_of(reached.row, reached.col, proposed=True)
+
+
+def _latent_neighbours(latent: np.ndarray) -> np.ndarray:
+    import faiss
+
+    faiss.omp_set_num_threads(1)
+    found = faiss.knn(latent, latent, min(_LATENT_NEIGHBOURS + 1, len(latent)), faiss.METRIC_INNER_PRODUCT)[1]
+    return edges_of(np.repeat(np.arange(len(latent)), found.shape[1]), found.ravel(), proposed=True)

@@ -1,0 +1,92 @@
+"""Recluster a region: fill in its graph part by part on the workers, then build its events afresh."""
+
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import Future
+
+import numpy as np
+from scipy import sparse
+
+from indexer.batches import EncodingSource, Region, Repair
+from indexer.graph.edges import EDGE, best_of_each, distinct, edges_of
+from indexer.graph.filling import Part
+from indexer.graph.merging import merge
+from indexer.linking.memory import stored_blobs
+from indexer.model.bundle import ModelBundle
+from indexer.workers.pool import Pool
+
+PART_MENTIONS = 16_000
+_LARGE_JOB_MENTIONS = 50_000
+_LINKS_FILLED_PER_MENTION = 2
+
+
+def repair(
+    region: Region,
+    bundle: ModelBundle,
+    pool: Pool,
+    source: EncodingSource,
+    *,
+    accurate: bool,
+    budget: int | None,
+    graph: bool,
+) -> Repair:
+    articles = region.mentions["article_id"].to_numpy()
+    stored = region.scores.tocoo()
+    edges = edges_of(stored.row, stored.col, stored.data)
+    counts = {"pairs": len(edges)}
+    if graph:
+        pool.expect(large_job=len(articles) > _LARGE_JOB_MENTIONS)
+        edges = _filled(region, edges, pool, source)
+        counts["proposed"] = int(edges["proposed"].sum())
+    name = "events" if graph else "events_without_graph"
+    model = pool.local.classifier(name)
+    constraints = (np.asarray(pairs, np.int64).reshape(-1, 2) for pairs in (region.must_link, region.cannot_link))
+    clusters = merge(
+        articles,
+        edges,
+        lambda evidence, *_: model.probabilities(evidence),
+        bundle.settings["thresholds"][name],
+        *constraints,
+    )
+    filled = edges[edges["proposed"] & (clusters[edges["a"]] == clusters[edges["b"]])]
+    filled = filled[best_of_each(filled["b"], filled["score"], _LINKS_FILLED_PER_MENTION)]
+    links = sparse.csr_array((filled["score"].clip(min=0.01), (filled["a"], filled["b"])), shape=region.scores.shape)
+    return Repair(clusters, links, counts)
+
+
+def _filled(region: Region, edges: np.ndarray, pool: Pool, source: EncodingSource) -> np.ndarray:
+    running: deque[tuple[np.ndarray, Future[np.ndarray]]] = deque()
+    found = [np.zeros(0, EDGE)]
+
+    def collect() -> None:
+        rows, future = running.popleft()
+        filled = future.result().copy()
+        filled["a"], filled["b"] = rows[filled["a"]], rows[filled["b"]]
+        found.append(filled)
+
+    for rows, part in _parts(region, edges, source):
+        running.append((rows, pool.submit("fill", part)))
+        if len(running) > pool.width:
+            collect()
+    while running:
+        collect()
+    # The stored edges come last for mentions whose features have been forgotten: no part holds those.
+    edges["latent"] = edges["score"]
+    return distinct(np.concatenate([*found, edges]))
+
+
+def _parts(region: Region, edges: np.ndarray, source: EncodingSource) -> Iterator[tuple[np.ndarray, Part]]:
+    """Runs of mentions, each with all their partners, so that every path of two edges lies within one part."""
+    articles, ordinals = region.mentions["article_id"].to_numpy(), region.mentions["ordinal"].to_numpy()
+    for core in np.array_split(np.arange(len(articles)), -(-len(articles) // PART_MENTIONS) or 1):
+        member = np.zeros(len(articles), bool)
+        member[core] = True
+        touching = edges[member[edges["a"]] | member[edges["b"]]]
+        member[touching["a"]] = member[touching["b"]] = True
+        blobs = stored_blobs(source, np.unique(articles[member]))
+        member &= np.isin(articles, list(blobs))
+        rows = np.flatnonzero(member)
+        own = edges[member[edges["a"]] & member[edges["b"]]]
+        own["a"], own["b"] = np.searchsorted(rows, own["a"]), np.searchsorted(rows, own["b"])
+        if len(rows) > 1:
+            yield rows, Part(blobs, articles[rows], ordinals[rows], own)

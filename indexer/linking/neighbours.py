@@ -1,0 +1,62 @@
+"""Find each new article's nearest earlier ones with FAISS. Only their mentions can become candidates."""
+
+import numpy as np
+
+from indexer.linking.shards import Shard
+from indexer.linking.signatures import cosines
+
+NEIGHBOURS = 14
+OTHER_LANGUAGE_NEIGHBOURS = 3
+# Shards further away in time than these are searched by meaning alone, at a fifth of the cost.
+NEAR_SHARDS = 8
+_HITS = {"words": 24, "meaning": 12}
+_FAR_HITS = {"meaning": 6}
+
+
+def nearest_articles(batch: Shard, shards: list[Shard], *, exhaustive: bool = False) -> np.ndarray:
+    """Rows of (earlier article, article of the batch), grouped by the latter in the batch's order."""
+    earlier = np.tile(np.arange(len(batch)), (len(batch), 1))
+    found = [_ranked(batch, batch, np.where(earlier < earlier.T, earlier, -1))]
+    distances = np.array([abs(shard.usual_day - batch.usual_day) for shard in shards])
+    # Among shards equally near, the newest come first.
+    for rank, number in enumerate(np.lexsort((-np.arange(len(shards)), distances))):
+        shard = shards[number]
+        hits = _HITS if exhaustive or rank < NEAR_SHARDS else _FAR_HITS
+        rows = np.sort(np.hstack([search(getattr(batch, by), getattr(shard, by), k) for by, k in hits.items()]))
+        rows[:, 1:][rows[:, 1:] == rows[:, :-1]] = -1
+        found.append(_ranked(batch, shard, rows))
+    article_ids, scores, foreign = (np.hstack(parts) for parts in zip(*found, strict=True))
+
+    order = np.lexsort((-article_ids, -scores))
+    article_ids, scores, foreign = (np.take_along_axis(part, order, axis=1) for part in (article_ids, scores, foreign))
+    # An article in another language shares few words, and would be crowded out.
+    chosen = (np.arange(order.shape[1]) < NEIGHBOURS) | (
+        foreign & (foreign.cumsum(axis=1) <= OTHER_LANGUAGE_NEIGHBOURS)
+    )
+    chosen &= np.isfinite(scores)
+    return np.stack([article_ids[chosen], batch.article_ids[np.nonzero(chosen)[0]]], axis=1)
+
+
+def search(queries: np.ndarray, codes: np.ndarray, limit: int) -> np.ndarray:
+    import faiss
+
+    faiss.omp_set_num_threads(1)
+    return faiss.knn_hamming(queries, codes, min(limit, len(codes)))[1]
+
+
+def _ranked(batch: Shard, shard: Shard, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    days, own_days = shard.day[rows], batch.day[:, None]
+    days_apart = np.where((days > 0) & (own_days > 0), np.abs(days - own_days), 2)
+    scores = (
+        cosines(batch.words[:, None], shard.words[rows])
+        + 0.5 * cosines(batch.meaning[:, None], shard.meaning[rows])
+        - 0.03 * np.log1p(np.minimum(days_apart, 60))
+    )
+    return shard.article_ids[rows], np.where(rows < 0, -np.inf, scores), shard.lang[rows] != batch.lang[:, None]
+
+
+def nearest_in_meaning(query: Shard, shards: list[Shard], limit: int) -> np.ndarray:
+    """The ids of the articles nearest to one query."""
+    hits = [shard[search(query.meaning, shard.meaning, limit)[0]] for shard in shards]
+    found = sum(hits, query[:0])
+    return found.article_ids[np.argsort(-cosines(query.meaning, found.meaning), kind="stable")[:limit]]

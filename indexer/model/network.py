@@ -1,0 +1,64 @@
+"""The torch encoder: the one module that trains, runs on a GPU and is exported for the CPU."""
+
+from typing import Any
+
+import safetensors.torch
+import torch
+import transformers
+from torch import nn
+
+from indexer.errors import CorefeedError
+from indexer.model import heads
+
+
+def load_pretrained(name: str, revision: str | None, **overrides: Any) -> tuple[Any, Any]:
+    """A hub encoder and its tokenizer."""
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        body = transformers.AutoModel.from_pretrained(name, revision=revision, dtype=torch.float32, **overrides)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name, revision=revision).backend_tokenizer
+    except (OSError, ValueError) as error:
+        cause = str(error).splitlines()[0]
+        raise CorefeedError(
+            f"Could not get the encoder {name}; its first use needs a connection to huggingface.co. ({cause})"
+        ) from error
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    return body, tokenizer
+
+
+class Network(nn.Module):
+    """The first layers of a hub encoder under linear heads. The token table stays as the hub has it."""
+
+    def __init__(self, shape: dict[str, Any], width: int = heads.WIDTH) -> None:
+        super().__init__()
+        self.body, self.tokenizer = load_pretrained(shape["base"], shape["revision"], num_hidden_layers=shape["layers"])
+        self.body.pooler = None
+        self.table = self.body.get_input_embeddings().weight.detach()
+        self.body.set_input_embeddings(nn.Embedding(1, self.table.shape[1]).requires_grad_(False))
+        self.heads = nn.Linear(self.body.config.hidden_size + self.table.shape[1], width)
+
+    @classmethod
+    def trained(cls, shape: dict[str, Any], weights: bytes) -> "Network":
+        state = safetensors.torch.load(weights)
+        network = cls(shape, width=len(state["heads.bias"]))
+        # Training may have narrowed the feed-forward layers.
+        for name, module in list(network.named_modules()):
+            if isinstance(module, nn.Linear) and module.weight.shape != state[f"{name}.weight"].shape:
+                network.set_submodule(name, nn.Linear(*state[f"{name}.weight"].shape[::-1]))
+        network.load_state_dict(state)
+        return network.eval()
+
+    def weights(self) -> bytes:
+        return safetensors.torch.save({name: value.half().cpu() for name, value in self.state_dict().items()})
+
+    def embed(self, token_ids: torch.Tensor) -> torch.Tensor:
+        return self.table[token_ids].to(self.heads.weight.device, torch.float16)
+
+    def forward(self, embedded: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+        embedded = embedded.to(self.heads.weight.dtype)
+        states = self.body(inputs_embeds=embedded, attention_mask=mask)[0]
+        # The heads also see the bare token, which fine-tuning cannot make forget its other languages.
+        bare = nn.functional.layer_norm(embedded, embedded.shape[-1:])
+        return self.heads(torch.cat([states, bare], dim=-1))

@@ -1,0 +1,78 @@
+"""Where work runs: on threads of this process, or on Ray actors once there is enough of it."""
+
+import os
+import shutil
+import threading
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TYPE_CHECKING, Any
+
+from threadpoolctl import threadpool_limits
+
+from indexer.batches import Compute
+from indexer.errors import UsageError
+from indexer.model.bundle import ModelBundle
+from indexer.workers.worker import Worker
+
+if TYPE_CHECKING:
+    from indexer.workers.actors import Actors
+
+# Python's lock leaves little to gain from more threads than this.
+_MOST_THREADS = 4
+_MOST_ACTORS = 512
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Pool:
+    def __init__(self, bundle: ModelBundle, compute: Compute) -> None:
+        if compute.device not in ("auto", "cpu", "cuda"):
+            raise UsageError(f"The device must be auto, cpu or cuda, not {compute.device!r}.")
+        if compute.workers is not None and not 0 <= compute.workers <= _MOST_ACTORS:
+            raise UsageError(f"The number of workers must be between 0 and {_MOST_ACTORS}, not {compute.workers}.")
+        self._bundle, self._compute = bundle, compute
+        self.local = Worker(bundle, "cpu" if compute.ray_address else _local_device(compute.device))
+        self._threads = ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS), "worker")
+        self._actors: Actors | None = None
+        self._starting = threading.Lock()
+        # The matrices are small, and idle BLAS threads spin on cores that the encoder needs.
+        self._blas = threadpool_limits(1, "blas")
+
+    @property
+    def width(self) -> int:
+        """How many calls can run at once."""
+        return self._actors.limit if self._actors else min(usable_cores(), _MOST_THREADS)
+
+    def expect(self, *, large_job: bool) -> None:
+        """Move to Ray if the user asked for it, or left the choice to us and the job is worth Ray's start-up."""
+        compute = self._compute
+        wanted = compute.workers != 0 and (compute.workers or compute.ray_address or large_job)
+        with self._starting:
+            if wanted and not self._actors:
+                from indexer.workers.actors import Actors
+
+                self._actors = Actors(self._bundle, compute)
+
+    def submit(self, step: str, *arguments: Any) -> Future[Any]:
+        if self._actors:
+            return self._actors.submit(step, *arguments)
+        return self._threads.submit(getattr(self.local, step), *arguments)
+
+    def close(self) -> None:
+        self._threads.shutdown(cancel_futures=True)
+        if self._actors:
+            self._actors.close()
+            self._actors = None
+        self._blas.restore_original_limits()
+
+
+def _local_device(asked: str) -> str:
+    # Without the driver's tool there is no GPU, and no need to wait for torch to say so.
+    if asked == "cpu" or (asked == "auto" and not shutil.which("nvidia-smi")):
+        return "cpu"
+    import torch
+
+    if asked == "cuda" and not torch.cuda.is_available():
+        raise UsageError("The device cuda was asked for, but torch finds no GPU. Use --device cpu.")
+    return "cuda" if torch.cuda.is_available() else "cpu"

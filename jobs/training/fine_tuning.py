@@ -1,0 +1,57 @@
+"""The training loop that the encoder and the cross-encoder share."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+import torch
+
+from indexer.model.network import Network
+
+Batch = TypeVar("Batch")
+log = logging.getLogger(__name__)
+
+
+def fine_tune(
+    network: Network,
+    epochs: Sequence[Sequence[Batch]],
+    losses: Callable[[Batch], dict[str, torch.Tensor]],
+    checkpoint: Path,
+    learning_rate: float,
+) -> None:
+    """Train on each epoch's batches, going on from `checkpoint` if there is one."""
+    optimizer = torch.optim.AdamW(
+        [{"params": network.body.parameters()}, {"params": network.heads.parameters(), "lr": 10 * learning_rate}],
+        lr=learning_rate,
+        fused=True,
+    )
+    steps = sum(map(len, epochs))
+    schedule = torch.optim.lr_scheduler.LambdaLR(
+        optimizer, lambda step: min((step + 1) / (0.05 * steps), 1 - step / steps)
+    )
+    parts = {"network": network, "optimizer": optimizer, "schedule": schedule}
+    done = 0
+    if checkpoint.exists():
+        saved = torch.load(checkpoint)
+        done = saved["epochs"]
+        for name, part in parts.items():
+            part.load_state_dict(saved[name])  # type: ignore[attr-defined]
+    network.train()
+    for epoch in range(done, len(epochs)):
+        torch.manual_seed(epoch)
+        totals: Counter[str] = Counter()
+        for batch in epochs[epoch]:
+            found = losses(batch)
+            torch.stack(list(found.values())).sum().backward()
+            torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0)
+            optimizer.step()
+            schedule.step()
+            optimizer.zero_grad()
+            totals.update({name: loss.item() / len(epochs[epoch]) for name, loss in found.items()})
+        log.info("Epoch %d of %d: %s", epoch + 1, len(epochs), ", ".join(f"{n} {v:.3f}" for n, v in totals.items()))
+        state = {name: part.state_dict() for name, part in parts.items()}  # type: ignore[attr-defined]
+        torch.save({"epochs": epoch + 1, **state}, checkpoint.with_suffix(".part"))
+        checkpoint.with_suffix(".part").replace(checkpoint)
+    network.eval()

@@ -1,0 +1,71 @@
+"""Which documents train, and for what. Nothing that is reported on is read here.
+
+The pair model must learn from vectors of events that the encoder has not been told about, or it would trust them
+too much. So each corpus is divided by topic or story: the encoder learns chains from one share, the pair model from
+the other. All of it teaches detection.
+"""
+
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from jobs.evaluation.corpus import Document, read_corpus
+from jobs.training.story_markup import read_stories
+
+
+@dataclass(slots=True)
+class Source:
+    name: str
+    documents: list[Document]
+    every_event_marked: bool = True
+    has_chains: bool = True
+    pair_share: float = 0.5
+    # The share of its sentences that the encoder sees in one epoch.
+    rate: float = 1.0
+    # Look-alike stories share a topic, and are of most use side by side.
+    group_by_topic: bool = False
+
+    def group(self, document: Document) -> str:
+        first_event = document.mentions[0].event if document.mentions else document.id
+        label = document.topic if self.group_by_topic else document.story
+        return f"{self.name}:{label or document.topic or first_event}"
+
+    def teaches_pair_model(self, document: Document) -> bool:
+        return self.has_chains and _draw(self.group(document)) < self.pair_share
+
+
+def _draw(name: str) -> float:
+    return zlib.crc32(name.encode()) % 1000 / 1000
+
+
+def stories(part: str) -> list[Document]:
+    """The model-labelled stories: a tenth for `dev`, a twentieth for `test`, the rest for `train`."""
+
+    def part_of(document: Document) -> str:
+        draw = _draw(f"part of {document.story}")
+        return "dev" if draw < 0.1 else "test" if draw < 0.15 else "train"
+
+    return [document for document in read_stories() if part_of(document) == part]
+
+
+def default_sources(corpora: Path) -> list[Source]:
+    def read(name: str) -> list[Document]:
+        return read_corpus(corpora / f"{name}.jsonl.gz")
+
+    meantime = [document for lang in ("en", "nl") for document in read(f"meantime/{lang}") if document.topic == "apple"]
+    for document in meantime:
+        # An article and its translation make a story.
+        document.story = document.id.partition("_")[2]
+    return [
+        Source("ecbplus", read("ecbplus/train"), pair_share=0.7, group_by_topic=True),
+        Source("eventstoryline", read("eventstoryline/train"), has_chains=False, rate=0.7),
+        Source("gvc", read("gvc/train"), every_event_marked=False, pair_share=0.5, rate=0.35),
+        Source("meantime", meantime, pair_share=0.5),
+        Source("wec", read("wec/dev"), every_event_marked=False, pair_share=0, rate=0.25),
+        Source("litbank", read("litbank/all")[::10], every_event_marked=False, has_chains=False, rate=0.2),
+        Source("stories", stories("train"), pair_share=0.45),
+    ]
+
+
+def own_sources(paths: list[Path]) -> list[Source]:
+    return [Source(f"{number}-{path.name}", read_corpus(path)) for number, path in enumerate(paths)]
