@@ -7,7 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from indexer.errors import NotFoundError
+from indexer.errors import NotFoundError, UsageError
 from indexer.ingest.identity import url_key_of, words_of
 from indexer.outlets import find_outlets
 from indexer.workspace import Workspace
@@ -146,24 +146,29 @@ def get_article(workspace: Workspace, reference: int | str) -> dict[str, Any]:
         if not article_ids:
             raise NotFoundError(f"there is no article {reference}")
         if len(article_ids) > 1:
-            listed = ", ".join(map(str, article_ids[:10]))
-            raise NotFoundError(f"{reference} names {len(article_ids)} articles: choose by article id ({listed})")
+            raise ambiguity(reference, article_ids)
         [article] = session.rows(f"FROM articles WHERE article_id = {article_ids[0]}")
         mentions = session.table(f"FROM _store.mentions WHERE article_id = {article_ids[0]} ORDER BY ordinal")
         return article | {"mention_list": _in_context(session, mentions)}
 
 
 def find_articles(session: Session, reference: int | str) -> list[int]:
-    """An integer is an `article_id`; a string is the input's own id, or a URL."""
+    """An integer is an `article_id`. A string is that, the input's own id or a URL; `article:7` and `id:7` say which."""
+    text = str(reference)
+    number = re.fullmatch(r"(?:article:)?([0-9]{1,18})", text)
+    found = session.by_article("articles", "article_id", [int(number[1])] if number else [])["article_id"].to_pylist()
     if isinstance(reference, str):
-        return session.column(
-            "SELECT article_id FROM _store.articles WHERE external_id = ?"
-            " UNION SELECT article_id FROM _store.revisions WHERE url_key = ? ORDER BY 1",
-            [reference, url_key_of(reference)],
+        found += session.column(
+            "SELECT article_id FROM _store.articles WHERE external_id IN (?, ?)"
+            " UNION SELECT article_id FROM _store.revisions WHERE url_key = ?",
+            [text, text.removeprefix("id:"), url_key_of(text)],
         ).tolist()
-    if abs(reference) > MAX_ID:
-        return []
-    return session.by_article("articles", "article_id", [reference])["article_id"].to_pylist()
+    return sorted(set(found))
+
+
+def ambiguity(reference: int | str, article_ids: list[int]) -> UsageError:
+    choices = ", ".join(f"article:{article_id}" for article_id in article_ids[:10])
+    return UsageError(f"{reference} names {len(article_ids)} articles: choose from {choices}")
 
 
 def _in_context(session: Session, mentions: pa.Table) -> list[dict[str, Any]]:

@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 
 from indexer.errors import NotFoundError, UsageError
-from indexer.lookup import find_articles
+from indexer.lookup import ambiguity, find_articles
 from indexer.outlets import find_outlets
 from indexer.workspace import Workspace
 from storage.articles import delete_articles, delete_text
 from storage.copies import copy_index, export_views
 from storage.guard import Limits, QueryResult, run_query
+from storage.inbox import backlog
 from storage.invariants import broken_invariants
 from storage.runs import recorded_run
 from storage.session import Params, Session
@@ -53,6 +54,7 @@ def status(workspace: Workspace) -> dict[str, Any]:
             "model": session.setting("model_name"),
             "holder_pid": os.getpid(),
             **counts,
+            **{f"inbox_{name}": value for name, value in backlog(session).items()},
         }
 
 
@@ -115,8 +117,8 @@ def _select(session: Session, articles: Sequence[int | str], source: str | None,
             found = find_articles(session, reference)
             if not found:
                 raise NotFoundError(f"there is no article {reference}: nothing was forgotten")
-            if len(found) > 1 and not source and "://" not in reference:
-                raise UsageError(f"{len(found)} articles have the id {reference}: name the source too")
+            if len(found) > 1 and "://" not in reference and (reference.isdigit() or not source):
+                raise ambiguity(reference, found)
             named += found
     return session.column(
         """

@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+DEMO := --db build/demo.duckdb
+
+.PHONY: setup demo test lint format constraints
+
+setup: $(READY)
+
+$(READY): pyproject.toml constraints.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e ".[dev]"
+	touch $@
+
+demo: setup
+	mkdir -p build && rm -f build/demo.duckdb build/demo.duckdb.wal
+	$(BIN)/corefeed ingest jobs/sample/articles.jsonl $(DEMO)
+	$(BIN)/corefeed recluster $(DEMO)
+	$(BIN)/corefeed events --all $(DEMO)
+	@echo "These articles are fiction. Next, try: $(BIN)/corefeed show EVENT $(DEMO)"
+
+test: setup
+	$(BIN)/pytest
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: setup
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+# `make soak-kills` runs tests/soak/kills.py, and so on. ARGS are passed along.
+soak-%: setup
+	$(BIN)/python -m tests.soak.$* $(ARGS)
+
+# Pins what is installed now. The local label of a torch build is dropped, so that the pin fits every build.
+constraints:
+	$(BIN)/python -m pip freeze --exclude-editable --exclude uv --exclude py-spy | sed 's/+.*//' > constraints.txt

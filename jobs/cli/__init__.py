@@ -1,0 +1,5 @@
+"""The `corefeed` command."""
+
+from jobs.cli.app import main
+
+__all__ = ["main"]

@@ -1,0 +1,78 @@
+"""Commands that look after an index."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from jobs.cli.common import Db, Format, open_index, progress_bar
+from jobs.cli.output import print_record, print_rows
+from jobs.cli.terminal import counted, say
+
+COMMANDS = {
+    "status": "What the index holds, what is running, and how much is waiting.",
+    "check": "Verify the index's invariants.",
+    "backup": "Write a consistent copy of the index.",
+    "export": "Write every view as Parquet.",
+    "forget": "Delete articles by id, source or age.",
+}
+
+
+def status(db: Db = None, format: Format = "table") -> None:
+    with open_index(db) as index:
+        print_record(index.status(), format)
+
+
+def check(db: Db = None) -> None:
+    """Verify the index's invariants. Exits with 1 and names those that are broken."""
+    with open_index(db) as index, progress_bar("Checking"):
+        broken = index.check()
+    print("\n".join(broken) or "The index is sound.")
+    if broken:
+        say(f"corefeed: {counted(len(broken), 'invariant')} broken in {index.path}")
+        raise typer.Exit(1)
+
+
+def backup(
+    file: Annotated[Path, typer.Argument(help="The copy, which is an index itself.")],
+    db: Db = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")] = False,
+) -> None:
+    """Write a consistent, compact copy, also while the index is in use."""
+    with open_index(db) as index, progress_bar("Copying"):
+        written = index.backup(file, overwrite=force)
+    say(f"Wrote {file} ({written.stat().st_size / 1e6:,.1f} MB).")
+
+
+def export(folder: Path, db: Db = None, format: Format = "table") -> None:
+    """Write every view to FOLDER as Parquet, all as of one moment."""
+    with open_index(db) as index, progress_bar("Exporting"):
+        counts = index.export(folder)
+    print_rows([{"file": str(folder / f"{view}.parquet"), "rows": rows} for view, rows in counts.items()], format)
+
+
+def forget(
+    articles: Annotated[list[str] | None, typer.Argument(help="URLs, the input's ids, or article:N.")] = None,
+    db: Db = None,
+    ids: Annotated[list[str] | None, typer.Option("--id", help="The same as an argument; repeatable.")] = None,
+    source: Annotated[str | None, typer.Option(help="Articles of this outlet.")] = None,
+    before: Annotated[
+        str | None, typer.Option("--before", "--older-than", metavar="TIME", help="A date, or an age such as 90d.")
+    ] = None,
+    text_only: Annotated[bool, typer.Option("--text-only", help="Keep headlines, vectors, links and events.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count them.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
+) -> None:
+    """Delete the articles that meet all the conditions given, with their mentions, vectors and links."""
+    named = [*(articles or []), *(ids or [])]
+    what = "the text of " if text_only else ""
+    with open_index(db) as index:
+        if dry_run or (not named and not yes and sys.stdin.isatty()):
+            doomed = counted(index.forget(named, source=source, before=before, dry_run=True)["articles"], "article")
+            if dry_run:
+                say(f"This would delete {what}{doomed}.")
+                return
+            typer.confirm(f"Delete {what}{doomed}?", abort=True, err=True)
+        counts = index.forget(named, source=source, before=before, text_only=text_only)
+    say(f"Deleted {what}{counted(counts['articles'], 'article')}.")
