@@ -1,6 +1,6 @@
 """What linking needs to know of an article, and its stored form.
 
-A stored article is its ARTICLE row, then its MENTION, SENTENCE and TERM rows. These layouts are part of the index format.
+A stored article is its ARTICLE row, then its MENTION, SENTENCE and TERM rows. The layouts are part of the file format.
 """
 
 from collections.abc import Sequence

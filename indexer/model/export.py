@@ -1,4 +1,4 @@
-"""Export the torch encoder as an int8 ONNX graph. This runs once, in a process of its own, so torch's memory goes with it."""
+"""Export the torch encoder as an int8 ONNX graph: once, in a process of its own that takes torch's memory with it."""
 
 import json
 import logging
