@@ -11,25 +11,25 @@ from storage.session import Session, Transaction
 Row = dict[str, Any]
 
 
-def add_feeds(transaction: Transaction, feeds: Sequence[Row]) -> None:
+def insert_feeds(transaction: Transaction, feeds: Sequence[Row]) -> None:
     ids = transaction.new_ids("feed", len(feeds)).tolist()
     times = {"added": transaction.now, "next_poll": transaction.now}
     transaction.insert("feeds", [{"feed_id": id_, **feed, **times} for id_, feed in zip(ids, feeds, strict=True)])
 
 
-def ids_by_url(session: Session) -> dict[str, int]:
+def feed_ids_by_url(session: Session) -> dict[str, int]:
     return {row["url"]: row["feed_id"] for row in session.rows("SELECT url, feed_id FROM _store.feeds")}
 
 
-def exists(session: Session, feed_id: int) -> bool:
+def feed_exists(session: Session, feed_id: int) -> bool:
     return bool(session.value("SELECT count(*) FROM _store.feeds WHERE feed_id = ?", [feed_id]))
 
 
-def listing(session: Session) -> pa.Table:
+def feed_health(session: Session) -> pa.Table:
     return session.table("SELECT * FROM feeds ORDER BY feed_id")
 
 
-def due(session: Session, now: datetime, busy: Sequence[int], limit: int) -> list[Row]:
+def due_feeds(session: Session, now: datetime, busy: Sequence[int], limit: int) -> list[Row]:
     return session.rows(
         "SELECT * FROM _store.feeds WHERE next_poll <= ? AND feed_id NOT IN (FROM busy) ORDER BY next_poll LIMIT ?",
         [now, limit],
@@ -42,12 +42,12 @@ def update_feed(transaction: Transaction, feed_id: int, changes: Mapping[str, An
     transaction.execute(f"UPDATE _store.feeds SET {assignments} WHERE feed_id = ?", [*changes.values(), feed_id])
 
 
-def remove_feed(transaction: Transaction, feed_id: int) -> None:
+def delete_feed(transaction: Transaction, feed_id: int) -> None:
     for table in ("feeds", "feed_items"):
         transaction.delete(table, [feed_id], "feed_id")
 
 
-def items(session: Session, feed_id: int) -> list[str]:
+def feed_items(session: Session, feed_id: int) -> list[str]:
     return session.column("SELECT facts FROM _store.feed_items WHERE feed_id = ?", [feed_id]).tolist()
 
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 from storage.session import Session, Transaction
 
 
-def append(transaction: Transaction, lane: int, names: Sequence[str | None], records: Sequence[str]) -> None:
+def enqueue(transaction: Transaction, lane: int, names: Sequence[str | None], records: Sequence[str]) -> None:
     if records:
         rows = pa.table(
             {"seq": transaction.new_ids("inbox", len(records)), "name": pa.array(names, pa.string()), "record": records}
@@ -20,7 +20,7 @@ def append(transaction: Transaction, lane: int, names: Sequence[str | None], rec
         )
 
 
-def head(session: Session, articles: int, size: int) -> pa.Table:
+def next_waiting(session: Session, articles: int, size: int) -> pa.Table:
     """`seq, record` of the next articles, in the order of arrival.
 
     Earlier versions of them come along from any lane, so that an old version never lands on a new one.
@@ -46,7 +46,7 @@ def head(session: Session, articles: int, size: int) -> pa.Table:
     )
 
 
-def remove(transaction: Transaction, seqs: Sequence[int]) -> None:
+def dequeue(transaction: Transaction, seqs: Sequence[int]) -> None:
     transaction.delete("inbox", seqs, "seq")
 
 

@@ -4,7 +4,7 @@ import asyncio
 import time
 import zlib
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from typing import Self
@@ -15,6 +15,7 @@ from yarl import URL
 
 from indexer.errors import CorefeedError
 from indexer.feeds.addresses import PrivateAddress, guarded_sockets
+from indexer.feeds.links import web_address
 
 AGENT = "corefeed"
 MAX_REDIRECTS = 8
@@ -82,7 +83,7 @@ class Fetcher:
         With `only_if_moved`, the body is read only at the end of a redirect.
         """
         seconds_left = self.rules.seconds
-        target = web_address(url)
+        target = _target(url)
         for hop in range(MAX_REDIRECTS + 1):
             if permit:
                 await permit(target)
@@ -97,7 +98,7 @@ class Fetcher:
                         _raise_for_status(response)
                         body = b"" if only_if_moved and not hop else await self._read(response)
                         return Download(str(target.with_user(None)), response.status, response.headers, body)
-                    target = web_address(str(target.join(URL(response.headers["Location"]))))
+                    target = _target(str(target.join(URL(response.headers["Location"]))))
                 seconds_left -= time.monotonic() - started
         raise FetchError(f"more than {MAX_REDIRECTS} redirects", lasting=True)
 
@@ -157,12 +158,11 @@ def download(url: str, rules: FetchRules | None = None) -> Download:
     return asyncio.run(get())
 
 
-def web_address(url: str) -> URL:
-    with suppress(ValueError):
-        address = URL(url.strip())
-        if address.scheme in ("http", "https") and address.host and " " not in address.host:
-            return address
-    raise FetchError(f"not an http or https address: {url[:200]!r}", lasting=True)
+def _target(url: str) -> URL:
+    address = web_address(url)
+    if address is None:
+        raise FetchError(f"not an http or https address: {url[:200]!r}", lasting=True)
+    return address
 
 
 def _session(connector: aiohttp.TCPConnector) -> aiohttp.ClientSession:

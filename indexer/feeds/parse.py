@@ -14,6 +14,7 @@ from lxml import etree
 
 from indexer.article import Article
 from indexer.errors import CorefeedError
+from indexer.feeds.links import without_credentials
 from indexer.feeds.markup import one_line, plain_text
 
 # A summary this long that does not trail off is the article itself.
@@ -45,7 +46,7 @@ class Feed:
 def parse_feed(data: bytes, url: str | None = None, content_type: str | None = None) -> Feed:
     """Every item of the feed, in its order. `url` is where it came from, for relative links."""
     data = data.removeprefix(codecs.BOM_UTF8).lstrip()
-    base = _without_credentials(url or "")
+    base = without_credentials(url or "")
     if data.startswith(b"{"):
         feed = _json_feed(data, base)
     elif re.search(rb"<(?:\w+:)?(?:urlset|sitemapindex)[\s>]", data[:2000]):
@@ -219,11 +220,7 @@ def _date(written: str | None, parsed: Any = None) -> datetime | date | None:
             return date.fromisoformat(written)
         if parsed:
             return datetime(parsed[0], parsed[1], parsed[2], parsed[3], parsed[4], min(parsed[5], 59), tzinfo=UTC)
-        moment: datetime | None
-        if re.match(r"\d{4}-", written):
-            moment = datetime.fromisoformat(written)
-        else:
-            moment = _date_in_words(written)
+        moment = datetime.fromisoformat(written) if re.match(r"\d{4}-", written) else _date_in_words(written)
         return moment and moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
     except (ValueError, OverflowError):
         return None
@@ -250,7 +247,3 @@ def _link(base: str, link: str | None) -> str | None:
     except ValueError:
         return None
     return url if parts.scheme in ("http", "https") and parts.hostname else None
-
-
-def _without_credentials(url: str) -> str:
-    return re.sub(r"^(\w+://)[^/?#]*@", r"\1", url)

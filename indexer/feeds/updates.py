@@ -1,0 +1,139 @@
+"""From a feed's document to the articles that are new or edited since its last poll."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from dataclasses import dataclass, field, replace
+from urllib.parse import urlsplit
+
+from indexer.article import Article
+from indexer.feeds.footers import edges, repeated, without_boilerplate
+from indexer.feeds.identity import Entry, Item, identify
+from indexer.feeds.pages import Pages, Visit, is_error_page
+from indexer.feeds.parse import Feed
+from indexer.feeds.words import fingerprint
+from indexer.reading.walls import is_wall_text
+
+PAGES_AT_ONCE = 16
+PAGE_RETRIES = 3
+# How many entries are remembered after they leave the feed, in case they come back.
+DEPARTED_KEPT = 300
+
+
+@dataclass(slots=True)
+class Update:
+    """Articles to index and the memory of them, to be stored together."""
+
+    articles: list[Article] = field(default_factory=list)
+    items: list[Item] = field(default_factory=list)
+    dropped: list[int] = field(default_factory=list)  # numbers of the items to forget
+    new: int = 0
+    page_problem: str | None = None
+
+
+class Comparison:
+    """A feed's document beside what is remembered of it."""
+
+    def __init__(self, feed: Feed, feed_url: str, known: list[Item]) -> None:
+        self._site = _host(feed.site or feed_url)
+        news = replace(feed, articles=[article for article in feed.articles if not is_error_page(article)])
+        self._entries = identify(news, feed_url, known)
+        listed = {entry.item.number for entry in self._entries}
+        self._departed = [item for item in known if item.number not in listed]
+        self._items = self._departed + [entry.item for entry in self._entries]
+
+        for entry in self._entries:
+            if is_wall_text(entry.article.text or "") and entry.own_link:
+                entry.article.text, entry.article.text_status = None, "teaser"
+            entry.item.edges = edges(entry.article.text, entry.article.title)
+        boilerplate = repeated((item.headline, item.edges) for item in self._items)
+        # A time that all entries share is the time of the poll, not of an edit.
+        edit_times = len({entry.article.extra.get("updated") for entry in self._entries}) > 1
+        self._due: list[tuple[Entry, str]] = []
+        for entry in self._entries:
+            article = entry.article
+            article.text = without_boilerplate(article.text, article.title, boilerplate)
+            edited = article.extra.get("updated") if article.text_status != "whole" else None
+            version = f"{fingerprint(article.title, article.text)} {fingerprint(edited)}"
+            compared = slice(None) if edit_times else slice(0, version.index(" "))
+            if version[compared] != (entry.item.version or "")[compared] or entry.item.retries:
+                self._due.append((entry, version))
+        # Feeds list the newest first, and the index wants the oldest first.
+        self._due.reverse()
+        self._due.sort(key=lambda due: due[0].item.published or "9")
+
+    @property
+    def unfinished(self) -> bool:
+        """Whether a page is to be tried again, so that the next poll must not be conditional."""
+        return any(entry.item.retries for entry in self._entries)
+
+    async def updates(self, pages: Pages | None) -> AsyncIterator[Update]:
+        """The due articles a few at a time, and lastly the rest of the memory."""
+        for start in range(0, len(self._due), PAGES_AT_ONCE):
+            group = self._due[start : start + PAGES_AT_ONCE]
+            visits = await asyncio.gather(*(self._visit(entry, pages) for entry, _ in group))
+            yield self._update(group, visits)
+        yield self._housekeeping()
+
+    async def _visit(self, entry: Entry, pages: Pages | None) -> Visit | None:
+        settled = entry.earlier and entry.article.text_status == "whole"
+        if pages is None or not entry.own_link or settled:
+            return None
+        visit = await pages.visit(entry.article)
+        if visit.page and entry.article.text_status != "whole":
+            entry.item.page_edges = edges(visit.page.text, entry.article.title)
+        return visit
+
+    def _update(self, group: list[tuple[Entry, str]], visits: list[Visit | None]) -> Update:
+        update = Update()
+        boilerplate = repeated((item.headline, item.page_edges) for item in self._items)
+        for (entry, version), visit in zip(group, visits, strict=True):
+            article, item = entry.article, entry.item
+            is_retry, retries = item.version == version, 0
+            if visit and visit.page and item.url and not entry.earlier:
+                item.url = visit.page.url
+            if visit and article.text_status != "whole":
+                self._complete(article, visit.page, boilerplate)
+                update.page_problem = visit.problem or update.page_problem
+                if visit.try_again:
+                    retries = item.retries - 1 if is_retry else PAGE_RETRIES
+            item.version, item.retries = version, retries
+            if article.url and not item.url:
+                article.extra.setdefault("source_url", article.url)
+            article.url, article.id = item.url, item.external_id
+            update.items.append(item)
+            update.new += entry.earlier is None
+            if (article.title or article.text) and (not is_retry or article.text_status == "whole"):
+                update.articles.append(article)
+        return update
+
+    def _complete(self, article: Article, page: Article | None, boilerplate: set[str]) -> None:
+        text = page and without_boilerplate(page.text, article.title, boilerplate)
+        if not page or not text or 2 * len(text) < len(article.text or ""):
+            article.text_status = "unfetched"
+            return
+        article.text, article.text_status = text, "whole"
+        # An aggregator words headlines its own way.
+        if page.title and (not article.title or article.extra.get("source_url") or not self._is_own(page)):
+            article.title = page.title
+        article.lang = article.lang or page.lang
+        if not article.published:
+            article.published, article.published_precision = page.published, page.published_precision
+
+    def _is_own(self, page: Article) -> bool:
+        host = _host(page.url or "")
+        return host.endswith(self._site) or self._site.endswith(host)
+
+    def _housekeeping(self) -> Update:
+        due = {entry.item.number for entry, _ in self._due}
+        changed = [
+            entry.item for entry in self._entries if entry.item.number not in due and entry.item != entry.earlier
+        ]
+        # An empty document is more likely a hiccup than the end of every article.
+        departed = sorted(self._departed, key=lambda item: (not item.listed, -item.number)) if self._entries else []
+        kept = max(DEPARTED_KEPT, len(self._entries))
+        changed += [replace(item, listed=False) for item in departed[:kept] if item.listed]
+        return Update(items=changed, dropped=[item.number for item in departed[kept:]])
+
+
+def _host(url: str) -> str:
+    return (urlsplit(url).hostname or "").removeprefix("www.")

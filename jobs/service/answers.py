@@ -1,0 +1,38 @@
+"""Bodies of HTTP answers, with values written as the command line writes them."""
+
+import io
+from typing import Any
+
+import pyarrow as pa
+from fastapi import Response
+from fastapi.responses import JSONResponse
+
+from jobs.cli.output import print_rows, to_json
+
+ARROW = "application/vnd.apache.arrow.stream"
+TABLE_FORMATS = {"application/json": "json", "text/csv": "csv", "application/x-ndjson": "jsonl", ARROW: "arrow"}
+
+
+class Json(JSONResponse):
+    """Takes times, decimals and other values of SQL too."""
+
+    def render(self, content: Any) -> bytes:
+        return to_json(content).encode(errors="replace")
+
+
+def table_answer(table: pa.Table, accept: str, *, truncated: bool = False) -> Response:
+    """In the first format that `accept` names; JSON if it names none."""
+    asked = (part.partition(";")[0].strip().lower() for part in accept.split(","))
+    kind = next((kind for kind in asked if kind in TABLE_FORMATS), "application/json")
+    headers = {"X-Truncated": to_json(truncated)}
+    if kind == ARROW:
+        sink = io.BytesIO()
+        with pa.ipc.new_stream(sink, table.schema) as writer:
+            writer.write_table(table)
+        return Response(sink.getvalue(), headers=headers, media_type=kind)
+    rows = io.StringIO()
+    print_rows(table, TABLE_FORMATS[kind], file=rows)
+    body = rows.getvalue()
+    if kind == "application/json":
+        body = f'{{"columns": {to_json(table.column_names)}, "truncated": {to_json(truncated)}, "rows": {body}}}'
+    return Response(body, headers=headers, media_type=kind)

@@ -1,0 +1,41 @@
+"""The news, and single events."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import RedirectResponse
+
+from jobs.service.access import ToRead
+from jobs.service.answers import Json
+
+router = APIRouter(tags=["events"])
+
+Words = Annotated[str | None, Query(max_length=300)]
+
+
+@router.get("/api/events")
+def list_events(
+    service: ToRead,
+    q: Words = None,
+    since: Words = None,
+    until: Words = None,
+    source: Words = None,
+    lang: Words = None,
+    all: bool = False,
+    limit: Annotated[int, Query(ge=0, le=500)] = 20,
+) -> Json:
+    """The most covered events of the index's latest 48 hours, or those that match the words in `q`."""
+    found = service.index.events(q, since=since, until=until, source=source, lang=lang, all_time=all, limit=limit)
+    return Json(found.to_pylist())
+
+
+@router.get("/api/events/{event_id}", responses={307: {"description": "The event is now part of another"}})
+def get_event(
+    service: ToRead, request: Request, event_id: int, mentions: Annotated[int, Query(ge=0, le=2000)] = 200
+) -> Response:
+    """An event with its first mentions in context."""
+    event = service.index.event(event_id, mention_limit=mentions)
+    if event["event_id"] != event_id:
+        # Not permanent: a later merge moves it on.
+        return RedirectResponse(f"/api/events/{event['event_id']}?{request.url.query}".rstrip("?"), 307)
+    return Json(event)

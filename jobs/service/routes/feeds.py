@@ -1,0 +1,43 @@
+"""Subscriptions."""
+
+from typing import Annotated
+
+from fastapi import APIRouter
+from pydantic import BaseModel, ConfigDict, Field
+
+from indexer.feeds import subscriptions
+from jobs.service.access import ToAdminister, ToRead
+from jobs.service.answers import Json
+
+router = APIRouter(tags=["feeds"])
+
+Name = Annotated[str | None, Field(max_length=300)]
+
+
+class NewFeed(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    url: Annotated[str, Field(max_length=subscriptions.MAX_URL_CHARACTERS)]
+    title: Name = None
+    source: Name = None
+    every_seconds: float | None = None
+    fetch_pages: bool | None = None
+
+
+@router.get("/api/feeds")
+def list_feeds(service: ToRead) -> Json:
+    """Each feed and its health."""
+    return Json(service.index.call(subscriptions.list_feeds).to_pylist())
+
+
+@router.post("/api/feeds", status_code=201)
+def add_feed(service: ToAdminister, feed: NewFeed) -> Json:
+    """Follow a feed. One that is followed already takes the options given, and is polled at once."""
+    [added] = service.index.call(subscriptions.add_feeds, [feed.model_dump()])
+    return Json(added, 201 if added["new"] else 200)
+
+
+@router.delete("/api/feeds/{feed_id}", status_code=204)
+def remove_feed(service: ToAdminister, feed_id: int) -> None:
+    """Stop following a feed. Its articles stay."""
+    service.index.call(subscriptions.remove_feed, feed_id)
