@@ -6,12 +6,12 @@ import tempfile
 import zipfile
 from collections.abc import Callable, Iterator
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import IO
 
 from indexer.reading.failures import NotNews, UnreadableFile
 from indexer.reading.formats import Records, contained, read_file, why_passed_over, with_clear_failures
-from indexer.reading.streams import Input
+from indexer.reading.streams import Input, opener_of
 from indexer.reading.values import storable
 
 _DEEPEST = 2
@@ -33,7 +33,7 @@ def read_tar(file: Input) -> Records:
                     if not _why_passed_over(entry.name):
                         shutil.copyfileobj(content, copy)
                         copy.flush()
-                    yield entry.name, partial(Path(copy.name).open, "rb")
+                    yield entry.name, opener_of(copy.name)
 
     with file.binary() as stream, tarfile.open(fileobj=stream, mode="r|") as archive:
         yield from _read_members(file, members())

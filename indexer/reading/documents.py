@@ -160,13 +160,14 @@ def _html_tree(markup: str) -> Any:
 
 
 def _html_paragraphs(root: Any) -> list[str]:
-    for element in root.iter("br"):
-        element.tail = f"\u2028{element.tail or ''}"
-    for element in root.iter("style", "script"):
-        element.text = ""
-    for element in root.iter(*_BLOCKS):
-        element.text, element.tail = f"\u2029{element.text or ''}", f"\u2029{element.tail or ''}"
-    blocks = (
-        [" ".join(line.split()) for line in block.split("\u2028")] for block in root.text_content().split("\u2029")
-    )
+    from lxml import etree
+
+    pieces = []
+    for event, element in etree.iterwalk(root, events=("start", "end")):
+        pieces.append("\u2029" if element.tag in _BLOCKS else "\u2028" if element.tag == "br" else "")
+        if event == "start" and element.tag not in ("style", "script"):
+            pieces.append(element.text or "")
+        elif event == "end" and element is not root:
+            pieces.append(element.tail or "")
+    blocks = ([" ".join(line.split()) for line in block.split("\u2028")] for block in "".join(pieces).split("\u2029"))
     return [paragraph for lines in blocks if (paragraph := "\n".join(filter(None, lines)))]

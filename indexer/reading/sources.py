@@ -8,7 +8,6 @@ import sys
 import tempfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import IO
@@ -19,7 +18,7 @@ from indexer.reading.failures import UnreadableFile
 from indexer.reading.formats import contained, read_file, why_passed_over, with_clear_failures
 from indexer.reading.json_files import is_json_object, read_json_stream
 from indexer.reading.options import ReadOptions, ReadTally
-from indexer.reading.streams import Input, MeteredFile, bounded_lines, decoded
+from indexer.reading.streams import Input, MeteredFile, bounded_lines, decoded, opener_of
 from indexer.reading.values import LONGEST_RECORD, storable, without_credentials
 
 _URL = re.compile(r"https?://", re.IGNORECASE)
@@ -172,4 +171,4 @@ def _read_pipe(name: str, pipe: IO[bytes], options: ReadOptions, tally: ReadTall
         copy.write(first)
         shutil.copyfileobj(pipe, copy)
         copy.flush()
-        yield from read_file(Input(name, partial(Path(copy.name).open, "rb"), options, tally))
+        yield from read_file(Input(name, opener_of(copy.name), options, tally))

@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
 from importlib import import_module
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from indexer.reading.failures import UNDECODABLE, UnreadableFile
@@ -101,6 +101,13 @@ class Input:
         if is_undecoded(text):
             raise UnreadableFile(f"it {undecodable(self.options)}")
         return text
+
+
+def opener_of(path: str) -> Callable[[], IO[bytes]]:
+    def opener() -> IO[bytes]:
+        return Path(path).open("rb")
+
+    return opener
 
 
 def read_limited(stream: IO[bytes]) -> bytes:

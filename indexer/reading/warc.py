@@ -19,7 +19,7 @@ def read_warc(file: Input) -> Iterator[Article | Reject]:
     with file.binary() as stream:
         responses = ArchiveIterator(stream, record_types=WarcRecordType.response, auto_decode="all")  # type: ignore[arg-type]
         for position, response in enumerate(responses, 1):
-            url = response.headers.get("WARC-Target-URI", "").strip("<>")
+            url = (response.headers.get("WARC-Target-URI") or "").strip("<>")
             try:
                 article = _article(response, url, file)
             except NotNews as error:
@@ -34,14 +34,19 @@ def read_warc(file: Input) -> Iterator[Article | Reject]:
 
 
 def _article(response: Any, url: str, file: Input) -> Article:
-    status = response.http_headers.status_code if response.http_headers else None
-    if status != 200:
-        raise NotAnArticle(f"the server answered {status}")
+    code = response.http_headers.status_code if response.http_headers else None
+    if code != 200:
+        raise NotAnArticle(f"the server answered {code}")
     if "html" not in (response.http_content_type or "html").lower():
         raise NotAnArticle(f"it is {response.http_content_type}, not a page")
+    length = response.content_length
     try:
         page = read_limited(response.reader)
     except OSError as error:
         raise UnreadableFile(f"the captured page is damaged: {error}") from None
+    is_plain = not any(map(response.http_headers.get, ("Content-Encoding", "Transfer-Encoding")))
+    if is_plain and len(page) < length:
+        raise UnreadableFile("the archive ends in the middle of this page")
     article = read_page(page, url or None, response.http_charset or file.options.encoding, file.options.zone)
-    return replace(article, extra=article.extra | {"captured": response.headers.get("WARC-Date")})
+    status = "teaser" if response.headers.get("WARC-Truncated") else "whole"
+    return replace(article, text_status=status, extra=article.extra | {"captured": response.headers.get("WARC-Date")})

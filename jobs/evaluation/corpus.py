@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -66,7 +67,15 @@ class Document:
 
 
 def read_corpus(path: Path | str) -> list[Document]:
-    """Read a corpus whole, or raise a `CorpusError` that names the line at fault."""
+    """Read a corpus whole, or raise a `CorpusError` that names the line at fault.
+
+    A folder, a ZIP archive or an XML file is ECB+ in its original form; `FOLDER@train` keeps one standard split.
+    """
+    original = re.fullmatch(r"(.+)@(train|dev|test)", str(path)) if not Path(path).exists() else None
+    if original or Path(path).is_dir() or Path(path).suffix.lower() in (".xml", ".zip"):
+        from jobs.evaluation.ecb_xml import read_ecb
+
+        return read_ecb(Path(original[1]), original[2]) if original else read_ecb(Path(path))
     documents: dict[str, Document] = {}
     for number, line in _lines(Path(path)):
         try:

@@ -145,6 +145,11 @@ def test_a_file_cut_short_never_gives_a_traceback(read, name):
             assert "\n" not in str(error)
 
 
+def test_half_a_captured_page_is_rejected(read):
+    [rejected] = read("crawl.warc", gzip.decompress(FORMS["crawl.warc.gz"])[:-100])
+    assert "middle of this page" in rejected.reason
+
+
 @pytest.mark.parametrize("name", ["page.html", "classic.TXT"])
 def test_undeclared_bytes_name_the_option(read, name):
     with pytest.raises(CorefeedError, match="--encoding"):
