@@ -1,0 +1,1 @@
+"""Saved searches, the alerts that they raise, and their delivery."""

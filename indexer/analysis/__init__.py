@@ -1,0 +1,1 @@
+"""Answers for analysts: search, coverage, evidence and corrections."""

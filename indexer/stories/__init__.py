@@ -1,0 +1,1 @@
+"""Articles grouped into the affairs that they follow."""
