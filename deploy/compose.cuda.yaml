@@ -1,0 +1,13 @@
+# docker compose -f deploy/compose.yaml -f deploy/compose.cuda.yaml up -d
+services:
+  corefeed:
+    image: corefeed:cuda
+    build:
+      target: cuda
+    deploy:
+      resources:
+        reservations:
+          devices:
+            - driver: nvidia
+              count: all
+              capabilities: [gpu]
