@@ -66,7 +66,8 @@ def find_layout(keys: Iterable[Any], mapped: Mapping[str, str]) -> Layout:
             named.sort(key=lambda key: (ranks[plain_name(key)], key != field))
             # Beside a field's own name, look-alike columns are just extra data.
             in_turn = field in _FILLED_IN_TURN and not any(plain_name(key) == field for key in named)
-            found[field] = named if in_turn else named[:1]
+            # news-please is the exception: it leaves `text` null beside `maintext`.
+            found[field] = named if in_turn else named[:1] + [key for key in named[1:] if key == "maintext"]
     summaries = frozenset(key for key in found["text"] if key in free and plain_name(key) in _SUMMARIES.split())
     if not (found["title"] or found["published"]):
         # Many files that are not news have a description.

@@ -105,6 +105,7 @@ def _reader_name(file: Input) -> str:
         return "documents.read_rtf"
     if file.suffix in (".parquet", ".xlsx", ".docx", ".zip"):
         raise UnreadableFile(f"it is damaged, or not the {file.suffix} file that its name says")
+    file.check_encoding()
     return _text_reader_name(file)
 
 

@@ -120,13 +120,17 @@ def _document_rows(file: Input, reader: RecordReader) -> Iterator[Row]:
 def _parsed(text: str) -> Iterator[Any]:
     """Every document in the text: saved pages of results are often joined end to end."""
     decoder, end = json.JSONDecoder(strict=False), 0
+    if "\\'" in text:
+        # GDELT escapes apostrophes, which JSON does not allow.
+        text = re.sub(r"(\\\\)|\\(?=')", r"\1", text)
     while (space := _SPACE.match(text, end)) and space.end() < len(text):
         try:
             document, end = decoder.raw_decode(text, space.end())
         except json.JSONDecodeError as error:
+            fault = error.msg.removesuffix(" at").removesuffix(" starting")
             if text[space.end()] not in "[{":
                 raise UnreadableFile(f"it has {text[space.end() :][:120].strip()!r} where JSON should be") from None
-            raise UnreadableFile(f"not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}") from None
+            raise UnreadableFile(f"not valid JSON at line {error.lineno}, column {error.colno}: {fault}") from None
         yield document
 
 
@@ -177,6 +181,8 @@ def _records_in(value: Any, reader: RecordReader, depth: int = 0) -> list[Any]:
         return [value]
     if depth == 0 and any(value.get(name) for name in _ERROR_FIELDS) and not layout.keys:
         raise _error_reply(value)
+    if unknown := [record for record in _main_list(value, reader, depth) if isinstance(record, dict)]:
+        return unknown
     is_empty_reply = not nested and any(isinstance(value.get(name), list | dict) for name in _WRAPPERS)
     return [] if is_empty_reply or (not value and depth == 0) else [value]
 

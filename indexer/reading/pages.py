@@ -29,11 +29,16 @@ _ARTICLE_TYPE = re.compile(r"Article|Posting|Report", re.IGNORECASE)
 _FRONT_PATH = re.compile(r"/*(?:[a-z]{2}(?:-[a-z]{2})?/?)?(?:(?:index|home|default)(?:\.\w+)?/?)?", re.IGNORECASE)
 _DATE_TAGS = ("article:published_time", "datepublished", "og:article:published_time", "pubdate", "dc.date.issued")
 # A page that does not call itself an article needs this many characters of prose to pass for one.
-_LEAST_PROSE = 80
+_LEAST_PROSE = 40
+_PROSE = re.compile(r"""[.!?。۔।]["'”’»)」]*$|^.{150}""")
 
 
 class NotAnArticle(NotNews):
     """The page is a cookie wall, an error, a front page or a list of links."""
+
+
+def declares_encoding(page: bytes) -> bool:
+    return html_body_declared_encoding(page) is not None
 
 
 def read_page(page: bytes, url: str | None = None, encoding: str | None = None, zone: tzinfo = UTC) -> Article:
@@ -103,7 +108,7 @@ def _refuse_unless_article(text: str, url: str | None, *, is_marked: bool, is_de
         raise NotAnArticle("the page is a cookie wall or an error page, not an article")
     if url and not is_described and _is_front_page(url):
         raise NotAnArticle("the page is a site's front page, not an article")
-    prose = sum(len(line) for line in text.split("\n\n") if re.search(r"[.!?。۔।][\"'”’»)」]*$", line))
+    prose = sum(len(line) for line in text.split("\n\n") if _PROSE.search(line))
     if not is_marked and (prose < _LEAST_PROSE or prose < len(text) / 3):
         raise NotAnArticle("the page holds links or fragments, not an article")
 

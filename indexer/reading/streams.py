@@ -1,11 +1,12 @@
 """A file's content as bytes, text or lines, whatever it is compressed with."""
 
+import codecs
 import io
 import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from importlib import import_module
@@ -96,6 +97,13 @@ class Input:
         """All the bytes, for formats that hold one page or one download."""
         with self.binary() as stream:
             return read_limited(stream)
+
+    def check_encoding(self) -> None:
+        """Single-byte encodings accept any bytes, so one named for a whole folder would garble its UTF-8 files."""
+        if not self.options.codec.startswith("utf") and not self.head.isascii():
+            with suppress(UnicodeDecodeError):
+                if not codecs.utf_8_decode(self.head)[0].isascii():
+                    raise UnreadableFile(f"it is UTF-8, not {self.options.encoding}; read it without --encoding")
 
     def check_decoded(self, text: str) -> str:
         if is_undecoded(text):

@@ -44,10 +44,15 @@ class Header:
         return self.fields, sum(1 for cell in self.cells if cell.strip()) if self.fields else 0, -self.row
 
     @property
+    def end(self) -> int:
+        """How many lines of a text file there are up to its end."""
+        return self.row + 1 + sum(cell.count("\n") for cell in self.cells)
+
+    @property
     def names(self) -> list[str]:
         names: list[str] = []
         for number, cell in enumerate(self.cells, 1):
-            name = cell.strip().lstrip("\ufeff") or f"column {number}"
+            name = " ".join(cell.lstrip("\ufeff").split()) or f"column {number}"
             names.append(f"{name} ({number})" if name in names else name)
         return names
 
@@ -69,7 +74,8 @@ def find_header(rows: Iterable[Sequence[Any]], options: ReadOptions, separator: 
 def delimited_header(file: Input) -> Header:
     lines = list(islice(io.StringIO(file.head_text), _ROWS_ABOVE_HEADER))
     headers = [
-        find_header((_split(line, separator) for line in lines), file.options, separator) for separator in _SEPARATORS
+        find_header((_first_row(lines[start:], separator) for start in range(len(lines))), file.options, separator)
+        for separator in _SEPARATORS
     ]
     return max(headers, key=lambda header: (header.rank, len(header.cells)))
 
@@ -127,8 +133,12 @@ def _no_header(header: Header, options: ReadOptions) -> NotNews:
     return NotNews("".join(asked[:1]) + explain_missing_words(header.names))
 
 
-def _split(line: str, separator: str) -> list[str]:
-    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+def _first_row(lines: list[str], separator: str) -> list[str]:
+    """A name may run over several lines, but a stray quote in a title must not swallow the header."""
+    try:
+        return next(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
+    except csv.Error:
+        return next(csv.reader([lines[0].rstrip("\n")], delimiter=separator, skipinitialspace=True), [])
 
 
 def _delimited_rows(file: Input, header: Header) -> Iterator[Row]:
@@ -138,7 +148,7 @@ def _delimited_rows(file: Input, header: Header) -> Iterator[Row]:
     id_column = next(iter(find_layout(names, file.options.columns).keys.get("id", [])), None)
     with file.text(newline="") as stream:
         lines = bounded_lines(stream)
-        header_line = next(islice(lines, header.row, None)).lstrip("\ufeff")
+        header_line = "".join(islice(lines, header.row, header.end)).lstrip("\ufeff")
         # Leading spaces belong to the text, unless the header shows that they pad every separator.
         padded = header_line.count(f"{header.separator} ") >= max(named_width - 1, 1)
         for number, raw, cells in _parsed_rows(lines, header, padded):
@@ -177,7 +187,7 @@ def _parsed_rows(lines: Iterator[str], header: Header, padded: bool) -> Iterator
                 raise csv.Error("field larger than field limit")
             yield line
 
-    number = header.row + 2
+    number = header.end + 1
     while True:
         try:
             for cells in csv.reader(feed(), delimiter=header.separator, skipinitialspace=padded, strict=True):

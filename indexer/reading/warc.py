@@ -8,7 +8,7 @@ from fastwarc.warc import ArchiveIterator, WarcRecordType
 
 from indexer.article import Article, Reject
 from indexer.reading.failures import NotNews, UnreadableFile
-from indexer.reading.pages import NotAnArticle, read_page
+from indexer.reading.pages import NotAnArticle, declares_encoding, read_page
 from indexer.reading.records import reject, with_defaults
 from indexer.reading.streams import Input, read_limited
 
@@ -47,6 +47,7 @@ def _article(response: Any, url: str, file: Input) -> Article:
     is_plain = not any(map(response.http_headers.get, ("Content-Encoding", "Transfer-Encoding")))
     if is_plain and len(page) < length:
         raise UnreadableFile("the archive ends in the middle of this page")
-    article = read_page(page, url or None, response.http_charset or file.options.encoding, file.options.zone)
+    encoding = response.http_charset or (None if declares_encoding(page) else file.options.encoding)
+    article = read_page(page, url or None, encoding, file.options.zone)
     status = "teaser" if response.headers.get("WARC-Truncated") else "whole"
     return replace(article, text_status=status, extra=article.extra | {"captured": response.headers.get("WARC-Date")})

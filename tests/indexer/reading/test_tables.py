@@ -182,6 +182,28 @@ def test_another_encoding_is_named_and_never_garbled(read, name, text, encoding)
     assert read(name, text.encode(encoding), encoding=encoding)[0].title == "Café ‘closed’"
 
 
+def test_utf8_is_not_garbled_by_an_encoding_meant_for_another_file(read):
+    with pytest.raises(CorefeedError, match="without --encoding"):
+        read("a.csv", "title\nCafé closed\n", encoding="cp1252")
+
+
+def test_a_column_name_may_run_over_lines(read):
+    [article] = read("a.csv", '"Our export\ntitle,"Desk\r\nnotes",text\nFire,none,It burned.\n')
+    assert (article.title, article.text, article.extra, article.position) == (
+        "Fire",
+        "It burned.",
+        {"Desk notes": "none"},
+        4,
+    )
+
+
+def test_the_quirks_of_services(read):
+    assert read("a.json", '{"title": "A", "text": null, "maintext": "B"}')[0].text == "B"
+    assert read("b.json", r"""{"articles": [{"title": "It\'s \\'"}]}""")[0].title == "It's \\'"
+    with pytest.raises(CorefeedError, match="'h', 'b'.*--map"):
+        read("c.json", '{"data": [{"h": "A", "b": "B"}]}')
+
+
 def test_a_bad_row_costs_only_itself(read):
     rows = [
         '1,"Two\nlines",x',
