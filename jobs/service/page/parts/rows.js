@@ -1,0 +1,55 @@
+// Stories, events and articles as they appear in lists.
+
+import { h, joined } from "../lib/dom.js";
+import { count, period, time } from "../lib/format.js";
+import { link } from "../lib/router.js";
+import { badge, meta } from "./controls.js";
+
+export const storyTitle = (story) => story.title || `Story ${story.story_id}`;
+export const eventTitle = (event) => event.title || `Event ${event.event_id}`;
+export const articleTitle = (article) => article.title || "Untitled article";
+export const outletName = (report) => report.outlet ?? report.source ?? "Unknown outlet";
+
+export const storyAddress = (id) => link(`/story/${id}`);
+export const eventAddress = (id, mention) => link(`/event/${id}`, { mention });
+export const articleAddress = (id, mention) => link(`/article/${id}`, { mention });
+export const whyAddress = (a, b) => link("/why", { a, b });
+
+export function headline(href, title, lang) {
+  return h("h3.headline", { dir: "auto", lang }, h("a", { href, "data-item": true }, title));
+}
+
+/** The counts that head the facts of a story or an event. */
+export function reach({ sources, articles }) {
+  return [sources > 0 && h("strong", count(sources, "source")), count(articles, "article")];
+}
+
+export function storyRow(story) {
+  return h(
+    "li.row",
+    headline(storyAddress(story.story_id), storyTitle(story)),
+    story.summary && h("p.summary", { dir: "auto" }, story.summary),
+    meta(reach(story), period(story.first_seen, story.last_seen)),
+    story.outlets?.length > 0 && h("p.chips", story.outlets.map((outlet) => badge(outlet))),
+  );
+}
+
+export function eventRow(event, ...more) {
+  return h(
+    "li.row.compact",
+    headline(eventAddress(event.event_id), eventTitle(event)),
+    meta(reach(event), period(event.first_seen, event.last_seen), event.places?.slice(0, 2).join(", "), more),
+  );
+}
+
+/** Who published an article, and when. */
+export function byline(article, ...more) {
+  const copy = article.duplicate_of && badge("copy", "plain", "Repeats another article, and counts as no new source");
+  return meta(h("strong", outletName(article)), time(article.published, article.published_precision), copy, more);
+}
+
+/** Participants or places, each leading to its other events. */
+export function searchLinks(filter, names) {
+  const search = (name) => h("a", { href: link("/search", { [filter]: name }) }, name);
+  return joined((names ?? []).map(search), ", ");
+}

@@ -1,0 +1,98 @@
+import { get } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { clockText, count, dayText, number, period, time } from "../lib/format.js";
+import { go, link, rewrite } from "../lib/router.js";
+import { may } from "../lib/session.js";
+import { actionButton, copyButton, gradually, heading, meta, section, tabs } from "../parts/controls.js";
+import { merge } from "../parts/correcting.js";
+import * as rows from "../parts/rows.js";
+import { selection } from "../parts/selection.js";
+import { empty } from "../parts/states.js";
+import { watchButton } from "../parts/watching.js";
+
+const EVENTS_AT_A_TIME = 60;
+const SIDE_ITEMS = 12;
+
+export default async function storyView({ id, query, signal }) {
+  const story = await get(`stories/${id}`, {}, signal);
+  const address = (more) => link(`/story/${story.story_id}`, more);
+  if (String(story.story_id) !== id) rewrite(address(query));
+
+  const main = story.timeline.filter((event) => event.lead_articles > 0);
+  const all = query.events === "all" || !main.length;
+  const switcher = tabs("Events", [
+    [`Main events (${number(main.length)})`, address(), !all],
+    [`All (${number(story.timeline.length)})`, address({ events: "all" }), all],
+  ]);
+  const title = rows.storyTitle(story);
+  const [central] = story.timeline.toSorted((a, b) => b.story_articles - a.story_articles);
+  return [
+    heading({
+      kicker: h("b", "Story"),
+      title,
+      below: meta(rows.reach(story), period(story.first_seen, story.last_seen)),
+      actions: [central && watchButton("Watch", { event_id: central.event_id, name: title.slice(0, 200) }), copyButton()],
+    }),
+    h(
+      ".columns",
+      section("Timeline", main.length > 0 && main.length < story.timeline.length && switcher, timeline(all ? story.timeline : main)),
+      h(
+        "aside",
+        section("Articles", gradually(h("ol"), story.article_list, articleRow, SIDE_ITEMS)),
+        story.outlets.length > 0 && section("Outlets, first to last", gradually(h("ol.ledger"), story.outlets, outletRow, SIDE_ITEMS)),
+      ),
+    ),
+  ];
+}
+
+function timeline(events) {
+  if (!events.length) return empty("No events", "None was found in this story’s articles.");
+  const { box, bar } = selection(selectedEvents);
+  const widest = Math.max(...events.map((event) => event.articles));
+  const entry = (event, place) => {
+    const startsDay = place === 0 || event.day !== events[place - 1].day;
+    const title = rows.eventTitle(event);
+    return h(
+      "li",
+      startsDay && h("h3.day", dayText(event.day, "day")),
+      h(
+        ".moment",
+        { class: event.articles > 1 && event.articles >= widest / 2 && "major" },
+        h("div", rows.headline(rows.eventAddress(event.event_id), title), meta(rows.reach(event), firstReport(event))),
+        box(event, title),
+      ),
+    );
+  };
+  return [gradually(h("ol.timeline"), events, entry, EVENTS_AT_A_TIME), bar];
+}
+
+function firstReport({ first_outlet: outlet, first_seen: seen, day, sources }) {
+  const sameDay = seen && dayText(seen) === dayText(day, "day");
+  const when = sameDay ? clockText(seen) : time(seen);
+  if (!outlet) return when;
+  return h("span", sources > 1 ? `first in ${outlet}` : outlet, when && [", ", when]);
+}
+
+function selectedEvents(events) {
+  const told = h("span", count(events.length, "event"));
+  if (events.length !== 2) return [told, h("small", "Select two to compare or merge.")];
+  return [
+    told,
+    actionButton("Why apart?", () => compare(events)),
+    may("correct") && h("button.primary", { onclick: () => merge(...events) }, "Merge"),
+  ];
+}
+
+async function compare(events) {
+  const found = await Promise.all(events.map((event) => get(`events/${event.event_id}`, { mentions: 1 })));
+  go(rows.whyAddress(...found.map((event) => event.mention_list[0].mention_id)));
+}
+
+function articleRow(article) {
+  const title = rows.headline(rows.articleAddress(article.article_id), rows.articleTitle(article), article.lang);
+  return h("li.row.compact", title, rows.byline(article));
+}
+
+function outletRow({ outlet, first_report: first, articles }) {
+  return h("li", h("span", outlet, articles > 1 && h("small", ` ×${number(articles)}`)), h("small", time(first)));
+}
