@@ -153,7 +153,7 @@ def get_article(workspace: Workspace, reference: int | str) -> dict[str, Any]:
 
 
 def find_articles(session: Session, reference: int | str) -> list[int]:
-    """An integer is an `article_id`. A string is that, the input's own id or a URL; `article:7` and `id:7` say which."""
+    """An integer is an `article_id`. A string may also be the input's id or a URL: `article:7`, `id:7`."""
     text = str(reference)
     number = re.fullmatch(r"(?:article:)?([0-9]{1,18})", text)
     found = session.by_article("articles", "article_id", [int(number[1])] if number else [])["article_id"].to_pylist()

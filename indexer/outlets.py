@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 from indexer.article import Article
 from indexer.errors import UsageError
 from indexer.ingest.identity import host_of
-from storage.events import events_of_articles, summarise
+from storage.events import events_of_articles
 from storage.session import Session, Transaction
+from storage.summaries import summarise
 
 if TYPE_CHECKING:
     from indexer.workspace import Workspace
@@ -98,9 +99,8 @@ def _names(article: Article) -> list[str]:
     if not source:
         return [domain] if domain else []
     name, brand = _key(source), _brand(domain)
-    if domain and name != domain and (stated or (len(brand) >= 3 and "." not in name and name.startswith(brand))):
-        return [source, domain]
-    return [source]
+    alike = len(brand) >= 3 and brand not in _PLATFORMS and "." not in name and name.startswith(brand)
+    return [source, domain] if domain and name != domain and (stated or alike) else [source]
 
 
 def _key(name: str) -> str:

@@ -3,8 +3,9 @@
 import numpy as np
 
 from storage.encodings import delete_encodings
-from storage.events import NO_EVENT, Moves, events_of_articles, record_moves, summarise
+from storage.events import NO_EVENT, Moves, events_of_articles, record_moves
 from storage.session import Ids, Transaction
+from storage.summaries import summarise
 
 
 def delete_links(transaction: Transaction, mention_ids: Ids) -> None:

@@ -1,49 +1,15 @@
 """Keeps the event summaries, the history and the aliases in step with the mentions."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from storage.session import Ids, Transaction
-from storage.titles import event_title
+from storage.summaries import summarise
 
 NO_EVENT = 0
-_EVENTS_PER_PASS = 200_000
-
-# A report is an article together with its copies. It speaks for the outlet that carried it first.
-# The title comes from a mention that leads its article and is worded as the event's other mentions are.
-SUMMARIES = """
-WITH members AS MATERIALIZED (
-    SELECT m.event_id, m.mention_id, m.article_id, m.leads, a.dated, a.ingested, a.outlet_id,
-           coalesce(a.duplicate_of, a.article_id) AS report, lower(m.phrase) AS wording,
-           1.5 * m.in_title::INT + m.leads::INT + coalesce(m.salience, 0) - 9 * (m.phrase IS NULL)::INT AS weight,
-           {'mention_id': m.mention_id, 'article_id': m.article_id, 'in_title': m.in_title,
-            'start_char': m.start_char, 'end_char': m.end_char,
-            'sentence_start': m.sentence_start, 'sentence_end': m.sentence_end} AS place
-    FROM _store.mentions m JOIN _store.articles a USING (article_id)
-    WHERE m.event_id IN (FROM touched)
-), wordings AS (
-    SELECT event_id, count(*) AS uses, max(weight) AS top, arg_max(place, (weight, -mention_id)) AS place
-    FROM members GROUP BY event_id, wording
-), titles AS (
-    SELECT event_id, arg_max(place, (top + 0.5 * ln(uses), -place.mention_id)) AS place FROM wordings GROUP BY event_id
-), reports AS (
-    SELECT event_id, min(dated) AS first_seen, max(dated) AS last_seen, max(ingested) AS last_ingested,
-           count(*) AS mentions, list(article_id) AS articles, list(article_id) FILTER (leads) AS leading_articles,
-           arg_min(outlet_id, article_id) AS outlet_id
-    FROM members GROUP BY event_id, report
-), totals AS (
-    SELECT event_id, min(first_seen) AS first_seen, max(last_seen) AS last_seen, max(last_ingested) AS last_ingested,
-           sum(mentions)::INT AS mentions, sum(list_unique(articles))::INT AS articles, count(*)::INT AS reports,
-           coalesce(sum(list_unique(leading_articles)), 0)::INT AS lead_articles,
-           count(DISTINCT outlet_id)::INT AS sources
-    FROM reports GROUP BY event_id
-)
-SELECT totals.*, unnest(place) FROM totals JOIN titles USING (event_id) ORDER BY event_id
-"""
-_PLACE = ["article_id", "sentence_start", "sentence_end", "start_char", "end_char", "in_title"]
 
 
 @dataclass(slots=True, frozen=True)
@@ -53,21 +19,6 @@ class Moves:
     mention_ids: np.ndarray
     old: np.ndarray
     new: np.ndarray
-
-
-def summarise(transaction: Transaction, event_ids: Ids) -> np.ndarray:
-    """Rewrite these events' rows from their mentions. Returns those that still have any."""
-    ids = np.unique(np.asarray(event_ids, np.int64))
-    alive = [ids[:0]]
-    for start in range(0, len(ids), _EVENTS_PER_PASS):
-        touched = ids[start : start + _EVENTS_PER_PASS]
-        rows = transaction.table(SUMMARIES, touched=touched)
-        rows = rows.append_column("title", _titles(transaction, rows)).drop_columns(_PLACE)
-        # An update in place would have every checkpoint rewrite all the titles around it.
-        transaction.delete("events", touched, "event_id")
-        transaction.insert("events", rows.rename_columns({"mention_id": "title_mention_id"}))
-        alive.append(rows["event_id"].to_numpy())
-    return np.concatenate(alive)
 
 
 def events_of_articles(transaction: Transaction, article_ids: Ids) -> np.ndarray:
@@ -122,6 +73,7 @@ def record_moves(transaction: Transaction, moves: Moves, cause: str) -> dict[str
         "cause": pa.repeat(cause, total),
     }
     transaction.insert("changes", pa.table(rows))
+    transaction.now += timedelta(microseconds=1)  # a second move in this transaction comes after this one
     return counts
 
 
@@ -186,24 +138,6 @@ def _add_aliases(transaction: Transaction, ended: np.ndarray, successors: np.nda
             ended=aliases,
         )
         transaction.insert("event_aliases", aliases)
-
-
-def _titles(transaction: Transaction, summaries: pa.Table) -> pa.Array:
-    in_text = summaries["article_id"].filter(pc.invert(summaries["in_title"]))
-    in_title = summaries["article_id"].filter(summaries["in_title"])
-    fields: dict[tuple[int, bool], str | None] = {}
-    for column, ids in (("text", in_text), ("title", in_title)):
-        found = transaction.by_article("articles", f"article_id, {column}", ids.to_numpy()).to_pydict()
-        keys = ((article_id, column == "title") for article_id in found["article_id"])
-        fields.update(zip(keys, found[column], strict=True))
-    places = zip(*(summaries[column].to_pylist() for column in _PLACE), strict=True)
-    return pa.array(
-        [
-            event_title(field, *place) if (field := fields[article_id, place[-1]]) else None
-            for article_id, *place in places
-        ],
-        pa.string(),
-    )
 
 
 def _nullable(event_ids: np.ndarray) -> pa.Array:

@@ -1,6 +1,7 @@
 """Users' SQL: it reads the index, and does nothing else."""
 
 import json
+import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -47,7 +48,7 @@ class QueryResult:
 def run_query(store: Store, query: str, params: Params, limits: Limits, *, public_only: bool = False) -> QueryResult:
     with store.read() as session:
         cursor = session.cursor
-        store.user_queries.add(cursor)
+        store.user_queries[threading.get_ident()] = cursor
         try:
             _vet(session, query, public_only)
             if limits.seconds is not None:
@@ -56,7 +57,7 @@ def run_query(store: Store, query: str, params: Params, limits: Limits, *, publi
         except (duckdb.Error, pa.ArrowException, OSError) as error:
             raise _explained(error, limits) from None
         finally:
-            store.user_queries.discard(cursor)
+            del store.user_queries[threading.get_ident()]
 
 
 def _fetch(relation: duckdb.DuckDBPyRelation, limits: Limits) -> QueryResult:

@@ -1,12 +1,10 @@
 """What must be true of every index."""
 
-from storage.events import SUMMARIES
 from storage.session import Session
 
 _MENTIONS = "(SELECT mention_id FROM _store.mentions)"
 _ARTICLES = "(SELECT article_id FROM _store.articles)"
 _EVENTS = "(SELECT event_id FROM _store.events)"
-_SUMMARY_COLUMNS = "event_id, first_seen, last_seen, mentions, articles, reports, lead_articles, sources"
 _EVENTS_PER_PASS = 250_000
 
 
@@ -98,9 +96,19 @@ def broken_invariants(session: Session) -> list[str]:
 
 def _stale_summaries(session: Session) -> list[int]:
     event_ids = session.column("SELECT event_id FROM _store.events ORDER BY 1")
-    query = f"""
-        SELECT {_SUMMARY_COLUMNS} FROM _store.events WHERE event_id IN (FROM touched)
-        EXCEPT SELECT {_SUMMARY_COLUMNS} FROM ({SUMMARIES})"""
+    query = """
+        WITH members AS (
+            SELECT event_id, article_id, leads, dated, outlet_id, coalesce(duplicate_of, article_id) AS report
+            FROM _store.mentions JOIN _store.articles USING (article_id) WHERE event_id IN (FROM touched)
+        ), credited AS (
+            SELECT *, arg_min(outlet_id, article_id) OVER (PARTITION BY event_id, report) AS voice FROM members
+        )
+        SELECT event_id, first_seen, last_seen, mentions, articles, reports, lead_articles, sources
+        FROM _store.events WHERE event_id IN (FROM touched)
+        EXCEPT
+        SELECT event_id, min(dated), max(dated), count(*), count(DISTINCT article_id), count(DISTINCT report),
+               count(DISTINCT article_id) FILTER (leads), count(DISTINCT voice)
+        FROM credited GROUP BY event_id"""
     return [
         event_id
         for start in range(0, len(event_ids), _EVENTS_PER_PASS)

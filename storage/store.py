@@ -27,7 +27,7 @@ class Store:
         self.path = path
         self.read_only = read_only
         self.commits = 0
-        self.user_queries: set[duckdb.DuckDBPyConnection] = set()
+        self.user_queries: dict[int, duckdb.DuckDBPyConnection] = {}  # by thread
         self._writing = threading.Lock()
         self._last_write = datetime.min.replace(tzinfo=UTC)
         if not read_only and (not path.exists() or path.stat().st_size == 0):
@@ -67,6 +67,7 @@ class Store:
                 transaction = Transaction(cursor, self._last_write)
                 yield transaction
                 transaction.commit()
+                self._last_write = transaction.now
                 self.commits += 1
             if self.log_bytes() > MAX_LOG_BYTES:
                 self.interrupt_user_queries()
@@ -77,10 +78,11 @@ class Store:
         with self._writing:
             self._checkpoint()
 
-    def interrupt_user_queries(self) -> None:
-        for cursor in list(self.user_queries):
-            with suppress(duckdb.Error):  # it has just finished
-                cursor.interrupt()
+    def interrupt_user_queries(self, thread_id: int | None = None) -> None:
+        for owner, cursor in self.user_queries.copy().items():
+            if thread_id in (None, owner):
+                with suppress(duckdb.Error):  # it has just finished
+                    cursor.interrupt()
 
     def log_bytes(self) -> int:
         try:
@@ -155,6 +157,7 @@ def _connect(path: Path, options: str, memory_limit: str) -> duckdb.DuckDBPyConn
     database.execute(
         """
         SET GLOBAL TimeZone = 'UTC';
+        SET GLOBAL checkpoint_threshold = '64MB';
         SET GLOBAL index_scan_max_count = 16384;
         SET enable_external_access = false;
         SET allowed_configs = ['max_execution_time'];

@@ -19,6 +19,9 @@ log = logging.getLogger(__name__)
 
 _HANDOVER_SECONDS = 5
 _PATIENCE_SECONDS = 2
+_POLL_SECONDS = 0.2
+
+Outcome = tuple[Any, BaseException | None]
 
 
 class HolderGoneError(Exception):
@@ -79,7 +82,7 @@ class Holder:
                 log.warning("Waiting for a job that runs in this process to end.")
             while self._calls:
                 self.workspace.store.interrupt_user_queries()
-                self._changed.wait(0.2)
+                self._changed.wait(_POLL_SECONDS)
         try:
             self.workspace.close()
         finally:
@@ -119,16 +122,27 @@ class Holder:
                 if call.heavy and self._hand_over():
                     raise HolderGoneError
                 # The answer is sent inside, so that this process does not exit halfway through it.
-                with self.working(heavy=call.heavy) as workspace:
-                    line.send(self._outcome(call, workspace))
+                with self.working(heavy=call.heavy):
+                    line.send(self._attend(line, call))
             except HolderGoneError as gone:
                 line.send((None, gone))
             except (ImportError, AttributeError) as error:
                 line.send((None, CorefeedError(f"the process that holds the index runs another release: {error}")))
 
-    def _outcome(self, call: Call, workspace: Workspace) -> tuple[Any, BaseException | None]:
+    def _attend(self, line: Connection, call: Call) -> Outcome:
+        """Run the call, and stop its SQL if the caller hangs up."""
+        outcomes: list[Outcome] = []
+        runner = threading.Thread(target=lambda: outcomes.append(self._outcome(call)), daemon=True)
+        runner.start()
+        while runner.is_alive():
+            runner.join(_POLL_SECONDS)
+            if line.poll():
+                self.workspace.store.interrupt_user_queries(runner.ident)
+        return outcomes[0]
+
+    def _outcome(self, call: Call) -> Outcome:
         try:
-            return call.function(workspace, *call.args, **call.kwargs), None
+            return call.function(self.workspace, *call.args, **call.kwargs), None
         except QueryTimeoutError as error:
             return None, HolderGoneError() if self._leaving else error
         except (CorefeedError, OSError) as error:

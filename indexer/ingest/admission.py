@@ -53,14 +53,19 @@ class _Known:
 def chunked(records: Iterable[Article | Reject]) -> Iterator[list[Article | Reject]]:
     """Cut the input by its size alone, so that the same input always gives the same batches."""
     chunk, chars = [], 0
-    for record in records:
-        if isinstance(record, Article):
-            record = _within_limits(record)
-        chunk.append(record)
-        chars += len(record.title or "") + len(record.text or "") if isinstance(record, Article) else 0
-        if len(chunk) >= BATCH_ARTICLES or chars >= BATCH_CHARS:
+    try:
+        for record in records:
+            if isinstance(record, Article):
+                record = _within_limits(record)
+            chunk.append(record)
+            chars += len(record.title or "") + len(record.text or "") if isinstance(record, Article) else 0
+            if len(chunk) >= BATCH_ARTICLES or chars >= BATCH_CHARS:
+                yield chunk
+                chunk, chars = [], 0
+    except Exception:  # what was read before the input broke still goes in
+        if chunk:
             yield chunk
-            chunk, chars = [], 0
+        raise
     if chunk:
         yield chunk
 

@@ -1,7 +1,7 @@
 """Finds a mention again, by its sentence and phrase, after the text around it has changed."""
 
 from collections import defaultdict, deque
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -28,6 +28,17 @@ class Anchor:
             field[mention["start_char"] : mention["end_char"]],
             mention["start_char"] - mention["sentence_start"],
         )
+
+
+def anchors_by_article(
+    mentions: Iterable[tuple[int, Mapping[str, Any]]], texts: Mapping[int, tuple[str | None, str | None]]
+) -> dict[int, dict[int, Anchor]]:
+    """The anchors of keyed mentions, for the articles whose title and text are given."""
+    anchors: dict[int, dict[int, Anchor]] = defaultdict(dict)
+    for key, mention in mentions:
+        if mention["article_id"] in texts:
+            anchors[mention["article_id"]][key] = Anchor.of(mention, *texts[mention["article_id"]])
+    return anchors
 
 
 def match_unchanged(old: Mapping[int, Anchor], new: Mapping[int, Anchor]) -> dict[int, int]:
@@ -67,6 +78,6 @@ def match_reworded(old: Mapping[int, Anchor], new: Mapping[int, Anchor]) -> dict
     return matches
 
 
-def without(anchors: Mapping[int, Anchor], keys: Any) -> dict[int, Anchor]:
+def without(anchors: Mapping[int, Anchor], keys: Iterable[int]) -> dict[int, Anchor]:
     dropped = set(keys)
     return {key: anchor for key, anchor in anchors.items() if key not in dropped}

@@ -12,14 +12,15 @@ import pyarrow.compute as pc
 from indexer.article import Reject
 from indexer.batches import LinkedBatch
 from indexer.ingest.admission import Entry
-from indexer.ingest.copies import find_originals
+from indexer.ingest.copies import find_originals, find_twins
 from indexer.ingest.edits import Inheritance, retire_old_revisions
 from indexer.outlets import Outlets
 from indexer.regroup.corrections import enforce_corrections
 from storage.adjacency import edge_table
 from storage.encodings import save_encodings
-from storage.events import NO_EVENT, Moves, events_of_articles, record_moves, summarise
+from storage.events import NO_EVENT, Moves, events_of_articles, record_moves
 from storage.session import Transaction
+from storage.summaries import summarise
 
 Assign = Callable[[pa.Table, pa.Table, int], tuple[np.ndarray, np.ndarray, np.ndarray]]
 
@@ -41,12 +42,21 @@ def commit_batch(transaction: Transaction, entries: list[Entry], linked: LinkedB
         transaction.counter("event") + 1,
     )
     event_ids = event_ids.astype(np.int64)
-
-    mentions = mentions.append_column("mention_id", [mention_ids]).append_column("event_id", [event_ids])
-    originals = _write_articles(transaction, entries, linked, mentions, heirs)
-    _write_mentions(transaction, entries, mentions, linked.arguments)
     edges = edge_table(*(pairs[column].to_numpy()[keep] for column in ("mention_a", "mention_b", "score")))
-    transaction.insert("pairs", edges.append_column("linked", [is_link[keep]]))
+    edges = edges.append_column("linked", [is_link[keep]])
+
+    # The same sentence in a copy means the same event, whatever the scores say.
+    mentions = mentions.append_column("mention_id", [mention_ids])
+    originals = find_originals(transaction, entries, linked.neighbours)
+    twins = find_twins(transaction, entries, mentions.append_column("event_id", [event_ids]), originals)
+    rows, twin_ids, twin_events = twins[~heirs.settled[twins[:, 0]]].T
+    event_ids[rows] = twin_events
+    edges = _with_certain_links(edges, twin_ids, mention_ids[rows])
+
+    mentions = mentions.append_column("event_id", [event_ids])
+    _write_articles(transaction, entries, linked, mentions, heirs, originals)
+    _write_mentions(transaction, entries, mentions, linked.arguments)
+    transaction.insert("pairs", edges)
     save_encodings(transaction, linked.encodings)
 
     gone = np.array(list(heirs.gone.items()), np.int64).reshape(-1, 2)
@@ -122,11 +132,24 @@ def _resolve_pairs(
     )
 
 
+def _with_certain_links(edges: pa.Table, one_end: np.ndarray, other_end: np.ndarray) -> pa.Table:
+    if not len(one_end):
+        return edges
+    certain = edge_table(one_end, other_end, np.ones(len(one_end))).append_column(
+        "linked", [np.ones(len(one_end), bool)]
+    )
+    others = edges.join(certain, ["mention_a", "mention_b"], join_type="left anti", use_threads=False)
+    return pa.concat_tables([others, certain]).sort_by([("mention_b", "ascending"), ("mention_a", "ascending")])
+
+
 def _write_articles(
-    transaction: Transaction, entries: list[Entry], linked: LinkedBatch, mentions: pa.Table, heirs: Inheritance
-) -> dict[int, int]:
-    """Returns the entries that are copies, with their originals."""
-    originals = find_originals(transaction, entries, linked.neighbours)
+    transaction: Transaction,
+    entries: list[Entry],
+    linked: LinkedBatch,
+    mentions: pa.Table,
+    heirs: Inheritance,
+    originals: dict[int, int],
+) -> None:
     languages = dict(zip(*linked.encodings.select(["article_id", "lang"]).to_pydict().values(), strict=True))
     # Later rows win: the most salient mention, and of equals the first.
     ranked = mentions.sort_by([("salience", "ascending", "at_start"), ("ordinal", "descending")])
@@ -175,7 +198,6 @@ def _write_articles(
     )
     if heirs.copies:
         _follow_originals(transaction, heirs.copies)
-    return originals
 
 
 def _follow_originals(transaction: Transaction, copies: list[int]) -> None:

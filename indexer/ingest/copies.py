@@ -7,10 +7,12 @@ import re
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from indexer.ingest.admission import Entry
+from indexer.ingest.anchors import anchors_by_article, match_unchanged
 from storage.session import Session
 
 # Scripts without spaces give a token for each character.
@@ -22,12 +24,14 @@ _MAX_TOKENS = 2000
 _SHORT_TOKENS = 60
 _TOKENS_PER_ALLOWED_CHANGE = 400
 _SHINGLE = 3
+_NAME_TOKENS = 8
 
 
 @dataclass(slots=True, frozen=True)
 class Wording:
     title: set[str]
     tokens: list[str]
+    in_lower_case: list[bool]
     facts: set[str]  # names and figures
     shingles: set[tuple[str, ...]]
 
@@ -38,6 +42,7 @@ class Wording:
         return cls(
             title=set(_TOKEN.findall((title or "").casefold())),
             tokens=tokens,
+            in_lower_case=[token[0].islower() for token in written],
             facts={token.casefold() for token in written if not token[0].islower()},
             shingles=set(zip(*(tokens[start:] for start in range(_SHINGLE)), strict=False)) or {tuple(tokens)},
         )
@@ -67,6 +72,27 @@ def find_originals(session: Session, entries: list[Entry], neighbours: pa.Table)
                 originals[later] = originals.get(original, original)
                 break
     return {copy: original for copy, original in originals.items() if copy in entry_ids}
+
+
+def find_twins(session: Session, entries: list[Entry], mentions: pa.Table, originals: dict[int, int]) -> np.ndarray:
+    """For the mentions that a copy shares with its original: their row, and the id and event of the original's."""
+    if not originals:
+        return np.zeros((0, 3), np.int64)
+    texts = {entry.article_id: (entry.article.title, entry.article.text) for entry in entries}
+    stored = sorted(set(originals.values()) - texts.keys())
+    for row in session.by_article("articles", "article_id, title, text", stored).to_pylist():
+        texts[row["article_id"]] = row["title"], row["text"]
+    involved = pc.field("article_id").isin([*originals, *originals.values()])
+    rows = mentions.append_column("row", pa.arange(0, len(mentions))).filter(involved).to_pylist()
+    if stored:
+        rows += session.rows("FROM _store.mentions WHERE article_id IN (FROM stored) ORDER BY ordinal", stored=stored)
+    anchors = anchors_by_article(enumerate(rows), texts)
+    twins = [
+        (rows[ours]["row"], rows[theirs]["mention_id"], rows[theirs]["event_id"])
+        for copy, original in originals.items()
+        for ours, theirs in match_unchanged(anchors[original], anchors[copy]).items()
+    ]
+    return np.array(twins, np.int64).reshape(-1, 3)
 
 
 def is_copy(one: Wording, other: Wording) -> bool:
@@ -101,7 +127,10 @@ def _changed_facts(one: Wording, other: Wording) -> int:
             continue
         ours, theirs = set(one.tokens[start:end]), set(other.tokens[other_start:other_end])
         ours, theirs = (ours - theirs) & one.facts, (theirs - ours) & other.facts
-        if start == 0 or end == len(one.tokens):
+        opens_sentence = (
+            start == 0 and end < len(one.tokens) and one.in_lower_case[end] and max(end, other_end) <= _NAME_TOKENS
+        )
+        if (start == 0 or end == len(one.tokens)) and not opens_sentence:
             # Bylines and footers differ between copies, but headlines do not mention them.
             changes += bool(ours & one.title - other.title and theirs & other.title - one.title)
         else:

@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 
 from indexer.ingest.admission import Entry
-from indexer.ingest.anchors import Anchor, match_reworded, match_unchanged, without
+from indexer.ingest.anchors import Anchor, anchors_by_article, match_reworded, match_unchanged, without
 from storage.articles import copies_of, delete_content, delete_links
 from storage.events import NO_EVENT
-from storage.session import Transaction
+from storage.session import Ids, Transaction
 
 
 @dataclass(slots=True)
@@ -36,17 +36,14 @@ def retire_old_revisions(transaction: Transaction, entries: list[Entry], mention
         return heirs
     stored = transaction.by_article("articles", "article_id, title, text, ingested, duplicate_of", list(edits))
     heirs.replaced = {row["article_id"]: row for row in stored.to_pylist()}
-    old: dict[int, dict[int, Anchor]] = defaultdict(dict)
-    for row in transaction.rows(
+    rows = transaction.rows(
         "FROM _store.mentions WHERE article_id IN (FROM edited) ORDER BY article_id, ordinal", edited=list(edits)
-    ):
-        was = heirs.replaced[row["article_id"]]
-        old[row["article_id"]][row["mention_id"]] = Anchor.of(row, was["title"], was["text"])
-        heirs.gone[row["mention_id"]] = row["event_id"]
-    new: dict[int, dict[int, Anchor]] = defaultdict(dict)
-    for position, row in enumerate(mentions.to_pylist()):
-        if article := edits.get(row["article_id"]):
-            new[row["article_id"]][position] = Anchor.of(row, article.title, article.text)
+    )
+    heirs.gone = {row["mention_id"]: row["event_id"] for row in rows}
+    old_texts = {article_id: (row["title"], row["text"]) for article_id, row in heirs.replaced.items()}
+    old = anchors_by_article(zip(heirs.gone, rows, strict=True), old_texts)
+    new_texts = {article_id: (article.title, article.text) for article_id, article in edits.items()}
+    new = anchors_by_article(enumerate(mentions.to_pylist()), new_texts)
     corrected = stored_anchors(transaction, list(edits))
     heirs.touches_corrections = bool(corrected)
 
@@ -66,7 +63,7 @@ def retire_old_revisions(transaction: Transaction, entries: list[Entry], mention
     return heirs
 
 
-def stored_anchors(transaction: Transaction, article_ids: Any) -> dict[int, dict[int, Anchor]]:
+def stored_anchors(transaction: Transaction, article_ids: Ids) -> dict[int, dict[int, Anchor]]:
     """By article, the anchors of mentions that a correction names."""
     anchors: dict[int, dict[int, Anchor]] = defaultdict(dict)
     for row in transaction.rows("FROM _store.anchors WHERE article_id IN (FROM chosen)", chosen=article_ids):

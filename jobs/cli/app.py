@@ -18,6 +18,8 @@ from jobs.cli.terminal import say
 
 _DECLARATION = re.compile(r"^COMMANDS = (\{.*?\})$", re.MULTILINE | re.DOTALL)
 _FIRST = ["ingest", "recluster", "events", "stories", "show", "sql", "serve", "feeds"]
+# Arrow loads pandas wherever it finds it, which would double the time that these commands take to start.
+_WITHOUT_PANDAS = {"ingest", "outlets", "reading", "upkeep"}
 _GLOBAL_OPTIONS = {"--db": "COREFEED_DB", "--config": "COREFEED_CONFIG"}
 _HELP = """\
 Usage: corefeed COMMAND [OPTIONS]
@@ -116,6 +118,8 @@ def _without_global_options(arguments: list[str]) -> list[str]:
 def _run(name: str, module_name: str, summary: str, arguments: list[str]) -> int:
     import typer
 
+    if module_name in _WITHOUT_PANDAS and "pyarrow" not in sys.modules:
+        sys.modules.setdefault("pandas", None)  # type: ignore[arg-type]
     module = importlib.import_module(f"jobs.cli.{module_name}")
     root = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
     root.callback()(lambda: None)

@@ -1,0 +1,92 @@
+"""Each event's row: its counts, its times and its title."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from storage.session import Ids, Transaction
+from storage.titles import event_title
+
+_EVENTS_PER_PASS = 100_000
+_PLACE = ["article_id", "sentence_start", "sentence_end", "start_char", "end_char", "in_title"]
+_NEVER = np.iinfo(np.int64).max
+_TIME = pa.timestamp("us", "UTC")
+
+# A report is an article together with its copies. `weight` is a mention's claim to give the event its title.
+_MEMBERS = """
+SELECT event_id, mention_id, article_id, in_title, start_char, end_char, sentence_start, sentence_end, leads,
+       dated, ingested, coalesce(outlet_id, 0) AS outlet_id, coalesce(duplicate_of, article_id) AS report,
+       hash(lower(phrase)) AS wording,
+       1.5 * in_title::INT + leads::INT + coalesce(salience, 0)::DOUBLE - 9 * (phrase IS NULL)::INT AS weight
+FROM _store.articles JOIN (FROM _store.mentions WHERE event_id IN (FROM touched)) USING (article_id)
+"""
+
+
+def summarise(transaction: Transaction, event_ids: Ids) -> np.ndarray:
+    """Rewrite these events' rows from their mentions. Returns those that still have any."""
+    ids = np.unique(np.asarray(event_ids, np.int64))
+    alive = [ids[:0]]
+    for start in range(0, len(ids), _EVENTS_PER_PASS):
+        touched = ids[start : start + _EVENTS_PER_PASS]
+        members = transaction.table(_MEMBERS, touched=touched)
+        # An update in place would have every checkpoint rewrite all the titles around it.
+        transaction.delete("events", touched[touched <= transaction.counter("event")], "event_id")
+        if len(members):
+            rows = _summaries(transaction, members.sort_by([("event_id", "ascending"), ("mention_id", "ascending")]))
+            transaction.insert("events", rows)
+            alive.append(rows["event_id"].to_numpy())
+    return np.concatenate(alive)
+
+
+def _summaries(transaction: Transaction, members: pa.Table) -> pa.Table:
+    event_ids, starts, event, sizes = np.unique(
+        members["event_id"].to_numpy(), return_index=True, return_inverse=True, return_counts=True
+    )
+    article, report, outlet, leads, wording, weight = (
+        members[name].to_numpy() for name in ("article_id", "report", "outlet_id", "leads", "wording", "weight")
+    )
+
+    def within_event(values: np.ndarray) -> np.ndarray:
+        return event << 32 | np.unique(values, return_inverse=True)[1]
+
+    def distinct(values: np.ndarray, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        return np.bincount(np.unique(within_event(values)[rows]) >> 32, minlength=len(event_ids))
+
+    def extreme(column: str, sign: int) -> pa.Array:
+        times = pc.multiply(members[column].cast(pa.int64()), sign).fill_null(_NEVER).to_numpy()
+        least = np.minimum.reduceat(times, starts)
+        return pa.array(least * sign, _TIME, mask=least == _NEVER)
+
+    # A report speaks for the outlet that carried it first.
+    by_arrival = np.argsort(article, kind="stable")
+    by_arrival = by_arrival[outlet[by_arrival] != 0]
+    voices = by_arrival[np.unique(within_event(report)[by_arrival], return_index=True)[1]]
+    # The title comes from a mention that leads its article and is worded as the event's other mentions are.
+    _, alike, uses = np.unique(within_event(wording), return_inverse=True, return_counts=True)
+    best = members.take(np.lexsort((-weight - 0.5 * np.log(uses[alike]), event))[starts])
+    return pa.table(
+        {
+            "event_id": event_ids,
+            "title": _titles(transaction, best),
+            "title_mention_id": best["mention_id"],
+            "first_seen": extreme("dated", 1),
+            "last_seen": extreme("dated", -1),
+            "last_ingested": extreme("ingested", -1),
+            "mentions": sizes,
+            "articles": distinct(article),
+            "reports": distinct(report),
+            "lead_articles": distinct(article, leads),
+            "sources": distinct(outlet, voices),
+        }
+    )
+
+
+def _titles(transaction: Transaction, mentions: pa.Table) -> pa.Array:
+    found = transaction.by_article("articles", "article_id, text, title", mentions["article_id"].to_numpy()).to_pydict()
+    fields = dict(zip(found["article_id"], zip(found["text"], found["title"], strict=True), strict=True))
+    places = zip(*(mentions[column].to_numpy().tolist() for column in _PLACE), strict=True)
+    titles = [
+        event_title(field, *place) if (field := fields[article_id][place[-1]]) else None
+        for article_id, *place in places
+    ]
+    return pa.array(titles, pa.string())

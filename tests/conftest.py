@@ -1,0 +1,71 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from indexer import Index
+
+ROOT = Path(__file__).parents[1]
+SAMPLE = ROOT / "jobs/sample/articles.jsonl"
+
+
+@pytest.fixture(autouse=True)
+def _no_settings_from_outside(monkeypatch):
+    for name in list(os.environ):
+        if name.startswith("COREFEED_"):
+            monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of corpora and real news that lies beside the checkout."""
+    folder = ROOT.parent / "shared"
+    if not folder.exists():
+        pytest.skip("../shared is absent")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def sample_articles():
+    return [json.loads(line) for line in SAMPLE.read_text(encoding="utf-8").splitlines()]
+
+
+@pytest.fixture(scope="session")
+def _sample_file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("sample") / "sample.duckdb"
+    with Index(path, workers=0) as index:
+        index.ingest(SAMPLE)
+    return path
+
+
+@pytest.fixture
+def sample_db(_sample_file, tmp_path):
+    """The path of a fresh copy of the indexed sample, not reclustered."""
+    return Path(shutil.copy(_sample_file, tmp_path / "sample.duckdb"))
+
+
+@pytest.fixture
+def sample_index(sample_db):
+    with Index(sample_db, workers=0) as index:
+        yield index
+
+
+@pytest.fixture
+def index(tmp_path):
+    with Index(tmp_path / "news.duckdb", workers=0) as index:
+        yield index
+
+
+@pytest.fixture
+def corefeed(tmp_path):
+    """Runs the installed command in a folder of its own."""
+
+    def run(*arguments, **options):
+        command = [Path(sys.executable).with_name("corefeed"), *map(str, arguments)]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300, **options)
+
+    return run

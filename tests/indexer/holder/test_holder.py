@@ -1,0 +1,99 @@
+import os
+import stat
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from indexer import Article, Index
+from indexer.errors import BusyError, CorefeedError, NotFoundError
+from tests.rows import value
+from tests.soak.kills import survive_kills
+
+HOLD = "import sys; from indexer import Index; i = Index(sys.argv[1], resident={}); print(flush=True); sys.stdin.read()"
+
+
+@pytest.fixture
+def other_process():
+    started = []
+
+    def start(path, resident):
+        command = [sys.executable, "-c", HOLD.format(resident), path]
+        started.append(subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE))
+        started[-1].stdout.readline()
+        return started[-1]
+
+    yield start
+    for process in started:
+        process.kill()
+        process.communicate()
+
+
+def test_calls_run_in_the_holder_and_go_on_after_it_dies(sample_db, other_process):
+    service = other_process(sample_db, resident=True)
+    assert stat.S_IMODE(os.stat(f"{sample_db}.sock").st_mode) == 0o600
+    with pytest.raises(BusyError, match=str(service.pid)):
+        Index(sample_db, resident=True)
+    with Index(sample_db, workers=0) as index:
+        assert index.forget("sample-001")["articles"] == 1
+        with pytest.raises(NotFoundError):
+            index.article("sample-001")
+        assert index.status()["holder_pid"] == service.pid
+        service.kill()
+        assert index.status()["holder_pid"] == os.getpid()
+        assert value(index, "SELECT min(external_id) FROM articles") == "sample-002"
+    assert [path.name for path in sample_db.parent.iterdir()] == [sample_db.name]
+
+
+def test_a_holder_that_only_reads_hands_over_to_one_that_ingests(sample_db, other_process):
+    reader = other_process(sample_db, resident=False)
+    with Index(sample_db, workers=0) as index:
+        assert index.status()["holder_pid"] == reader.pid
+        assert index.add([{"title": "Ferry sinks"}]).added == 1
+        assert index.status()["holder_pid"] == os.getpid()
+
+
+def test_others_are_served_during_a_long_ingest(index, monkeypatch):
+    monkeypatch.setattr("indexer.ingest.admission.BATCH_ARTICLES", 2)
+    started, served = threading.Event(), threading.Event()
+
+    def until_served():
+        for number in range(5000):
+            if not served.is_set():
+                yield Article(id=str(number), title=f"Storm {number} hits")
+
+    with ThreadPoolExecutor() as pool, Index(index.path) as other:
+        long_ingest = pool.submit(index.add_records, until_served(), progress=lambda _: started.set())
+        assert started.wait(120)
+        try:
+            assert other.add([{"id": "urgent", "title": "Ferry sinks"}]).added == 1
+            assert other.article("urgent")["title"] == "Ferry sinks" and other.forget("id:0")["articles"] == 1
+        finally:
+            served.set()
+        assert other.status()["articles"] <= long_ingest.result().added < 5000
+        assert other.check() == []
+
+
+def test_many_that_start_at_once_share_one_new_index(tmp_path):
+    folder = tmp_path / ("a folder with a name too long for a socket " * 3)
+    folder.mkdir()
+
+    def use(number):
+        with Index(folder / "news.duckdb") as index:
+            index.alias_outlet(f"Paper {number}")
+            return value(index, "SELECT count(*) FROM outlets")
+
+    with ThreadPoolExecutor(8) as pool:
+        assert max(pool.map(use, range(16))) == 16
+
+
+def test_a_closed_index_says_so(index):
+    index.close()
+    with pytest.raises(CorefeedError, match="closed"):
+        index.status()
+
+
+def test_kills_lose_and_double_nothing(tmp_path):
+    assert survive_kills(tmp_path, kills=3, seed=1) == 3

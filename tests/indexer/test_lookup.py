@@ -1,0 +1,51 @@
+import pytest
+
+from indexer.errors import NotFoundError, UsageError
+from tests.rows import column, value
+
+
+def test_the_news_is_the_top_events_most_covered_first(sample_index):
+    everything = sample_index.events(all_time=True, fold=False, limit=1000)
+    assert set(everything["event_id"].to_pylist()) == set(column(sample_index, "SELECT event_id FROM top_events"))
+    folded = sample_index.events(all_time=True, limit=1000)
+    assert folded["reports"].to_pylist() == sorted(folded["reports"].to_pylist(), reverse=True)
+    assert len(set(folded["title"].to_pylist())) == len(folded) < len(everything)
+    assert len(folded) + sum(folded["related"].to_pylist()) == len(everything)
+
+
+def test_the_window_follows_the_articles_not_the_clock(sample_index):
+    assert len(sample_index.events()) > 0
+    sample_index.add([{"text": "Quantum llamas compiled a sonnet.", "published": "2026-06-01"}])
+    assert len(sample_index.events()) == 0 < len(sample_index.events(all_time=True))
+
+
+def test_filters(sample_index):
+    def ids(*words, **filters):
+        return set(sample_index.events(*words, fold=False, limit=1000, **filters)["event_id"].to_pylist())
+
+    reported = "SELECT event_id FROM top_events JOIN mentions USING (event_id) JOIN articles USING (article_id) WHERE "
+    assert ids(all_time=True, lang="NL") == set(column(sample_index, reported + "lang = 'nl'")) != set()
+    assert ids(all_time=True, source="harbour herald") == set(
+        column(sample_index, reported + "source = 'Harbour Herald'")
+    )
+    assert ids(until="2026-03-02") == set(column(sample_index, reported + "first_seen < '2026-03-03'")) != set()
+    assert ids(since="2030-01-01") == ids("bridge zebra") == ids("(.* [%") == ids("ridge") == set()
+    assert ids('"swing BRIDGE"') and ids('"swing BRIDGE"') <= ids("bridge")
+    with pytest.raises(UsageError, match="yesterday-ish"):
+        ids(since="yesterday-ish")
+
+
+def test_events_and_articles_come_with_their_mentions(sample_index, sample_articles):
+    event = sample_index.event(value(sample_index, "SELECT arg_max(event_id, mentions) FROM events"))
+    assert len(event["mention_list"]) == event["mentions"]
+    assert all(mention["phrase"] in mention["sentence"] for mention in event["mention_list"])
+    first = sample_articles[0]
+    for reference in (1, "1", "article:1", first["id"], first["url"] + "?utm_source=mail"):
+        assert sample_index.article(reference)["text"] == first["text"]
+    for lookup, reference in [
+        (sample_index.event, 10**6),
+        (sample_index.event, 10**30),
+        (sample_index.article, "nope"),
+    ]:
+        with pytest.raises(NotFoundError):
+            lookup(reference)

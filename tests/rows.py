@@ -1,0 +1,30 @@
+"""Short ways to read an index in tests."""
+
+VIEWS = ("articles", "mentions", "events", "links", "changes", "rejects", "outlets")
+
+
+def column(index, query, *params):
+    return index.sql(query, params).column(0).to_pylist()
+
+
+def value(index, query, *params):
+    [only] = column(index, query, *params)
+    return only
+
+
+def contents(index):
+    return {view: index.sql(f"FROM {view} ORDER BY ALL").to_pylist() for view in VIEWS}
+
+
+def events_of_mentions(index):
+    return dict(zip(*index.sql("SELECT mention_id, event_id FROM mentions").to_pydict().values(), strict=True))
+
+
+def marked(text, **fields):
+    """An article whose mentions are the phrases in [brackets], so that no test depends on the detector."""
+    plain, spans = "", []
+    for position, part in enumerate(text.replace("]", "[").split("[")):
+        if position % 2:
+            spans.append({"start": len(plain), "end": len(plain) + len(part)})
+        plain += part
+    return {"text": plain, "mentions": spans, **fields}

@@ -1,0 +1,78 @@
+import duckdb
+import numpy as np
+import pyarrow as pa
+import pytest
+from scipy import sparse
+
+from storage.adjacency import load_adjacency, save_graph_links
+from storage.encodings import StoredEncodings, save_encodings
+from storage.errors import FormatError
+from storage.schema import FORMAT_VERSION
+from storage.store import Store
+
+
+@pytest.fixture
+def store(tmp_path):
+    store = Store(tmp_path / "store.duckdb")
+    yield store
+    store.close()
+
+
+def test_a_failed_transaction_leaves_nothing(store):
+    with pytest.raises(ZeroDivisionError), store.write() as transaction:
+        transaction.insert("outlets", [{"outlet_id": int(transaction.new_ids("outlet")[0]), "name": "Post"}])
+        raise ZeroDivisionError
+    with store.read() as session:
+        assert (session.value("SELECT count(*) FROM _store.outlets"), session.counter("outlet")) == (0, 0)
+
+
+def test_a_newer_format_is_refused_and_left_untouched(store):
+    with store.write() as transaction:
+        transaction.set_setting("format", str(FORMAT_VERSION + 1))
+    store.close()
+    before = store.path.read_bytes()
+    with pytest.raises(FormatError, match="upgrade corefeed"):
+        Store(store.path)
+    assert store.path.read_bytes() == before
+
+
+def test_other_files_are_refused_and_left_untouched(tmp_path):
+    (tmp_path / "news.csv").write_text("title\nQuake\n")
+    with duckdb.connect(tmp_path / "other.duckdb") as other:
+        other.execute("CREATE TABLE mine AS SELECT 1")
+    for path in list(tmp_path.iterdir()):
+        before = path.read_bytes()
+        with pytest.raises(FormatError, match=path.name):
+            Store(path)
+        assert path.read_bytes() == before
+
+
+def test_any_duckdb_client_can_read_the_views(sample_db):
+    with duckdb.connect(sample_db, read_only=True) as plain:
+        assert (
+            plain.sql("SELECT count(*) FROM mentions WHERE current_event(event_id) = event_id").fetchall()[0][0] > 100
+        )
+
+
+def test_features_of_any_length_come_back_whole(store):
+    random = np.random.default_rng(0)
+    blobs = {number: random.bytes(size) for number, size in enumerate([0, 1, 3999, 4000, 4001, 8000, 250_000], 1)}
+    table = pa.table({"article_id": list(blobs), "signature": [b"s"] * len(blobs), "features": list(blobs.values())})
+    with store.write() as transaction:
+        save_encodings(transaction, table.slice(0, 2))
+        save_encodings(transaction, table.slice(2))
+    source = StoredEncodings(store)
+    assert dict(zip(*source.features(np.arange(2500)).to_pydict().values(), strict=True)) == blobs
+    assert len(source.features(np.array([], int))) == 0
+
+
+def test_graph_links_round_trip_and_replace_only_their_region(store):
+    ids = np.arange(10, 400, 10)
+    links = sparse.triu(sparse.random_array((len(ids),) * 2, density=0.2, rng=1), 1).tocsr()
+    links.data = np.round(links.data * 0.9 + 0.05, 3)
+    with store.write() as transaction:
+        save_graph_links(transaction, ids, links)
+        save_graph_links(transaction, ids[:20], sparse.csr_array((20, 20)))
+        expected = links.toarray()
+        expected[:20, :20] = 0
+        assert np.allclose(load_adjacency(transaction, ids, "links").toarray(), expected)
