@@ -61,7 +61,9 @@ class Draft:
     text: str
     lang: str | None = None
     published: datetime | None = None
+    # With `spans`, those of the text and any `title_spans` are the mentions, and none is detected.
     spans: list[tuple[int, int]] | None = None
+    title_spans: list[tuple[int, int]] | None = None
 
 
 @dataclass(slots=True)
@@ -84,6 +86,9 @@ class EncodingSource(Protocol):
 
     def features(self, article_ids: np.ndarray) -> pa.Table:
         """`article_id, features` of those of these articles that exist, in any order."""
+
+    def sentences(self, article_ids: np.ndarray, ordinals: np.ndarray) -> pa.Table:
+        """`article_id, ordinal, sentence, start, end` of those of these mentions that exist, in any order."""
 
 
 @dataclass(slots=True)

@@ -1,4 +1,4 @@
-"""Undo what hurts the encoder (hard wraps, HTML entities, capitals) and keep the way back to the given text."""
+"""Undo what hurts the encoder (hard wraps, markup, capitals) and keep the way back to the given text."""
 
 import html
 import re
@@ -10,7 +10,12 @@ import sentencex
 from indexer.encoding.lexicon import WORD, is_common
 
 LONGEST_SENTENCE = 1000
-_ENTITY = re.compile(r"&(?:#\d{1,6}|#[xX][0-9a-fA-F]{1,5}|[a-zA-Z]{2,8});")
+_ENTITY = r"&(?:#\d{1,6}|#[xX][0-9a-fA-F]{1,5}|[a-zA-Z]{2,8});"
+# Named in full and in lower case, because a ticker such as <B> is no tag.
+_BLOCK_TAG = r"</?(?:p|br|div|li|ul|ol|h[1-6]|blockquote|tr|td|table|figure|figcaption)(?: [^<>]{0,500})?/?>"
+_INLINE_TAG = r"</?(?:a|b|i|u|em|strong|span|img|font|sup|sub)(?: [^<>]{0,500})?/?>"
+_MARKUP = re.compile(f"{_ENTITY}|(?P<block>{_BLOCK_TAG})|(?P<inline>{_INLINE_TAG})|(?P<link>https?://[^\\s<>]+)")
+_STAND_INS = {"block": "\n", "inline": "", "link": ""}
 _BREAK_INSIDE_SENTENCE = re.compile(r"[\w,] ?\r?\n[a-zà-ÿ]")
 _LINE = re.compile(r"[^\n]+")
 _PIECE = re.compile(rf"\S(?:.{{0,{LONGEST_SENTENCE - 2}}}\S)?(?=\s|$)|\S{{1,{LONGEST_SENTENCE}}}", re.DOTALL)
@@ -20,27 +25,32 @@ _PIECE = re.compile(rf"\S(?:.{{0,{LONGEST_SENTENCE - 2}}}\S)?(?=\s|$)|\S{{1,{LON
 class CleanText:
     text: str
     sentences: list[tuple[int, int]]
-    given_offsets: np.ndarray | None  # for each offset here, the one in the given text; None where they agree
+    # Where each character starts and ends in the given text; None where no markup was taken out.
+    given_starts: np.ndarray | None
+    given_ends: np.ndarray | None
 
 
 def clean(given: str, lang: str, *, is_title: bool = False, cased_by: str = "") -> CleanText:
-    text, offsets = _unescape(given)
+    text, starts, ends = _without_markup(given)
     text = text.replace("\r", " ")
     text = text.replace("\n", " ") if is_title else _unwrap(text)
     sentences = [piece.span() for piece in _PIECE.finditer(text)] if is_title else _sentences(text, lang)
-    return CleanText(_recase(text, sentences, lang, cased_by or text), sentences, offsets)
+    return CleanText(_recase(text, sentences, lang, cased_by or text), sentences, starts, ends)
 
 
-def _unescape(given: str) -> tuple[str, np.ndarray | None]:
-    dropped: list[int] = []
-
-    def character(entity: re.Match[str]) -> str:
-        plain = html.unescape(entity[0])
-        dropped.extend(range(entity.start() + len(plain), entity.end()))
-        return plain
-
-    text = _ENTITY.sub(character, given)
-    return text, np.delete(np.arange(len(given) + 1), dropped) if dropped else None
+def _without_markup(given: str) -> tuple[str, np.ndarray | None, np.ndarray | None]:
+    found = list(_MARKUP.finditer(given)) if "&" in given or "<" in given or "://" in given else []
+    if not found:
+        return given, None, None
+    kept, ends = np.ones(len(given), bool), np.arange(1, len(given) + 1)
+    parts, done = [], 0
+    for markup in found:
+        plain = _STAND_INS[markup.lastgroup] if markup.lastgroup else html.unescape(markup[0])
+        parts += [given[done : markup.start()], plain]
+        done = markup.end()
+        kept[markup.start() + len(plain) : done] = False
+        ends[markup.start() + max(len(plain) - 1, 0)] = done
+    return "".join([*parts, given[done:]]), np.flatnonzero(kept), ends[kept]
 
 
 def _unwrap(text: str) -> str:

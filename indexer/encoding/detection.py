@@ -37,9 +37,11 @@ def find_mentions(layout: Layout, outputs: np.ndarray, drafts: list[Draft], sett
 
     rows = [np.stack([first, end, particles, np.full_like(first, -1), np.full_like(first, -1)], axis=1)]
     for article, draft in enumerate(drafts):
-        if draft.spans:
-            spans = np.array(sorted(draft.spans))
-            rows.append(np.column_stack([layout.words_of(article, spans), np.full(len(spans), -1), spans]))
+        for in_title, given in ((True, draft.title_spans), (False, draft.spans)):
+            if given:
+                spans = np.array(sorted(given))
+                words = layout.words_of(article, spans, in_title=in_title)
+                rows.append(np.column_stack([words, np.full(len(spans), -1), spans]))
     table = np.concatenate(rows)
     table = table[np.argsort(table[:, 0], kind="stable")]
     first, end, particles = table[:, :3].T

@@ -134,10 +134,10 @@ def _mention_table(layout: Layout, mentions: Mentions, rows: np.ndarray, article
     words = layout.words[mentions.first]
     sentence = layout.sentences[words["sentence"]]
 
-    def given(offsets: np.ndarray) -> np.ndarray:
-        return layout.given_offsets(offsets, words["sentence"])
+    def given(offsets: np.ndarray, *, ends: bool = False) -> np.ndarray:
+        return layout.given_offsets(offsets, words["sentence"], ends=ends)
 
-    detected = np.stack([given(words["start"]), given(layout.words["end"][mentions.end - 1])], axis=1)
+    detected = np.stack([given(words["start"]), given(layout.words["end"][mentions.end - 1], ends=True)], axis=1)
     start, end = np.where(mentions.given < 0, detected, mentions.given).T
     dated = (rows["days"] == 1) & (rows["time_distance"] <= _NEAR_ENOUGH_TO_DATE)
     columns = {
@@ -147,7 +147,7 @@ def _mention_table(layout: Layout, mentions: Mentions, rows: np.ndarray, article
         "start_char": start,
         "end_char": end,
         "sentence_start": np.minimum(given(sentence["start"]), start),
-        "sentence_end": np.maximum(given(sentence["end"]), end),
+        "sentence_end": np.maximum(given(sentence["end"], ends=True), end),
         "leads": sentence["place"] <= 1,
         "salience": rows["salience"] / np.float32(255),
         "prominence": pa.array(["background", "main"]).take(rows["salience"] >> 7),
@@ -175,7 +175,7 @@ def _argument_table(layout: Layout, roles: np.ndarray, terms: Terms, mentions: M
             "ordinal": table["ordinal"].take(owners),
             "role": pa.repeat(name, len(owners)),
             "start_char": layout.given_offsets(layout.words["start"][words], sentences),
-            "end_char": layout.given_offsets(layout.words["end"][end_of[words] - 1], sentences),
+            "end_char": layout.given_offsets(layout.words["end"][end_of[words] - 1], sentences, ends=True),
         }
         parts.append(pa.table(columns, schema=batches.ARGUMENTS))
     return pa.concat_tables(parts)

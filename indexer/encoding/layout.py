@@ -67,19 +67,20 @@ class Layout:
         last = np.maximum(np.searchsorted(offsets[real, 0], self.words["end"]) - 1, first)
         return token_ids, np.stack([real[first], real[last] + 1], axis=1)
 
-    def given_offsets(self, offsets: np.ndarray, sentences: np.ndarray) -> np.ndarray:
+    def given_offsets(self, offsets: np.ndarray, sentences: np.ndarray, *, ends: bool = False) -> np.ndarray:
         """Offsets inside these sentences, as offsets into the title or text as it was given."""
         fields = 2 * self.sentences["article"][sentences] + (self.sentences["place"][sentences] > 0)
         given = offsets - self.field_starts[fields]
         for number, field in enumerate(self.fields):
-            if field.given_offsets is not None:
-                given[fields == number] = field.given_offsets[given[fields == number]]
+            if field.given_starts is not None and field.given_ends is not None:
+                own = given[fields == number]
+                given[fields == number] = field.given_ends[own - 1] if ends else field.given_starts[own]
         return given
 
     def words_of(self, article: int, spans: np.ndarray, *, in_title: bool = False) -> np.ndarray:
         """The word ranges of spans of a given field: at least one word each, within one sentence."""
         field = 2 * article + (not in_title)
-        if (given := self.fields[field].given_offsets) is not None:
+        if (given := self.fields[field].given_starts) is not None:
             spans = np.searchsorted(given, spans)
         spans = spans + self.field_starts[field]
         own = np.searchsorted(

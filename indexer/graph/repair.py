@@ -8,16 +8,19 @@ import numpy as np
 from scipy import sparse
 
 from indexer.batches import EncodingSource, Region, Repair
+from indexer.errors import CorefeedError
 from indexer.graph.edges import EDGE, best_of_each, distinct, edges_of
 from indexer.graph.filling import Part
 from indexer.graph.merging import merge
+from indexer.graph.rereading import DEFAULT_BUDGET, Passage, doubtful
 from indexer.linking.memory import stored_blobs
-from indexer.model.bundle import ModelBundle
+from indexer.model.bundle import CROSS_ENCODER, ModelBundle
 from indexer.workers.pool import Pool
 
 PART_MENTIONS = 16_000
 _LARGE_JOB_MENTIONS = 50_000
 _LINKS_FILLED_PER_MENTION = 2
+_PAIRS_REREAD_AT_ONCE = 256
 
 
 def repair(
@@ -30,6 +33,8 @@ def repair(
     budget: int | None,
     graph: bool,
 ) -> Repair:
+    if accurate and CROSS_ENCODER not in bundle.files:
+        raise CorefeedError(f"The model {bundle.name} has no cross-encoder, so it cannot recluster with --accurate.")
     articles = region.mentions["article_id"].to_numpy()
     stored = region.scores.tocoo()
     edges = edges_of(stored.row, stored.col, stored.data)
@@ -38,6 +43,8 @@ def repair(
         pool.expect(large_job=len(articles) > _LARGE_JOB_MENTIONS)
         edges = _filled(region, edges, pool, source)
         counts["proposed"] = int(edges["proposed"].sum())
+    if accurate:
+        counts["reread"] = _reread(region, edges, pool, source, DEFAULT_BUDGET if budget is None else budget)
     name = "events" if graph else "events_without_graph"
     model = pool.local.classifier(name)
     constraints = (np.asarray(pairs, np.int64).reshape(-1, 2) for pairs in (region.must_link, region.cannot_link))
@@ -73,6 +80,28 @@ def _filled(region: Region, edges: np.ndarray, pool: Pool, source: EncodingSourc
     # The stored edges come last for mentions whose features have been forgotten: no part holds those.
     edges["latent"] = edges["score"]
     return distinct(np.concatenate([*found, edges]))
+
+
+def _reread(region: Region, edges: np.ndarray, pool: Pool, source: EncodingSource, budget: int) -> int:
+    """Correct the scores of the most doubtful edges in place, and say how many were read."""
+    chosen = doubtful(edges["score"], budget)
+    rows = np.union1d(edges["a"][chosen], edges["b"][chosen])
+    articles, ordinals = (region.mentions[name].to_numpy()[rows] for name in ("article_id", "ordinal"))
+    row_of = dict(zip(zip(articles.tolist(), ordinals.tolist(), strict=True), rows.tolist(), strict=True))
+    passages = {
+        row_of[found["article_id"], found["ordinal"]]: Passage(found["sentence"], found["start"], found["end"])
+        for found in source.sentences(articles, ordinals).to_pylist()
+        if found["sentence"]
+    }
+    chosen = chosen[np.isin(edges["a"][chosen], list(passages)) & np.isin(edges["b"][chosen], list(passages))]
+    running = []
+    for start in range(0, len(chosen), _PAIRS_REREAD_AT_ONCE):
+        part = chosen[start : start + _PAIRS_REREAD_AT_ONCE]
+        pairs = [(passages[a], passages[b]) for a, b in edges[["a", "b"]][part].tolist()]
+        running.append((part, pool.submit("reread", pairs, edges["score"][part])))
+    for part, future in running:
+        edges["score"][part] = future.result()
+    return len(chosen)
 
 
 def _parts(region: Region, edges: np.ndarray, source: EncodingSource) -> Iterator[tuple[np.ndarray, Part]]:

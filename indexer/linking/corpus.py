@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from indexer.encoding.features import EMPTY_SLOT, Features, unpack
+from indexer.encoding.terms import COUNT_SHIFT
 from indexer.linking.weighting import term_importance
 
 
@@ -45,6 +46,13 @@ class Corpus:
         packed = [self.mentions[name] for name in ("event", "phrase", "window")]
         packed.append(self.features.sentences["meaning"][self.sentence_of])
         return unpack(np.stack(packed, axis=1).reshape(-1, 32)).reshape(len(self.mentions), 4, 64)
+
+    @cached_property
+    def trigger_uses(self) -> np.ndarray:
+        """How much of each mention's word its article makes."""
+        slots = self.mentions["trigger"][:, 0]
+        counts = np.append(self.features.terms["kind"] >> COUNT_SHIFT, 0)
+        return np.log1p(counts[np.where(slots == EMPTY_SLOT, -1, slots + self._term_edges[self.article_of])])
 
     def terms_in(self, slots: np.ndarray, articles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The hashes and weights behind rows of slots."""

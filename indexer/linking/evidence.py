@@ -67,6 +67,11 @@ def _of_mentions(corpus: Corpus, a: np.ndarray, b: np.ndarray) -> Columns:
     )
     yield "trigger", (_among(hashes_a, hashes_b) & (weights_a > 0)).any(axis=1)
     yield from _both("trigger", weights_a[:, 0], weights_b[:, 0])
+    # A trigger that the other article uses too has a better partner there, if not this one.
+    yield from _both(
+        "trigger", corpus.holds(in_b, hashes_a, weights_a)[:, 0], corpus.holds(in_a, hashes_b, weights_b)[:, 0]
+    )
+    yield from _both("attributes", corpus.trigger_uses[a], corpus.trigger_uses[b])
     yield "context", corpus.sentence_of[a] == corpus.sentence_of[b]
     yield "context", (in_a == in_b) * np.log1p(np.abs(first["word"].astype(np.int64) - second["word"]).clip(max=300))
     for name, kind in _SLOT_KINDS.items():

@@ -8,6 +8,7 @@ from indexer.linking.candidates import candidates
 from indexer.linking.corpus import Corpus
 from indexer.linking.evidence import KINDS, evidence, word_similarity
 from indexer.model.perceptron import Perceptron
+from indexer.stories.kinship import with_kinship
 
 _PAIRS_AT_ONCE = 20_000
 
@@ -35,8 +36,9 @@ def score_batch(
     model: Perceptron, corpus: Corpus, new_ids: np.ndarray, neighbours: np.ndarray
 ) -> tuple[pa.Table, pa.Table]:
     a, b, neighbour_table = candidate_pairs(corpus, new_ids, neighbours)
-    pairs = pa.table([*corpus.names(a), *corpus.names(b), score(model, corpus, a, b)], schema=batches.PAIRS)
-    return pairs, neighbour_table
+    scores = score(model, corpus, a, b)
+    pairs = pa.table([*corpus.names(a), *corpus.names(b), scores], schema=batches.PAIRS)
+    return pairs, with_kinship(corpus, neighbour_table, a, b, scores)
 
 
 def explain(model: Perceptron, corpus: Corpus, a: np.ndarray, b: np.ndarray) -> batches.Explanation:

@@ -14,6 +14,7 @@ SETTINGS = "model.json"
 ENCODER = "encoder.safetensors"
 LINKER = "linker.safetensors"
 CROSS_ENCODER = "cross-encoder.safetensors"
+PLUGIN_FILES = "plugin-*"
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class ModelBundle:
                 raise CorefeedError(
                     f"{folder} is not a model folder: it has no {required}. `corefeed train` makes one."
                 )
-        paths = [folder / SETTINGS, *sorted(folder.glob("*.safetensors"))]
+        paths = [folder / SETTINGS, *sorted({*folder.glob("*.safetensors"), *folder.glob(PLUGIN_FILES)})]
         return cls({path.name: path.read_bytes() for path in paths})
 
     @cached_property

@@ -10,6 +10,7 @@ import safetensors.numpy
 from indexer.batches import Draft
 from indexer.encoding.encoder import Encoded, encode
 from indexer.graph.filling import Part, fill
+from indexer.graph.rereading import Passage, reread
 from indexer.linking import neighbours, scoring
 from indexer.linking.corpus import Corpus
 from indexer.linking.shards import Shard
@@ -35,7 +36,7 @@ class Worker:
     def runtime(self, file: str = ENCODER) -> Runtime:
         with self._loading:
             if file not in self._runtimes:
-                shape = self._bundle.settings["cross_encoder" if file == CROSS_ENCODER else "encoder"]
+                shape = self._bundle.settings["encoder"]
                 self._runtimes[file] = load_runtime(shape, self._bundle.files[file], self._device)
             return self._runtimes[file]
 
@@ -50,3 +51,6 @@ class Worker:
 
     def fill(self, part: Part) -> np.ndarray:
         return fill(part, self.pair_model)
+
+    def reread(self, pairs: list[tuple[Passage, Passage]], scores: np.ndarray) -> np.ndarray:
+        return reread(self.runtime(CROSS_ENCODER), pairs, scores)

@@ -17,7 +17,7 @@ def fit(
     *,
     width: int = 32,
     steps: int = 2500,
-    decay: float = 0.3,
+    decay: float = 0.15,
 ) -> Perceptron:
     """Several networks trained side by side on the log loss, then folded into one that averages their log-odds."""
     random = torch.Generator().manual_seed(0)

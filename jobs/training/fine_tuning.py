@@ -20,10 +20,12 @@ def fine_tune(
     losses: Callable[[Batch], dict[str, torch.Tensor]],
     checkpoint: Path,
     learning_rate: float,
+    *aids: torch.nn.Module,
 ) -> None:
-    """Train on each epoch's batches, going on from `checkpoint` if there is one."""
+    """Train on each epoch's batches, going on from `checkpoint` if there is one. `aids` are trained too."""
+    fresh = torch.nn.ModuleList([network.heads, *aids])
     optimizer = torch.optim.AdamW(
-        [{"params": network.body.parameters()}, {"params": network.heads.parameters(), "lr": 10 * learning_rate}],
+        [{"params": network.body.parameters()}, {"params": fresh.parameters(), "lr": 10 * learning_rate}],
         lr=learning_rate,
         fused=True,
     )
@@ -31,7 +33,7 @@ def fine_tune(
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimizer, lambda step: min((step + 1) / (0.05 * steps), 1 - step / steps)
     )
-    parts = {"network": network, "optimizer": optimizer, "schedule": schedule}
+    parts = {"network": network, "fresh": fresh, "optimizer": optimizer, "schedule": schedule}
     done = 0
     if checkpoint.exists():
         saved = torch.load(checkpoint)

@@ -1,4 +1,5 @@
-"""Hard negatives by construction: a report retold with other names, another place or on another day."""
+"""Training pairs by construction: a report retold with other names, another place or on another day is about other
+events, while a shortened or updated copy is about the same ones."""
 
 import random
 import re
@@ -9,70 +10,90 @@ from indexer.encoding.lexicon import WORD
 from jobs.evaluation.corpus import Document, GoldMention
 from jobs.training.rehearsal import Labelled, linkable
 
-_CHANGES = (("participant",), ("place",), ("participant", "place"), ("day",))
+_CHANGES = ("participant", "place", "participant place", "participant place", "day", "copy", "copy")
 _LEAD_CHARACTERS = 250
 
 
 def look_alikes(items: list[Labelled], share: float, seed: int) -> list[Document]:
-    """Twins of about `share` of the documents. A twin's `extra` names its story and what was changed."""
+    """Twins of about `share` of the documents. The `extra` of a twin that is no copy says what was changed."""
     rng = random.Random(seed)
     stock = {role: sorted({word for item in items for word in item.names[role]}) for role in ("participant", "place")}
     twins = []
     for item in items:
-        changes, document = rng.choice(_CHANGES), item.document
-        lead = set(WORD.findall(document.text[:_LEAD_CHARACTERS]))
-        names: dict[str, str] = {}
-        for role in sorted(set(changes) & set(stock)):
-            names |= {word: rng.choice(stock[role]) for word in sorted(item.names[role])}
-        if rng.random() < share and (lead & names.keys() or (changes == ("day",) and document.published)):
-            twins.append(_twin(document, f"{document.id}~{seed}", names, rng, move=changes == ("day",)))
+        change, document = rng.choice(_CHANGES), item.document
+        roles = [role for role in change.split() if role in stock]
+        names = {word: rng.choice(stock[role]) for role in roles for word in sorted(item.names[role])}
+        if rng.random() >= share:
+            continue
+        if change == "copy":
+            twins.append(_copy(document, rng))
+        elif change == "day" and document.published:
+            # Whole weeks, so that the weekdays in the text stay true.
+            twins.append(_other(document, {}, 7 * rng.choice([-1, 1]) * rng.choice([1, 1, 2, 4, 13, 52, 160]), rng))
+        elif _lead_words(document) & names.keys():
+            twins.append(_other(document, names, 0, rng))
     return twins
 
 
 def is_ambiguous(first: Document, second: Document) -> bool:
     """Whether one is a twin, and the other a report of the same story that gives no way to tell them apart."""
-    if first is second or first.story != second.story:
-        return False
-    if "changed" in first.extra and "changed" in second.extra:
-        return True
     twin, other = (first, second) if "changed" in first.extra else (second, first)
-    if "changed" not in twin.extra:
+    if first is second or first.story != second.story or "changed" not in twin.extra:
         return False
+    if "changed" in other.extra:
+        return True
     if twin.extra["changed"]:
-        return not twin.extra["changed"] & set(WORD.findall(other.text[:_LEAD_CHARACTERS]))
+        return not twin.extra["changed"] & _lead_words(other)
     return other.published != twin.extra["first_published"]
 
 
-def _twin(document: Document, name: str, names: dict[str, str], rng: random.Random, *, move: bool) -> Document:
+def _lead_words(document: Document) -> set[str]:
+    return set(WORD.findall(document.text[:_LEAD_CHARACTERS]))
+
+
+def _copy(document: Document, rng: random.Random) -> Document:
+    copy = _retold(document, {}, rng.random() < 0.25, rng.choice([0, 0, 0, 1]), rng)
+    breaks = [found.end() for found in re.finditer(r"\n|\. ", copy.text)]
+    start = rng.choice([0, *breaks[:1]])
+    end = rng.choice([len(copy.text), *(found for found in breaks if found > start + 40)])
+    copy.text = copy.text[start:end]
+    kept = (mention for mention in copy.mentions if start <= mention.start and mention.end <= end)
+    copy.mentions = [GoldMention(mention.start - start, mention.end - start, mention.event) for mention in kept]
+    return copy
+
+
+def _other(document: Document, names: dict[str, str], days_later: int, rng: random.Random) -> Document:
+    twin = _retold(document, names, rng.random() < 0.75, days_later, rng)
+    for mention in twin.mentions:
+        mention.event = f"{twin.id}:{mention.event}"
+    twin.extra = {"changed": set(names), "first_published": document.published}
+    return twin
+
+
+def _retold(
+    document: Document, names: dict[str, str], new_figures: bool, days_later: int, rng: random.Random
+) -> Document:
     ends, growth = [], [0]
-    figures: dict[str, str] = {}
-    new_figures = rng.random() < 0.7
+    swaps = names | {name.upper(): new.upper() for name, new in names.items()}
 
     def swap(match: re.Match[str]) -> str:
         word = match[0]
         if new_figures and word[0].isdigit() and not re.fullmatch(r"(19|20)\d\d", word):
-            figures.setdefault(word, re.sub("[1-9]", lambda _: rng.choice("123456789"), word))
-        new = names.get(word) or names.get(word.title(), "").upper() * word.isupper() or figures.get(word, word)
+            swaps.setdefault(word, re.sub("[1-9]", lambda _: rng.choice("123456789"), word))
+        new = swaps.get(word, word)
         ends.append(match.end())
         growth.append(growth[-1] + len(new) - len(word))
         return new
 
-    text = WORD.sub(swap, document.text)
-
     def moved(offset: int) -> int:
         return offset + growth[bisect_right(ends, offset)]
 
-    published = document.published
-    if move and published:
-        # Whole weeks, so that the weekdays in the text stay true.
-        weeks = rng.choice([-1, 1]) * rng.choice([1, 1, 2, 4, 13, 52, 160])
-        published = (datetime.fromisoformat(published) + timedelta(weeks=weeks)).date().isoformat()
+    text = WORD.sub(swap, document.text)
+    published = (
+        document.published and (datetime.fromisoformat(document.published) + timedelta(days_later)).isoformat()[:10]
+    )
+    mentions = [GoldMention(moved(mention.start), moved(mention.end), mention.event) for mention in linkable(document)]
+    name = f"{document.id}~{rng.getrandbits(32)}"
     return Document(
-        id=name,
-        text=text,
-        lang=document.lang,
-        published=published,
-        story=document.story,
-        mentions=[GoldMention(moved(m.start), moved(m.end), f"{name}:{m.event}") for m in linkable(document)],
-        extra={"changed": set(names), "first_published": document.published},
+        id=name, text=text, lang=document.lang, published=published, story=document.story, mentions=mentions
     )

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from jobs.evaluation.corpus import Document, read_corpus
 from jobs.training.story_markup import read_stories
+from jobs.training.thesaurus import word_lists
 
 
 @dataclass(slots=True)
@@ -20,6 +21,9 @@ class Source:
     every_event_marked: bool = True
     has_chains: bool = True
     pair_share: float = 0.5
+    # Its part in fitting the pair model, and the share of its documents that get a look-alike for that.
+    weight: float = 4.0
+    twin_share: float = 0.3
     # The share of its sentences that the encoder sees in one epoch.
     rate: float = 1.0
     # Look-alike stories share a topic, and are of most use side by side.
@@ -48,7 +52,7 @@ def stories(part: str) -> list[Document]:
     return [document for document in read_stories() if part_of(document) == part]
 
 
-def default_sources(corpora: Path) -> list[Source]:
+def public_sources(corpora: Path) -> list[Source]:
     def read(name: str) -> list[Document]:
         return read_corpus(corpora / f"{name}.jsonl.gz")
 
@@ -57,13 +61,19 @@ def default_sources(corpora: Path) -> list[Source]:
         # An article and its translation make a story.
         document.story = document.id.partition("_")[2]
     return [
-        Source("ecbplus", read("ecbplus/train"), pair_share=0.7, group_by_topic=True),
-        Source("eventstoryline", read("eventstoryline/train"), has_chains=False, rate=0.7),
-        Source("gvc", read("gvc/train"), every_event_marked=False, pair_share=0.5, rate=0.35),
-        Source("meantime", meantime, pair_share=0.5),
-        Source("wec", read("wec/dev"), every_event_marked=False, pair_share=0, rate=0.25),
+        Source("ecbplus", read("ecbplus/train"), pair_share=0.7, weight=3, group_by_topic=True),
+        Source("eventstoryline", read("eventstoryline/train"), has_chains=False, rate=0.6),
+        Source("gvc", read("gvc/train"), every_event_marked=False, weight=1.2, rate=0.3),
+        Source("meantime", meantime, weight=0.3),
+        Source("wec", read("wec/dev"), every_event_marked=False, pair_share=0, rate=0.2),
         Source("litbank", read("litbank/all")[::10], every_event_marked=False, has_chains=False, rate=0.2),
-        Source("stories", stories("train"), pair_share=0.45),
+    ]
+
+
+def bundled_sources() -> list[Source]:
+    return [
+        Source("stories", stories("train"), pair_share=0.4, twin_share=0.8),
+        Source("thesaurus", word_lists(), every_event_marked=False, has_chains=False),
     ]
 
 

@@ -17,6 +17,7 @@ from jobs.training.examples import Example, examples_of
 from jobs.training.fine_tuning import fine_tune
 from jobs.training.narrowing import narrow
 from jobs.training.recipe import Source
+from jobs.training.thesaurus import concept_count, concepts
 
 _SENTENCES_TOGETHER = 20
 _BATCH_TOKENS = 900
@@ -37,11 +38,19 @@ def train_encoder(shape: dict[str, Any], sources: list[Source], epochs: int, wor
     rng = random.Random(0)
     narrow(network, shape["width"], [example.token_ids for example in rng.sample(examples, min(700, len(examples)))])
 
+    prototypes = torch.nn.Embedding(concept_count(), heads.PHRASE.stop - heads.PHRASE.start)
+    with torch.no_grad():
+        prototypes.weight *= 0.01
+        for phrase in sorted(concepts().keys() & phrases.keys()):
+            prototypes.weight[concepts()[phrase]] += 0.01 * phrases[phrase].mean(0)
+    prototypes.to(device)
+
     def weighted_losses(batch: list[Example]) -> dict[str, torch.Tensor]:
-        found = losses(network, batch, meanings, phrases)
+        found = losses(network, batch, meanings, phrases, prototypes.weight)
         return {name: WEIGHTS.get(name, ATTRIBUTE_WEIGHT) * loss for name, loss in found.items()}
 
-    fine_tune(network, [_epoch(examples, rng) for _ in range(epochs)], weighted_losses, work / "encoder.pt", 3e-4)
+    batches = [_epoch(examples, rng) for _ in range(epochs)]
+    fine_tune(network, batches, weighted_losses, work / "encoder.pt", 3e-4, prototypes)
     return network.weights()
 
 

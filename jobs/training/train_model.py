@@ -1,0 +1,119 @@
+"""Train a whole model, stage by stage. A stage that has finished is not run again after an interruption."""
+
+import hashlib
+import json
+import logging
+import shutil
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import safetensors.numpy
+
+from indexer.errors import CorefeedError, UsageError
+from indexer.model.bundle import CROSS_ENCODER, ENCODER, LINKER, SETTINGS, ModelBundle
+from indexer.model.network import load_pretrained
+from indexer.workers.worker import Worker
+from jobs.training.look_alikes import look_alikes
+from jobs.training.recipe import Source
+from jobs.training.rehearsal import Rehearsal, encode_labelled, in_arrival_order
+from jobs.training.train_cross_encoder import train_cross_encoder
+from jobs.training.train_encoder import train_encoder
+from jobs.training.train_linker import fit_event_models, fit_pair_model
+
+BASE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+BASE_REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
+# Chosen on ECB+ dev and the dev stories. Scores are probabilities, so they suit other models too.
+THRESHOLDS = {"detect": 0.5, "empty": 0.6, "join": 0.35, "unscored": 0.15, "events": 0.4, "events_without_graph": 0.4}
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Plan:
+    encoder: str = BASE
+    layers: int = 4
+    width: int = 768
+    epochs: int = 9
+    cross_encoder_pairs: int = 12_000
+    device: str = "cpu"
+
+
+def train_model(sources: list[Source], plan: Plan, out: Path) -> ModelBundle:
+    started = time.monotonic()
+    if not any(source.teaches_pair_model(document) for source in sources for document in source.documents):
+        raise CorefeedError("The corpus is too small: the pair model needs several stories or topics of its own.")
+    work = _work_folder(out, sources, plan)
+    shape = _shape(plan)
+    settings = {"name": out.resolve().name, "encoder": shape, "thresholds": THRESHOLDS}
+
+    encoder = _once(work / ENCODER, lambda: train_encoder(shape, sources, plan.epochs, work, plan.device))
+    log.info("Fitting the pair and event models")
+    worker = Worker(ModelBundle({SETTINGS: json.dumps(settings).encode(), ENCODER: encoder}), plan.device)
+    with_twins, plain = rehearse(worker, sources)
+    if not any(rehearsal.same_event.any() for rehearsal, _ in plain):
+        raise CorefeedError("No two mentions of the corpus share an `event`, so there is nothing to learn links from.")
+    pair_model = fit_pair_model(with_twins + plain)
+    tensors = pair_model.tensors("pair")
+    for name, model in fit_event_models(plain, pair_model, THRESHOLDS).items():
+        tensors |= model.tensors(name)
+    files = {ENCODER: encoder, LINKER: safetensors.numpy.save(tensors)}
+
+    log.info("Training the cross-encoder")
+    if cross := train_cross_encoder(shape, encoder, plain, pair_model, plan.cross_encoder_pairs, work, plan.device):
+        files[CROSS_ENCODER] = cross
+    settings |= {
+        "trained_on": [source.name for source in sources],
+        "training_seconds": round(time.monotonic() - started),
+    }
+    files[SETTINGS] = json.dumps(settings, indent=2).encode() + b"\n"
+    (out / CROSS_ENCODER).unlink(missing_ok=True)
+    for name, content in files.items():
+        (out / name).write_bytes(content)
+    shutil.rmtree(work)
+    return ModelBundle(files)
+
+
+def rehearse(
+    worker: Worker, sources: list[Source]
+) -> tuple[list[tuple[Rehearsal, float]], list[tuple[Rehearsal, float]]]:
+    """Each source's stream among its look-alikes, and alone as it would be in an index full of other news."""
+    with_twins, plain = [], []
+    for source in sources:
+        if items := encode_labelled(worker, [d for d in source.documents if source.teaches_pair_model(d)]):
+            twins = encode_labelled(worker, look_alikes(items, source.twin_share, 0))
+            with_twins.append((Rehearsal(in_arrival_order(items + twins, 0)), source.weight))
+            plain.append((Rehearsal(in_arrival_order(items, 1), count_terms=False), source.weight / 2))
+    return with_twins, plain
+
+
+def _shape(plan: Plan) -> dict[str, Any]:
+    revision = BASE_REVISION if plan.encoder == BASE else None
+    config = load_pretrained(plan.encoder, revision)[0].config
+    if plan.layers > config.num_hidden_layers:
+        raise UsageError(f"{plan.encoder} has {config.num_hidden_layers} layers, fewer than --layers {plan.layers}.")
+    local = Path(plan.encoder).is_dir()
+    return {
+        "base": str(Path(plan.encoder).resolve()) if local else plan.encoder,
+        "revision": revision or (None if local else config._commit_hash),
+        "layers": plan.layers,
+        "width": plan.width,
+    }
+
+
+def _work_folder(out: Path, sources: list[Source], plan: Plan) -> Path:
+    """Named for its inputs, so that only the same training goes on from its checkpoints."""
+    work = out / f"unfinished-{hashlib.sha256(repr((sources, plan)).encode()).hexdigest()[:12]}"
+    try:
+        work.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise CorefeedError(f"Cannot write the model to {out}: {error.strerror}") from error
+    return work
+
+
+def _once(path: Path, make: Callable[[], bytes]) -> bytes:
+    if not path.exists():
+        path.with_suffix(".part").write_bytes(make())
+        path.with_suffix(".part").replace(path)
+    return path.read_bytes()
