@@ -34,14 +34,18 @@ class EventFilter:
 def list_events(workspace: Workspace, wanted: EventFilter, limit: int, fold: bool) -> pa.Table:
     with workspace.store.read() as session:
         conditions, params = event_conditions(session, wanted)
-        ranked = session.table(
-            f"""
-            SELECT event_id FROM _store.events WHERE {" AND ".join(conditions)}
-            ORDER BY reports DESC, sources DESC, lead_articles DESC, mentions DESC, event_id
-            LIMIT {min(int(limit) * (_CANDIDATES_PER_ROW if fold else 1), MAX_ID)}
-            """,
-            params,
-        )["event_id"].to_numpy()
+        count = min(int(limit) * (_CANDIDATES_PER_ROW if fold else 1), MAX_ID)
+        # Nearly all events have one report and rank last, so their titles are searched only if rows are short.
+        for tier in ("reports >= 2", "true"):
+            ranked = session.column(
+                f"""
+                SELECT event_id FROM _store.events WHERE {tier} AND {" AND ".join(conditions)}
+                ORDER BY reports DESC, sources DESC, lead_articles DESC, mentions DESC, event_id LIMIT {count}
+                """,
+                params,
+            )
+            if len(ranked) >= min(count, 3 * limit) or not wanted.words:
+                break
         rows = session.table(
             "SELECT e.* FROM events e JOIN ranked USING (event_id) ORDER BY place",
             ranked=pa.table({"event_id": ranked, "place": pa.arange(0, len(ranked))}),
@@ -107,9 +111,10 @@ def _fold(session: Session, events: pa.Table, limit: int) -> dict[int, int]:
         for event_id, title in zip(events["event_id"].to_pylist(), events["title"].to_pylist(), strict=True)
     ]
     related: dict[int, int] = {}
-    shown_with: dict[int, list[int]] = {}
+    shown_with: dict[int | frozenset[str], list[int]] = {}
     for row, (articles, words) in enumerate(rows):
-        for better in sorted({shown for article in articles for shown in shown_with.get(article, [])}):
+        ties = [*articles, frozenset(words)]
+        for better in sorted({shown for tie in ties for shown in shown_with.get(tie, [])}):
             their_articles, their_words = rows[better]
             same_words = len(words & their_words) >= _SAME_WORDS * max(1, len(words | their_words))
             if same_words or len(articles & their_articles) >= _SAME_ARTICLES * len(articles):
@@ -118,8 +123,8 @@ def _fold(session: Session, events: pa.Table, limit: int) -> dict[int, int]:
         else:
             if len(related) < limit:
                 related[row] = 0
-                for article in articles:
-                    shown_with.setdefault(article, []).append(row)
+                for tie in ties:
+                    shown_with.setdefault(tie, []).append(row)
     return related
 
 

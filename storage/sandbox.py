@@ -117,7 +117,9 @@ class _Runner:
         root = str(Path(__file__).parents[1])
         program = f"import sys; sys.path.insert(0, {root!r}); from storage.sandbox import serve; serve()"
         with theirs:
-            process = subprocess.Popen([sys.executable, "-P", "-c", program], stdin=theirs, stderr=subprocess.DEVNULL)
+            process = subprocess.Popen(
+                [sys.executable, "-P", "-c", program], stdin=theirs.fileno(), stderr=subprocess.DEVNULL
+            )
         return process, Connection(ours.detach())
 
 

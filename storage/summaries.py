@@ -12,13 +12,17 @@ _PLACE = ["article_id", "sentence_start", "sentence_end", "start_char", "end_cha
 _NEVER = np.iinfo(np.int64).max
 _TIME = pa.timestamp("us", "UTC")
 
-# A report is an article together with its copies. `weight` is a mention's claim to give the event its title.
-_MEMBERS = """
+# `weight` is a mention's claim to give the event its title.
+_MENTIONS = """
 SELECT event_id, mention_id, article_id, in_title, start_char, end_char, sentence_start, sentence_end, leads,
-       dated, ingested, coalesce(outlet_id, 0) AS outlet_id, coalesce(duplicate_of, article_id) AS report,
        hash(lower(phrase)) AS wording,
        1.5 * in_title::INT + leads::INT + coalesce(salience, 0)::DOUBLE - 9 * (phrase IS NULL)::INT AS weight
-FROM _store.articles JOIN (FROM _store.mentions WHERE event_id IN (FROM touched)) USING (article_id)
+FROM _store.mentions WHERE event_id IN (FROM touched)
+"""
+# A report is an article together with its copies.
+_ARTICLES = """
+SELECT article_id, dated, ingested, coalesce(outlet_id, 0) AS outlet_id, coalesce(duplicate_of, article_id) AS report
+FROM _store.articles WHERE article_id IN (FROM reporting)
 """
 
 
@@ -28,14 +32,25 @@ def summarise(transaction: Transaction, event_ids: Ids) -> np.ndarray:
     alive = [ids[:0]]
     for start in range(0, len(ids), _EVENTS_PER_PASS):
         touched = ids[start : start + _EVENTS_PER_PASS]
-        members = transaction.table(_MEMBERS, touched=touched)
+        members = _members(transaction, touched)
         # An update in place would have every checkpoint rewrite all the titles around it.
         transaction.delete("events", touched[touched <= transaction.counter("event")], "event_id")
         if len(members):
-            rows = _summaries(transaction, members.sort_by([("event_id", "ascending"), ("mention_id", "ascending")]))
+            rows = _summaries(transaction, members)
             transaction.insert("events", rows)
             alive.append(rows["event_id"].to_numpy())
     return np.concatenate(alive)
+
+
+def _members(transaction: Transaction, event_ids: np.ndarray) -> pa.Table:
+    """Joined here, because DuckDB would build its hash table on all the articles."""
+    members = transaction.table(_MENTIONS, touched=event_ids)
+    members = members.sort_by([("event_id", "ascending"), ("mention_id", "ascending")])
+    articles = transaction.table(_ARTICLES, reporting=np.unique(members["article_id"].to_numpy()))
+    articles = articles.take(pc.index_in(members["article_id"], value_set=articles["article_id"]))
+    for name in articles.column_names[1:]:
+        members = members.append_column(name, articles[name])
+    return members
 
 
 def _summaries(transaction: Transaction, members: pa.Table) -> pa.Table:

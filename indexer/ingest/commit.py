@@ -105,13 +105,16 @@ def _resolve_pairs(
     pairs = linked.pairs
     elsewhere = np.setdiff1d(pairs["article_a"].to_numpy(), linked.encodings["article_id"].to_numpy())
     stored = transaction.table(
-        """
-        SELECT m.article_id, m.ordinal, m.mention_id, m.event_id, e.mentions AS size
-        FROM _store.events e JOIN (FROM _store.mentions WHERE article_id IN (FROM elsewhere)) m USING (event_id)
-        """,
+        "SELECT article_id, ordinal, mention_id, event_id FROM _store.mentions WHERE article_id IN (FROM elsewhere)",
         elsewhere=elsewhere,
     )
-    # Rows below 0 are gone, then come the stored mentions, then the batch's.
+    # Most events have one mention, so only the others are looked up.
+    sizes = transaction.table(
+        "SELECT event_id, mentions FROM _store.events WHERE mentions > 1 AND event_id IN (FROM candidates)",
+        candidates=np.unique(stored["event_id"].to_numpy()),
+    )
+    size = sizes["mentions"].take(pc.index_in(stored["event_id"], value_set=sizes["event_id"])).fill_null(1)
+    # The stored mentions come first, then the batch's; -1 is one that is gone.
     keys = np.append(_keys(stored), _keys(linked.mentions))
     a = _rows_of(_keys(pairs, "article_a", "ordinal_a"), keys)
     b = _rows_of(_keys(pairs, "article_b", "ordinal_b"), keys)
@@ -127,7 +130,7 @@ def _resolve_pairs(
             "mention_b": ids[b],
             "score": pairs["score"].take(usable),
             "event_a": stored["event_id"].take(stored_rows),
-            "size_a": stored["size"].take(stored_rows),
+            "size_a": size.take(stored_rows),
         }
     )
 

@@ -19,7 +19,7 @@ from jobs.cli.terminal import say
 _DECLARATION = re.compile(r"^COMMANDS = (\{.*?\})$", re.MULTILINE | re.DOTALL)
 _FIRST = ["ingest", "recluster", "events", "stories", "show", "sql", "serve", "feeds"]
 # Arrow loads pandas wherever it finds it, which would double the time that these commands take to start.
-_WITHOUT_PANDAS = {"ingest", "outlets", "reading", "upkeep"}
+_WITHOUT_PANDAS = {"outlets", "reading", "upkeep"}
 _GLOBAL_OPTIONS = {"--db": "COREFEED_DB", "--config": "COREFEED_CONFIG"}
 _HELP = """\
 Usage: corefeed COMMAND [OPTIONS]
@@ -36,6 +36,12 @@ Options:
   -h, --help     Show this, or after a command its own options.
 
 Exit status: 0 done, 1 failed, 2 wrong usage, 3 done but some records were rejected."""
+
+
+class _NoPandas:
+    def find_spec(self, name: str, *_: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name, name=name)
 
 
 def commands() -> dict[str, tuple[str, str]]:
@@ -119,7 +125,7 @@ def _run(name: str, module_name: str, summary: str, arguments: list[str]) -> int
     import typer
 
     if module_name in _WITHOUT_PANDAS and "pyarrow" not in sys.modules:
-        sys.modules.setdefault("pandas", None)  # type: ignore[arg-type]
+        sys.meta_path.insert(0, _NoPandas())
     module = importlib.import_module(f"jobs.cli.{module_name}")
     root = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
     root.callback()(lambda: None)

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime, time
 from decimal import Decimal
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO
 
 from jobs.cli.terminal import CONTROLS, one_line, printable
 
@@ -22,25 +22,26 @@ _NARROWEST = 12
 _WIDEST_PADDING = 140
 
 
-def print_rows(rows: "pa.Table | list[dict[str, Any]]", format: str = "table") -> None:
+def print_rows(rows: "pa.Table | list[dict[str, Any]]", format: str = "table", file: TextIO | None = None) -> None:
+    file = file or sys.stdout
     if isinstance(rows, list):
         names = list(dict.fromkeys(name for row in rows for name in row))
         values: Iterator[Row] = ([row.get(name) for name in names] for row in rows)
     else:
         names, values = rows.column_names, _values(rows)
     if format == "table":
-        _print_table(names, list(values))
+        _print_table(names, list(values), file)
     elif format == "csv":
-        _print_csv(names, values)
+        _print_csv(names, values, file)
     else:
         keys = _unique(names)
         lines = (to_json(dict(zip(keys, row, strict=True))) for row in values)
         if format == "jsonl":
-            sys.stdout.writelines(f"{line}\n" for line in lines)
+            file.writelines(f"{line}\n" for line in lines)
         else:
-            sys.stdout.write("[")
-            sys.stdout.writelines(f",\n {line}" if position else line for position, line in enumerate(lines))
-            sys.stdout.write("]\n")
+            file.write("[")
+            file.writelines(f",\n {line}" if position else line for position, line in enumerate(lines))
+            file.write("]\n")
 
 
 def print_record(record: dict[str, Any], format: str = "table") -> None:
@@ -110,10 +111,10 @@ def _unique(names: list[str]) -> list[str]:
     return keys
 
 
-def _print_csv(names: list[str], rows: Iterator[Row]) -> None:
+def _print_csv(names: list[str], rows: Iterator[Row], file: TextIO) -> None:
     from indexer.reading.spreadsheet_text import protect_cell
 
-    on_screen = sys.stdout.isatty()
+    on_screen = file.isatty()
 
     def field(value: Any) -> Any:
         value = _plain(value)
@@ -121,12 +122,12 @@ def _print_csv(names: list[str], rows: Iterator[Row]) -> None:
             return protect_cell(printable(value) if on_screen else value)
         return to_json(value) if isinstance(value, list | dict | bool) else value
 
-    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer = csv.writer(file, lineterminator="\n")
     writer.writerow(map(field, names))
     writer.writerows(map(field, row) for row in rows)
 
 
-def _print_table(names: list[str], rows: list[Row]) -> None:
+def _print_table(names: list[str], rows: list[Row], file: TextIO) -> None:
     """Cells are cut only to fit a terminal; in a pipe they are whole."""
     from rich.cells import cell_len, set_cell_size
 
@@ -135,7 +136,7 @@ def _print_table(names: list[str], rows: list[Row]) -> None:
     numeric = [any(type(row[column]) in (int, float, Decimal) for row in rows[:100]) for column in range(len(names))]
     lines = [[cell_text(value) for value in row] for row in (names, *rows)]
     widths = [min(max(map(cell_len, column)), _WIDEST_PADDING) for column in zip(*lines, strict=True)]
-    on_screen = sys.stdout.isatty()
+    on_screen = file.isatty()
     if on_screen:
         room = shutil.get_terminal_size().columns - len(_GAP) * (len(names) - 1)
         flexible = [column for column in range(len(names)) if not numeric[column]]
@@ -149,4 +150,4 @@ def _print_table(names: list[str], rows: list[Row]) -> None:
         return padding + text if right else text + padding
 
     lines.insert(1, ["─" * width for width in widths])
-    sys.stdout.writelines(_GAP.join(map(fit, line, widths, numeric)).rstrip() + "\n" for line in lines)
+    file.writelines(_GAP.join(map(fit, line, widths, numeric)).rstrip() + "\n" for line in lines)

@@ -33,7 +33,7 @@ def other_process():
 
 def test_calls_run_in_the_holder_and_go_on_after_it_dies(sample_db, other_process):
     service = other_process(sample_db, resident=True)
-    assert stat.S_IMODE(os.stat(f"{sample_db}.sock").st_mode) == 0o600
+    assert stat.S_IMODE(sample_db.with_suffix(".duckdb.sock").stat().st_mode) == 0o600
     with pytest.raises(BusyError, match=str(service.pid)):
         Index(sample_db, resident=True)
     with Index(sample_db, workers=0) as index:
