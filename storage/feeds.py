@@ -10,6 +10,12 @@ from storage.session import Session, Transaction
 
 Row = dict[str, Any]
 
+_ITEMS = pa.schema([("feed_id", pa.int64()), ("number", pa.int64()), ("facts", pa.string())])
+_STATE = (
+    *("last_polled", "last_success", "last_article", "next_poll", "failures", "error", "page_error", "moved_to"),
+    *("articles", "usual_gap_seconds", "etag", "last_modified", "digest"),
+)
+
 
 def insert_feeds(transaction: Transaction, feeds: Sequence[Row]) -> None:
     ids = transaction.new_ids("feed", len(feeds)).tolist()
@@ -19,10 +25,6 @@ def insert_feeds(transaction: Transaction, feeds: Sequence[Row]) -> None:
 
 def feed_ids_by_url(session: Session) -> dict[str, int]:
     return {row["url"]: row["feed_id"] for row in session.rows("SELECT url, feed_id FROM _store.feeds")}
-
-
-def feed_exists(session: Session, feed_id: int) -> bool:
-    return bool(session.value("SELECT count(*) FROM _store.feeds WHERE feed_id = ?", [feed_id]))
 
 
 def feed_health(session: Session) -> pa.Table:
@@ -51,11 +53,28 @@ def feed_items(session: Session, feed_id: int) -> list[str]:
     return session.column("SELECT facts FROM _store.feed_items WHERE feed_id = ?", [feed_id]).tolist()
 
 
-def replace_items(transaction: Transaction, feed_id: int, facts: Mapping[int, str], dropped: Sequence[int]) -> None:
-    if facts or dropped:
+def replace_items(transaction: Transaction, items: Sequence[tuple[int, int, str | None]]) -> None:
+    """Each is `feed_id, number, facts`; without facts, the item is forgotten."""
+    if items:
+        rows = pa.table(list(map(list, zip(*items, strict=True))), schema=_ITEMS)
         transaction.execute(
-            "DELETE FROM _store.feed_items WHERE feed_id = ? AND number IN (FROM old)",
-            [feed_id],
-            old=[*facts, *dropped],
+            """
+            DELETE FROM _store.feed_items old USING new WHERE old.feed_id = new.feed_id AND old.number = new.number
+            """,
+            new=rows,
         )
-        transaction.insert("feed_items", [{"feed_id": feed_id, "number": n, "facts": f} for n, f in facts.items()])
+        transaction.insert("feed_items", rows.drop_null())
+
+
+def save_states(transaction: Transaction, feeds: Sequence[Row]) -> set[int]:
+    """Store what polling changes in these rows. Returns the ids of those that still exist."""
+    assignments = ", ".join(f"{column} = polled.{column}" for column in _STATE)
+    polled = pa.table({column: [feed[column] for feed in feeds] for column in ("feed_id", "title", *_STATE)})
+    transaction.execute(
+        f"""
+        UPDATE _store.feeds f SET {assignments}, title = coalesce(f.title, polled.title::VARCHAR)
+        FROM polled WHERE f.feed_id = polled.feed_id
+        """,
+        polled=polled,
+    )
+    return set(transaction.column("SELECT feed_id FROM _store.feeds").tolist())

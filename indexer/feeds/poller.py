@@ -7,10 +7,7 @@ import logging
 import random
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from dataclasses import asdict
 from datetime import UTC, datetime, timedelta
-from typing import Any
 
 from indexer.errors import CorefeedError
 from indexer.feeds.fetch import Download, Fetcher, FetchError
@@ -18,10 +15,10 @@ from indexer.feeds.identity import Item
 from indexer.feeds.inbox import Inbox, InboxFull, Lane
 from indexer.feeds.links import without_credentials
 from indexer.feeds.pages import Pages
-from indexer.feeds.parse import NotAFeed, parse_feed
+from indexer.feeds.parse import parse_feed
+from indexer.feeds.recorder import Recorder
 from indexer.feeds.updates import Comparison, Update
-from indexer.reading import ReadOptions, read_objects
-from storage.feeds import Row, due_feeds, feed_exists, feed_items, replace_items, update_feed
+from storage.feeds import Row, due_feeds, feed_items
 from storage.store import Store
 
 FEEDS_AT_ONCE = 100
@@ -37,23 +34,20 @@ class Poller:
         self._store, self._inbox, self._fetcher, self._every = store, inbox, fetcher, every_seconds
         # Parsing holds the interpreter's lock: more threads would only slow the queries down.
         self._parser = ThreadPoolExecutor(1, "feed-parser")
+        self._recorder = Recorder(store, inbox)
         self._pages = Pages(fetcher, self._parser)
         self.outcomes: Counter[str] = Counter()
 
     async def run(self) -> None:
         """Until cancelled. A poll that is cut short has stored whole updates only, and is repeated."""
         polling: dict[int, asyncio.Task[None]] = {}
-        room = asyncio.Event()
         try:
             while True:
                 polling = {feed_id: task for feed_id, task in polling.items() if not task.done()}
                 feeds = await asyncio.to_thread(self._due, list(polling))
                 for feed in feeds:
-                    polling[feed["feed_id"]] = asyncio.create_task(self._poll_or_wait(feed, room))
-                room.clear()
-                await asyncio.sleep(LOOK_EVERY_SECONDS / 5)
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(room.wait(), LOOK_EVERY_SECONDS)
+                    polling[feed["feed_id"]] = asyncio.create_task(self._poll_or_wait(feed))
+                await asyncio.sleep(LOOK_EVERY_SECONDS)
         finally:
             for task in polling.values():
                 task.cancel()
@@ -61,26 +55,29 @@ class Poller:
             self._parser.shutdown(wait=False, cancel_futures=True)
 
     async def poll(self, feed: Row) -> None:
-        state: Row = {"failures": 0, "error": None}
+        feed, rest = dict(feed), Update()
         wait = feed["every_seconds"] or self._every
         try:
             answer = await self._fetcher.get(feed["url"], typed=True, headers=_conditions(feed))
-            moved = answer.url != without_credentials(feed["url"])
-            state |= await self._take_in(feed, answer) | {"moved_to": answer.url if moved else None}
-            state["last_success"] = datetime.now(UTC)
-            self.outcomes["changed" if "digest" in state else "unchanged"] += 1
+            rest = await self._take_in(feed, answer)
             if feed["failures"]:
                 log.info("feed %s works again", _label(feed))
-        except (FetchError, NotAFeed) as error:
-            state = {"failures": feed["failures"] + 1, "error": str(error)[:500]}
-            wait = _back_off(wait, state["failures"], error)
+            moved_to = answer.url if answer.url != without_credentials(feed["url"]) else None
+            feed |= {"failures": 0, "error": None, "moved_to": moved_to, "last_success": datetime.now(UTC)}
+        except InboxFull:
+            return
+        except Exception as error:
+            cause = (str(error) or type(error).__name__)[:500].encode(errors="replace").decode()
+            wait = _back_off(wait, feed["failures"] + 1, error)
+            if cause != feed["error"]:
+                unexpected = not isinstance(error, CorefeedError)
+                log.warning("feed %s: %s; next try in %.0f s", _label(feed), cause, wait, exc_info=unexpected)
+            feed |= {"failures": feed["failures"] + 1, "error": cause}
             self.outcomes["failed"] += 1
-            if state["error"] != feed["error"]:
-                log.warning("feed %s: %s; next try in %.0f s", _label(feed), error, wait)
         now = datetime.now(UTC)
         # The jitter spreads out feeds that were added together.
-        state |= {"last_polled": now, "next_poll": now + timedelta(seconds=wait * random.uniform(1, 1.1))}
-        await asyncio.to_thread(self._save_state, feed, state)
+        feed |= {"last_polled": now, "next_poll": now + timedelta(seconds=wait * random.uniform(1, 1.1))}
+        await self._recorder.record(feed, rest)
 
     def _due(self, busy: list[int]) -> list[Row]:
         try:
@@ -92,31 +89,33 @@ class Poller:
             return []
         return feeds
 
-    async def _poll_or_wait(self, feed: Row, room: asyncio.Event) -> None:
+    async def _poll_or_wait(self, feed: Row) -> None:
         try:
             await self.poll(feed)
-            room.set()
-        except InboxFull:
-            return
         except Exception as error:
             log.error("feed %s: %s", _label(feed), error, exc_info=not isinstance(error, CorefeedError))
-            with suppress(CorefeedError):
-                state = {"failures": feed["failures"] + 1, "error": str(error)[:500], "last_polled": datetime.now(UTC)}
-                await asyncio.to_thread(self._save_state, feed, state)
+            # Its next time could not be stored, so it is held back here.
             await asyncio.sleep(feed["every_seconds"] or self._every)
 
-    async def _take_in(self, feed: Row, answer: Download) -> Row:
-        """Queue what is new, and return how the feed's state changes."""
+    async def _take_in(self, feed: Row, answer: Download) -> Update:
+        """Queue what is new, and bring `feed` up to date. Returns the part that is still to be stored."""
         digest = hashlib.blake2b(answer.body, digest_size=16).hexdigest()
-        validators = {"etag": _header(answer, "ETag"), "last_modified": _header(answer, "Last-Modified")}
+        state = {"etag": _header(answer, "ETag"), "last_modified": _header(answer, "Last-Modified"), "digest": digest}
         if answer.status == 304 or digest == feed["digest"]:
-            return {} if answer.status == 304 else validators
+            self.outcomes["unchanged"] += 1
+            feed |= {} if answer.status == 304 else state
+            return Update()
         title, comparison = await asyncio.get_running_loop().run_in_executor(self._parser, self._compare, feed, answer)
+        feed["title"] = feed["title"] or title
         async for update in comparison.updates(self._pages if feed["fetch_pages"] else None):
-            if update.items or update.dropped:
-                await asyncio.to_thread(self._save_update, feed, update)
-        state = validators | {"digest": digest}
-        return (dict.fromkeys(state) if comparison.unfinished else state) | {"title": feed["title"] or title}
+            for article in update.articles:
+                article.source = feed["source"] or article.source
+            await asyncio.to_thread(self._inbox.require_room, Lane.FEEDS)
+            await self._recorder.record(feed | (news := _after_news(feed, update)), update)
+            feed |= news
+        self.outcomes["changed"] += 1
+        feed |= dict.fromkeys(state) if comparison.unfinished else state
+        return comparison.housekeeping()
 
     def _compare(self, feed: Row, answer: Download) -> tuple[str | None, Comparison]:
         document = parse_feed(answer.body, answer.url, answer.content_type)
@@ -124,32 +123,13 @@ class Poller:
             known = [Item(**json.loads(facts)) for facts in feed_items(session, feed["feed_id"])]
         return document.title, Comparison(document, without_credentials(feed["url"]), known)
 
-    def _save_update(self, feed: Row, update: Update) -> None:
-        self._inbox.require_room(Lane.FEEDS)
-        for article in update.articles:
-            article.source = feed["source"] or article.source
-        records = list(read_objects(update.articles, ReadOptions()))
-        facts = {item.number: json.dumps(asdict(item), separators=(",", ":")) for item in update.items}
-        with self._store.write() as transaction:
-            if not feed_exists(transaction, feed["feed_id"]):
-                return
-            self._inbox.put_within(transaction, records, Lane.FEEDS)
-            replace_items(transaction, feed["feed_id"], facts, update.dropped)
-            if records:
-                news = _after_news(feed, update.new, transaction.now) | {"page_error": update.page_problem}
-                update_feed(transaction, feed["feed_id"], news)
-                feed |= news
-        self._inbox.arrived.set()
 
-    def _save_state(self, feed: Row, state: Row) -> None:
-        with self._store.write() as transaction:
-            update_feed(transaction, feed["feed_id"], state)
-
-
-def _after_news(feed: Row, new: int, now: datetime) -> Row:
-    if not new:
-        return {}
-    news: dict[str, Any] = {"articles": feed["articles"] + new, "last_article": now}
+def _after_news(feed: Row, update: Update) -> Row:
+    news: Row = {"page_error": update.page_problem}
+    if not update.new:
+        return news
+    now = datetime.now(UTC)
+    news |= {"articles": feed["articles"] + update.new, "last_article": now}
     # Only the first news of a poll ends a gap.
     if feed["last_article"] and feed["last_polled"] and feed["last_article"] <= feed["last_polled"]:
         gap, usual = (now - feed["last_article"]).total_seconds(), feed["usual_gap_seconds"]
@@ -158,7 +138,7 @@ def _after_news(feed: Row, new: int, now: datetime) -> Row:
     return news
 
 
-def _back_off(every: float, failures: int, error: CorefeedError) -> float:
+def _back_off(every: float, failures: int, error: Exception) -> float:
     doubled = min(every * 2 ** min(failures - 1, 20), max(every, LONGEST_BACK_OFF_SECONDS))
     if isinstance(error, FetchError):
         return max(doubled, error.retry_after, 86_400 if error.status == 410 else 0)

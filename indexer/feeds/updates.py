@@ -67,12 +67,11 @@ class Comparison:
         return any(entry.item.retries for entry in self._entries)
 
     async def updates(self, pages: Pages | None) -> AsyncIterator[Update]:
-        """The due articles a few at a time, and lastly the rest of the memory."""
+        """The due articles, a few at a time."""
         for start in range(0, len(self._due), PAGES_AT_ONCE):
             group = self._due[start : start + PAGES_AT_ONCE]
             visits = await asyncio.gather(*(self._visit(entry, pages) for entry, _ in group))
             yield self._update(group, visits)
-        yield self._housekeeping()
 
     async def _visit(self, entry: Entry, pages: Pages | None) -> Visit | None:
         settled = entry.earlier and entry.article.text_status == "whole"
@@ -123,7 +122,8 @@ class Comparison:
         host = _host(page.url or "")
         return host.endswith(self._site) or self._site.endswith(host)
 
-    def _housekeeping(self) -> Update:
+    def housekeeping(self) -> Update:
+        """The changes to the memory that bring no article."""
         due = {entry.item.number for entry, _ in self._due}
         changed = [
             entry.item for entry in self._entries if entry.item.number not in due and entry.item != entry.earlier

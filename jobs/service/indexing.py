@@ -8,9 +8,9 @@ from collections import Counter
 from indexer.article import Article, Reject
 from indexer.errors import CorefeedError
 from indexer.feeds.inbox import Inbox, Waiting
-from indexer.index import Index
 from indexer.ingest.admission import chunked, rejected
 from indexer.ingest.pipeline import AddSummary, add_chunks
+from indexer.workspace import Workspace
 
 LONGEST_RETRY_SECONDS = 60
 LOG_EVERY_SECONDS = 10
@@ -23,12 +23,20 @@ log = logging.getLogger("corefeed.indexing")
 class Indexing:
     """An article leaves the inbox only after its commit. One that is replayed after a crash changes nothing."""
 
-    def __init__(self, index: Index, inbox: Inbox) -> None:
-        self._index, self._inbox = index, inbox
+    def __init__(self, workspace: Workspace, inbox: Inbox) -> None:
+        self._workspace, self._inbox = workspace, inbox
+        self._warm_engine: object = None
         self.totals: Counter[str] = Counter()
         self.problem: str | None = None
         self._logged: Counter[str] = Counter()
         self._next_log = 0.0
+
+    def warm_up(self) -> None:
+        """Start the engine's workers, and those of the engine that a `reindex` puts in its place."""
+        engine = self._workspace.engine()
+        if engine is not self._warm_engine:
+            engine.start()
+            self._warm_engine = engine
 
     def run(self, stopping: threading.Event) -> None:
         """Raises if the inbox cannot be read: only a restart mends that."""
@@ -41,6 +49,7 @@ class Indexing:
                 self._inbox.arrived.wait(2)
                 continue
             try:
+                self.warm_up()
                 self._take(waiting)
                 self.problem, pause = None, 1
             except Exception as error:
@@ -82,7 +91,7 @@ class Indexing:
         return True
 
     def _add(self, records: list[Article | Reject]) -> AddSummary:
-        summary = self._index.call_heavy(add_chunks, chunked(records))
+        summary = add_chunks(self._workspace, chunked(records))
         self.totals.update(summary.counts())
         return summary
 

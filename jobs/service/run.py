@@ -8,6 +8,8 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
 from urllib.parse import quote
 
 import uvicorn
@@ -18,7 +20,7 @@ from jobs.service.app import create_app, start_background_tasks
 from jobs.service.service import Service
 from jobs.service.settings import ServiceSettings
 
-# Together under the 30 seconds that Kubernetes allows by default.
+# A stop takes JOB_GRACE_SECONDS and twice CLOSE_GRACE_SECONDS at most: under the 30 that Kubernetes allows by default.
 REQUEST_GRACE_SECONDS = 5
 JOB_GRACE_SECONDS = 12
 CLOSE_GRACE_SECONDS = 6
@@ -29,47 +31,41 @@ log = logging.getLogger("corefeed")
 def run_service(open_index: Callable[[], Index], settings: ServiceSettings, *, hide_token: bool) -> None:
     """Returns after SIGTERM or Ctrl-C. The URL is printed once a pushed article would be indexed without delay."""
     _log_to_stderr(settings.log_level)
-    asked_to_stop: list[int] = []
-
-    def on_signal(number: int, _: object) -> None:
-        asked_to_stop.append(number)
-
-    for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, on_signal)
-    with _bind(settings.host, settings.port) as listener:
-        index = _take_over(open_index, asked_to_stop)
-        if index is None:
-            return
-        try:
-            service = Service(index, settings)
-            token = service.tokens.owner_token()
-            index.add_records([], job=None)  # takes up --model, or refuses it
-        except BaseException:
-            index.close()
-            raise
-        server = _server(service)
-
-        def start() -> None:
-            log.info("loading the model and its workers")
-            service.workspace.engine().start()
-            if not service.stopping.is_set():
-                service.start()
-                start_background_tasks(service)
-                listener.listen(2048)
-                print(_url(listener, None if hide_token else token), flush=True)
-                log.info("serving %s at %s", index.path, _url(listener, None))
-                server.run([listener])
-
-        # Off the main thread, neither uvicorn nor Ray takes the signals over.
-        service.in_background("service", start)
-        while not asked_to_stop and not service.stopping.is_set():
-            time.sleep(0.1)
-        log.info("stopping")
-        server.should_exit = True
-        service.stop(JOB_GRACE_SECONDS)
+    _on_stop_signals(signal.default_int_handler)
+    with suppress(KeyboardInterrupt), _bind(settings.host, settings.port) as listener, _take_over(open_index) as index:
+        service = Service(index, settings)
+        token = service.tokens.owner_token()
+        index.add_records([], job=None)  # takes up --model, or refuses it
+        log.info("loading the model and its workers")
+        # On this thread, because Ray's processes end with the thread that started them.
+        service.indexing.warm_up()
+        _serve(service, listener, None if hide_token else token)
         _close(service)
-    if service.failure:
-        raise CorefeedError(f"the service stopped, and has kept all that it acknowledged: {service.failure}")
+        if service.failure:
+            raise CorefeedError(f"the service stopped, and has kept all that it acknowledged: {service.failure}")
+
+
+def _serve(service: Service, listener: socket.socket, token: str | None) -> None:
+    server = _server(service)
+    signals: list[int] = []
+    _on_stop_signals(lambda number, _: signals.append(number))
+    service.start()
+    start_background_tasks(service)
+    listener.listen(2048)
+    # Off the main thread, uvicorn leaves the signals alone.
+    service.in_background("http", lambda: server.run([listener]))
+    print(_url(listener, token), flush=True)
+    log.info("serving %s at %s", service.index.path, _url(listener, None))
+    while not signals and not service.stopping.is_set():
+        time.sleep(0.1)
+    log.info("stopping")
+    server.should_exit = True
+    service.stop(JOB_GRACE_SECONDS)
+
+
+def _on_stop_signals(handler: Callable[[int, Any], object]) -> None:
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, handler)
 
 
 def _server(service: Service) -> uvicorn.Server:
@@ -98,10 +94,10 @@ def _bind(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _take_over(open_index: Callable[[], Index], asked_to_stop: list[int]) -> Index | None:
+def _take_over(open_index: Callable[[], Index]) -> Index:
     """Wait for a job that holds the index to end."""
     told = False
-    while not asked_to_stop:
+    while True:
         try:
             return open_index()
         except BusyError as error:
@@ -109,7 +105,6 @@ def _take_over(open_index: Callable[[], Index], asked_to_stop: list[int]) -> Ind
                 log.warning("%s; waiting for it to end", error)
             told = True
             time.sleep(1)
-    return None
 
 
 def _close(service: Service) -> None:

@@ -32,7 +32,7 @@ class Service:
         self.index, self.settings, self.tokens = index, settings, Tokens(index.path)
         store = workspace.store
         self.inbox = Inbox(store, settings.inbox_articles, in_bytes(settings.inbox_megabytes))
-        self.indexing = Indexing(index, self.inbox)
+        self.indexing = Indexing(workspace, self.inbox)
         self._fetcher = Fetcher(settings.fetch_rules())
         self.poller = Poller(store, self.inbox, self._fetcher, settings.poll_seconds)
         self._watched = settings.watch_folder and WatchedFolder(

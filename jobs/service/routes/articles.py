@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+import re
 from itertools import chain, islice
 from typing import Any
 
@@ -78,7 +79,8 @@ def _read(body: bytes) -> list[Article | Reject]:
     try:
         records = list(islice(chain.from_iterable(chunked(with_clear_failures(read(), options))), MAX_RECORDS + 1))
     except CorefeedError as error:
-        raise UsageError(f"the body cannot be read: {error}") from None
+        cause = re.sub(r"; [^;]*--\w.*", "", str(error))  # the command line's options are no help here
+        raise UsageError(f"the body cannot be read: {cause}") from None
     if len(records) > MAX_RECORDS:
         raise HTTPException(413, f"a request may hold {MAX_RECORDS:,} articles at most")
     return records

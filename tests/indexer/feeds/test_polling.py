@@ -6,10 +6,11 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from indexer.article import Article
 from indexer.feeds.fetch import Fetcher, FetchRules
-from indexer.feeds.inbox import Inbox
+from indexer.feeds.inbox import Inbox, Lane
 from indexer.feeds.poller import Poller
-from indexer.feeds.subscriptions import add_feeds
+from indexer.feeds.subscriptions import add_feeds, remove_feed
 from indexer.ingest.identity import canonical_url
 from storage.feeds import feed_health, update_feed
 from storage.store import Store
@@ -69,7 +70,8 @@ def store(tmp_path_factory):
 
 
 @pytest.fixture
-def desk(store):
+def desk(store, monkeypatch):
+    monkeypatch.setattr("indexer.feeds.recorder.GATHER_SECONDS", 0)
     with store.write() as transaction:
         transaction.execute("DELETE FROM _store.feeds; DELETE FROM _store.inbox")
     with Site() as site:
@@ -332,3 +334,19 @@ def test_dripping_and_exploding_feeds_hold_no_other_up(desk):
     asyncio.run(until_two_are_polled())
     assert [feed["health"] for feed in desk.feeds()] == ["new", "failing", "ok"]
     assert [article.title for article in desk.take()] == [QUAKE[0]]
+
+
+def test_a_full_inbox_holds_articles_back_until_there_is_room(desk):
+    desk.inbox = Inbox(desk.store, 1, 2**30)
+    desk.inbox.put([Article(title="Waiting", id="1")], Lane.FEEDS)
+    assert [article.title for article in desk.poll(item(*QUAKE))] == ["Waiting"]
+    assert [article.title for article in desk.poll()] == [QUAKE[0]]
+
+
+def test_a_feed_that_is_removed_during_its_poll_brings_nothing(desk):
+    def remove_then_answer(request):
+        remove_feed(desk, desk.site.url("/feed"))
+        answer(200, rss(item(*QUAKE)))(request)
+
+    desk.site["/feed"] = remove_then_answer
+    assert (desk.poll(), desk.feeds()) == ([], [])

@@ -1,0 +1,76 @@
+"""The loop between inbox and index, with the real model and faults put into the commit."""
+
+import threading
+
+import pytest
+
+from indexer import Article, Index
+from indexer.errors import BusyError, CorefeedError
+from indexer.feeds.inbox import Inbox, Lane
+from indexer.ingest import pipeline
+from jobs.service.indexing import Indexing
+from jobs.service.schedule import Schedule
+from tests.feed_site import STORIES
+from tests.live_service import eventually
+
+
+@pytest.fixture
+def running(tmp_path):
+    stopping = threading.Event()
+    with Index(tmp_path / "news.duckdb", workers=0) as index, index.local() as workspace:
+        inbox = Inbox(workspace.store, 100, 10**6)
+        indexing = Indexing(workspace, inbox)
+        thread = threading.Thread(target=indexing.run, args=(stopping,))
+        thread.start()
+        yield index, inbox, indexing
+        stopping.set()
+        inbox.arrived.set()
+        thread.join()
+
+
+def fail_commits(monkeypatch, error, when):
+    commit = pipeline.commit_batch
+
+    def faulty(transaction, entries, *rest):
+        if any(when(entry.article) for entry in entries):
+            raise error
+        return commit(transaction, entries, *rest)
+
+    monkeypatch.setattr(pipeline, "commit_batch", faulty)
+
+
+ARTICLES = [Article(id=key, title=title, text=text) for key, (title, text) in STORIES.items()]
+
+
+def test_an_article_that_always_fails_is_rejected_and_blocks_nothing(running, monkeypatch):
+    index, inbox, _ = running
+    fail_commits(monkeypatch, KeyError("a bug"), lambda article: article.id == "strike")
+    inbox.put(ARTICLES, Lane.PUSH)
+    eventually(lambda: not inbox.backlog()["waiting"])
+    assert index.sql("FROM articles").num_rows == 4
+    [reject] = index.sql("FROM rejects").to_pylist()
+    assert ("a bug" in reject["reason"], "Rotterdam" in reject["raw"]) == (True, True)
+
+
+def test_an_outage_rejects_nothing(running, monkeypatch):
+    index, inbox, indexing = running
+    fail_commits(monkeypatch, CorefeedError("no space left"), lambda _: True)
+    inbox.put(ARTICLES, Lane.PUSH)
+    assert eventually(lambda: indexing.problem) == "no space left"
+    monkeypatch.undo()
+    eventually(lambda: not inbox.backlog()["waiting"])
+    assert (index.sql("FROM articles").num_rows, index.sql("FROM rejects").num_rows) == (5, 0)
+
+
+def test_a_schedule_goes_on_after_a_run_that_fails_or_is_skipped():
+    stopping, faults = threading.Event(), [CorefeedError("failed"), BusyError("busy")]
+
+    def job():
+        if faults:
+            raise faults.pop()
+        stopping.set()
+
+    Schedule("test", "* * * * * *").follow(job, stopping)
+    assert stopping.is_set()
+    assert Schedule("test", "off").next_run() is None
+    assert Schedule("test", "30 2 * * 0").next_run().strftime("%a %H:%M") == "Sun 02:30"
