@@ -33,6 +33,23 @@ class StoredEncodings:
         joined = _binary(np.append(offsets[firsts], offsets[-1]), content)
         return pa.table({"article_id": parts["article_id"].take(firsts), "features": joined})
 
+    def sentences(self, article_ids: np.ndarray, ordinals: np.ndarray) -> pa.Table:
+        """`start` and `end` count from the start of the sentence. Forgotten text gives no row."""
+        wanted = pa.table({"article_id": np.asarray(article_ids, np.int64), "ordinal": np.asarray(ordinals, np.int32)})
+        with self._store.read() as session:
+            return session.table(
+                """
+                SELECT article_id, ordinal,
+                       substring(CASE WHEN in_title THEN title ELSE text END, sentence_start + 1,
+                                 sentence_end - sentence_start) AS sentence,
+                       start_char - sentence_start AS start, end_char - sentence_start AS "end"
+                FROM texts JOIN (FROM _store.mentions SEMI JOIN wanted USING (article_id, ordinal)) USING (article_id)
+                WHERE phrase IS NOT NULL
+                """,
+                wanted=wanted,
+                texts=session.by_article("articles", "article_id, title, text", article_ids),
+            )
+
 
 def save_encodings(transaction: Transaction, encodings: pa.Table) -> None:
     transaction.insert("signatures", encodings.select(["article_id", "signature"]))

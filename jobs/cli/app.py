@@ -90,7 +90,7 @@ def _dispatch(arguments: list[str]) -> int:
     if not arguments or arguments[0] in ("-h", "--help", "help"):
         if len(arguments) > 1:
             return _dispatch([*arguments[1:], "--help"])
-        print(_HELP.format(commands="\n".join(f"  {name:<10} {summary}" for name, (_, summary) in known.items())))
+        print(_HELP.format(commands="\n".join(f"  {name:<12} {summary}" for name, (_, summary) in known.items())))
         return 0 if arguments else 2
     name = arguments[0]
     if name == "--version":

@@ -66,6 +66,14 @@ def test_features_of_any_length_come_back_whole(store):
     assert len(source.features(np.array([], int))) == 0
 
 
+def test_sentences_hold_their_mentions(sample_index):
+    with sample_index.local() as workspace:
+        found = StoredEncodings(workspace.store).sentences(np.array([2, 2, 2, 999]), np.array([0, 1, 1, 0]))
+    rows = found.sort_by("ordinal").to_pylist()
+    expected = sample_index.article(2)["mention_list"][:2]
+    assert [row["sentence"][row["start"] : row["end"]] for row in rows] == [mention["phrase"] for mention in expected]
+
+
 def test_graph_links_round_trip_and_replace_only_their_region(store):
     ids = np.arange(10, 400, 10)
     links = sparse.triu(sparse.random_array((len(ids),) * 2, density=0.2, rng=1), 1).tocsr()

@@ -1,4 +1,5 @@
 import os
+import resource
 import stat
 import subprocess
 import sys
@@ -10,7 +11,7 @@ import pytest
 from indexer import Article, Index
 from indexer.errors import BusyError, CorefeedError, NotFoundError
 from tests.rows import value
-from tests.soak.kills import survive_kills
+from tests.soak.kills import survive_kills, write_articles
 
 HOLD = "import sys; from indexer import Index; i = Index(sys.argv[1], resident={}); print(flush=True); sys.stdin.read()"
 
@@ -93,6 +94,15 @@ def test_a_closed_index_says_so(index):
     index.close()
     with pytest.raises(CorefeedError, match="closed"):
         index.status()
+
+
+def test_a_full_disk_stops_ingest_with_one_line_and_loses_nothing(corefeed, sample_db, tmp_path):
+    write_articles(tmp_path / "more.jsonl", 60)
+    arguments = ["ingest", "more.jsonl", "--db", sample_db, "--workers", 0]
+    full = corefeed(*arguments, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000)))
+    assert (full.returncode, full.stderr.count("\n")) == (1, 1) and "File too large" in full.stderr
+    with Index(sample_db, workers=0) as index:
+        assert index.check() == [] and index.ingest(tmp_path / "more.jsonl").added == 60
 
 
 def test_kills_lose_and_double_nothing(tmp_path):
