@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
 import pyarrow as pa
 
 from indexer import lookup, outlets, upkeep
+from indexer.analysis.methods import AnalysisMethods, checked_limit
+from indexer.analysis.search import Search
 from indexer.article import Article, Reject
 from indexer.errors import BusyError, CorefeedError, UsageError
 from indexer.holder.access import Access
@@ -34,7 +36,7 @@ Result = TypeVar("Result")
 _CHUNKS_PER_CALL = 8
 
 
-class Index:
+class Index(AnalysisMethods):
     """An index of news events in one DuckDB file, safe to share between threads.
 
     If another process has the file open, that process runs the calls, with its own workers.
@@ -207,14 +209,16 @@ class Index:
         source: str | None = None,
         lang: str | None = None,
         all_time: bool = False,
+        participant: str | None = None,
+        place: str | None = None,
+        meaning: bool = False,
         limit: int = 20,
         fold: bool = True,
     ) -> pa.Table:
         """The news, most covered first. Events told by the same articles fold into one row, counted in `related`."""
-        if limit < 0:
-            raise UsageError("the limit cannot be negative")
-        wanted = lookup.EventFilter(words, to_moment(since), to_moment(until, end_of_day=True), source, lang, all_time)
-        return self.call(lookup.list_events, wanted, limit, fold)
+        period = to_moment(since), to_moment(until, end_of_day=True)
+        search = Search(words, *period, source, lang, all_time, participant, place, meaning)
+        return (self.call_heavy if meaning else self.call)(lookup.list_events, search, checked_limit(limit), fold)
 
     def event(self, event_id: int, *, mention_limit: int | None = None) -> dict[str, Any]:
         """An event's row and its `mention_list`. A merged id gives the event that it is now part of."""

@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from storage.corrections import forget_corrected
 from storage.encodings import delete_encodings
 from storage.events import NO_EVENT, Moves, events_of_articles, record_moves
 from storage.session import Ids, Transaction
+from storage.stories import remove_members
 from storage.summaries import summarise
 
 
@@ -57,6 +59,8 @@ def delete_articles(transaction: Transaction, article_ids: Ids) -> dict[str, int
     transaction.delete("revisions", article_ids, "article_id")
     transaction.delete("anchors", article_ids, "article_id")
     transaction.delete("constraints", np.union1d(mention_ids, anchored), "mention_a", "mention_b")
+    forget_corrected(transaction, article_ids)
+    remove_members(transaction, article_ids)
     copies = copies_of(transaction, article_ids)
     release_copies(transaction, article_ids, copies)
     changes = record_moves(transaction, Moves(mention_ids, event_ids, np.full_like(event_ids, NO_EVENT)), "forget")

@@ -93,6 +93,12 @@ def inherit_ids(old: np.ndarray, labels: np.ndarray, last_event_id: int) -> np.n
     return chosen[group_of]
 
 
+def largest_parts(groups: np.ndarray, labels: np.ndarray) -> dict[int, int]:
+    """For each event or story, the label that most of its members have."""
+    parts, sizes = np.unique(np.column_stack([groups, labels]), axis=0, return_counts=True)
+    return dict(parts[np.argsort(sizes, kind="stable")].tolist())
+
+
 def _flows(sources: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The distinct (source, target) pairs and their counts, largest first, then lowest ids."""
     order = np.lexsort((targets, sources))

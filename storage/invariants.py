@@ -76,6 +76,16 @@ _RULES = {
             WHERE kind IN ('created', 'merged', 'removed') GROUP BY event_id
         ) FULL JOIN (SELECT event_id, 1 AS stored FROM _store.events) USING (event_id)
         WHERE balance IS DISTINCT FROM coalesce(stored, 0)""",
+    "every article is in one story": " UNION ALL ".join(
+        [
+            _repeated("story_members", "article_id"),
+            _dangling("story_members", _ARTICLES, "article_id"),
+            _dangling("articles", "(SELECT article_id FROM _store.story_members)", "article_id"),
+            _beyond("story_members", "story_id", "story"),
+        ]
+    ),
+    "a story's alias is no story": """
+        SELECT alias_id FROM _store.story_aliases WHERE alias_id IN (SELECT story_id FROM _store.story_members)""",
     "corrections hold": """
         SELECT correction_id FROM _store.constraints
         JOIN _store.mentions a ON a.mention_id = mention_a JOIN _store.mentions b ON b.mention_id = mention_b

@@ -29,6 +29,7 @@ _NOT_IN_VIEWS = (
     "model_files",
     "revisions",
     "anchors",
+    "webhooks",
     "inbox",
     "feed_items",
     "watched_files",

@@ -8,7 +8,7 @@ from storage.session import Ids, Transaction
 from storage.titles import event_title
 
 _EVENTS_PER_PASS = 100_000
-_PLACE = ["article_id", "sentence_start", "sentence_end", "start_char", "end_char", "in_title"]
+_PLACE = ["article_id", "sentence_start", "sentence_end", "start_char", "end_char", "main", "in_title"]
 _NEVER = np.iinfo(np.int64).max
 _TIME = pa.timestamp("us", "UTC")
 
@@ -16,12 +16,13 @@ _TIME = pa.timestamp("us", "UTC")
 _MENTIONS = """
 SELECT event_id, mention_id, article_id, in_title, start_char, end_char, sentence_start, sentence_end, leads,
        hash(lower(phrase)) AS wording,
-       1.5 * in_title::INT + leads::INT + coalesce(salience, 0)::DOUBLE - 9 * (phrase IS NULL)::INT AS weight
+       leads::INT + coalesce(salience, 0)::DOUBLE - 9 * (phrase IS NULL)::INT AS weight
 FROM _store.mentions WHERE event_id IN (FROM touched)
 """
 # A report is an article together with its copies.
 _ARTICLES = """
-SELECT article_id, dated, ingested, coalesce(outlet_id, 0) AS outlet_id, coalesce(duplicate_of, article_id) AS report
+SELECT article_id, dated, ingested, coalesce(outlet_id, 0) AS outlet_id, coalesce(duplicate_of, article_id) AS report,
+       coalesce(main_mention_id, 0) AS main_mention_id
 FROM _store.articles WHERE article_id IN (FROM reporting)
 """
 
@@ -50,7 +51,7 @@ def _members(transaction: Transaction, event_ids: np.ndarray) -> pa.Table:
     articles = articles.take(pc.index_in(members["article_id"], value_set=articles["article_id"]))
     for name in articles.column_names[1:]:
         members = members.append_column(name, articles[name])
-    return members
+    return members.append_column("main", pc.equal(members["mention_id"], members["main_mention_id"]))
 
 
 def _summaries(transaction: Transaction, members: pa.Table) -> pa.Table:
@@ -78,12 +79,15 @@ def _summaries(transaction: Transaction, members: pa.Table) -> pa.Table:
     voices = by_arrival[np.unique(within_event(report)[by_arrival], return_index=True)[1]]
     # The title comes from a mention that leads its article and is worded as the event's other mentions are.
     _, alike, uses = np.unique(within_event(wording), return_inverse=True, return_counts=True)
+    # A headline describes its article's main event. Other events are better told by a sentence of the text.
+    weight = weight + members["in_title"].to_numpy() * (2 * members["main"].to_numpy() - 0.5)
     best = members.take(np.lexsort((-weight - 0.5 * np.log(uses[alike]), event))[starts])
     return pa.table(
         {
             "event_id": event_ids,
             "title": _titles(transaction, best),
             "title_mention_id": best["mention_id"],
+            "title_article_id": best["article_id"],
             "first_seen": extreme("dated", 1),
             "last_seen": extreme("dated", -1),
             "last_ingested": extreme("ingested", -1),

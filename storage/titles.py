@@ -5,14 +5,42 @@ import re
 _LENGTH = 140
 _SUBJECT, _BEFORE, _AFTER = 50, 35, 45
 _DATELINE = re.compile(r"[A-Z][A-Z .,'/-]{2,}[\w .,]{0,24}(\([\w ./]+\))? ?(—|–|--| - ) *")
+# Where a sentence turns to another event. Before a participle ("after failing") it keeps its subject, and goes on.
+_TURN = re.compile(
+    r"(?:;|\s[—–|]|,?\s(?:after|before|while|when|amid|because|but|nadat|terwijl|omdat|toen|maar"
+    r"|(?:said|says|confirmed|announced) that))\s+(?!\w+ing\b)",
+    re.IGNORECASE,
+)
+_LEAST_WORDS = 5
 
 
-def event_title(field: str, sentence_start: int, sentence_end: int, start: int, end: int, in_title: bool) -> str:
-    """A long sentence keeps its opening, which usually says who, and the words around the mention."""
-    if in_title and len(field) <= 2 * _LENGTH:
+def event_title(
+    field: str, sentence_start: int, sentence_end: int, start: int, end: int, main: bool, in_title: bool
+) -> str:
+    """The whole headline for an article's main event; else the clause in which the mention stands."""
+    if in_title and main and len(field) <= 2 * _LENGTH:
         return " ".join(field.split())
     if dateline := _DATELINE.match(field, sentence_start, start):
         sentence_start = dateline.end()
+    left, right = _clause(field, sentence_start, sentence_end, start, end)
+    title = _shortened(field, left, right, start, end)
+    return title[:1].upper() + title[1:] if left > sentence_start and title.split(" ")[0].islower() else title
+
+
+def _clause(field: str, left: int, right: int, start: int, end: int) -> tuple[int, int]:
+    """The part of a sentence that is about the mention, if that is long enough to stand alone."""
+    turns = [turn.span() for turn in _TURN.finditer(field, max(left, start - _LENGTH), min(right, end + _LENGTH))]
+    if turns:
+        own_left = max((after for _, after in turns if after <= start), default=left)
+        own_right = min((before for before, _ in turns if before >= end), default=right)
+        for first, last in ((own_left, own_right), (own_left, right), (left, own_right)):
+            if len(field[first : min(last, first + _LENGTH)].split()) >= _LEAST_WORDS:
+                return first, last
+    return left, right
+
+
+def _shortened(field: str, sentence_start: int, sentence_end: int, start: int, end: int) -> str:
+    """A long sentence keeps its opening, which usually says who, and the words around the mention."""
     if sentence_end - sentence_start <= _LENGTH or end + _AFTER / 2 <= sentence_start + _LENGTH:
         return _up_to(field, sentence_start, end, sentence_start + _LENGTH, sentence_end)
     subject = field[sentence_start : min(sentence_start + _SUBJECT, start)].rsplit(" ", 1)[0].split(", ")[0]

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from indexer.alerts.raising import raise_alerts
 from indexer.article import Reject
 from indexer.batches import LinkedBatch
 from indexer.ingest.admission import Entry
@@ -16,10 +17,11 @@ from indexer.ingest.copies import find_originals, find_twins
 from indexer.ingest.edits import Inheritance, retire_old_revisions
 from indexer.outlets import Outlets
 from indexer.regroup.corrections import enforce_corrections
+from indexer.stories.placing import place_in_stories
 from storage.adjacency import edge_table
 from storage.encodings import save_encodings
 from storage.events import NO_EVENT, Moves, events_of_articles, record_moves
-from storage.session import Transaction
+from storage.session import Session, Transaction
 from storage.summaries import summarise
 
 Assign = Callable[[pa.Table, pa.Table, int], tuple[np.ndarray, np.ndarray, np.ndarray]]
@@ -34,7 +36,7 @@ def commit_batch(transaction: Transaction, entries: list[Entry], linked: LinkedB
     fresh = mention_ids == 0
     mention_ids[fresh] = transaction.new_ids("mention", int(fresh.sum()))
 
-    pairs = _resolve_pairs(transaction, linked, mention_ids, heirs.settled)
+    pairs = resolve_pairs(transaction, linked, mention_ids, heirs.settled)
     settled_events = pa.array(heirs.old_events, mask=~heirs.settled)
     event_ids, is_link, keep = assign(
         pa.table({"mention_id": mention_ids, "article_id": mentions["article_id"], "event_id": settled_events}),
@@ -68,6 +70,9 @@ def commit_batch(transaction: Transaction, entries: list[Entry], linked: LinkedB
     changes = record_moves(transaction, moves, "ingest")
     if heirs.touches_corrections:
         enforce_corrections(transaction)
+    article_ids = [entry.article_id for entry in entries]
+    place_in_stories(transaction, article_ids, originals, linked.neighbours)
+    raise_alerts(transaction, article_ids)
     return Counter(
         added=len(entries) - len(heirs.replaced),
         updated=len(heirs.replaced),
@@ -98,18 +103,16 @@ def _rows_of(wanted: np.ndarray, keys: np.ndarray) -> np.ndarray:
     return pc.index_in(wanted, value_set=pa.array(keys)).fill_null(-1).to_numpy()
 
 
-def _resolve_pairs(
-    transaction: Transaction, linked: LinkedBatch, mention_ids: np.ndarray, settled: np.ndarray
-) -> pa.Table:
+def resolve_pairs(session: Session, linked: LinkedBatch, mention_ids: np.ndarray, settled: np.ndarray) -> pa.Table:
     """Name the pairs' mentions by id, and drop those that are gone or whose links are settled."""
     pairs = linked.pairs
     elsewhere = np.setdiff1d(pairs["article_a"].to_numpy(), linked.encodings["article_id"].to_numpy())
-    stored = transaction.table(
+    stored = session.table(
         "SELECT article_id, ordinal, mention_id, event_id FROM _store.mentions WHERE article_id IN (FROM elsewhere)",
         elsewhere=elsewhere,
     )
     # Most events have one mention, so only the others are looked up.
-    sizes = transaction.table(
+    sizes = session.table(
         "SELECT event_id, mentions FROM _store.events WHERE mentions > 1 AND event_id IN (FROM candidates)",
         candidates=np.unique(stored["event_id"].to_numpy()),
     )
@@ -193,7 +196,7 @@ def _write_articles(
     transaction.set_counter("article", max(transaction.counter("article"), *languages))
     transaction.execute(
         """
-        INSERT INTO _store.neighbours SELECT article_a, article_b, round(similarity, 3) FROM near
+        INSERT INTO _store.neighbours SELECT article_a, article_b, round(similarity, 3), kinship FROM near
         WHERE article_a IN (SELECT article_id FROM _store.articles) AND article_b IN (FROM written) ORDER BY 2, 1
         """,
         near=linked.neighbours,

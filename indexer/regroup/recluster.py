@@ -9,10 +9,11 @@ from scipy import sparse
 from indexer.batches import Region, Repair
 from indexer.errors import BusyError
 from indexer.regroup.corrections import components, enforce_corrections
+from indexer.stories.regrouping import recluster_stories
 from indexer.workspace import Workspace
 from storage.adjacency import load_adjacency, save_graph_links
 from storage.constraints import active_constraints
-from storage.events import Moves, inherit_ids, move_mentions
+from storage.events import Moves, inherit_ids, largest_parts, move_mentions
 from storage.runs import recorded_run
 from storage.session import Session, Transaction
 
@@ -64,6 +65,7 @@ def recluster(
                     summary = apply_repair(transaction, region, repair, seq)
                 for mark in marks:
                     transaction.set_counter(mark, seq)
+            summary.details |= recluster_stories(workspace.store, full=full)
             summary.seconds = time.monotonic() - started
             counts.update(summary.counts())
             return summary
@@ -166,9 +168,3 @@ def _follow(
         options = (placed[partner] for partner in partners.get(mention_id, []) if partner in placed)
         placed[mention_id] = next((found for found in options if found[0] == event_id), (event_id, bulk[event_id]))
     return np.array([placed[mention_id][1] for mention_id in late.tolist()])
-
-
-def largest_parts(events: np.ndarray, labels: np.ndarray) -> dict[int, int]:
-    """For each event, the label that most of its mentions have."""
-    parts, sizes = np.unique(np.column_stack([events, labels]), axis=0, return_counts=True)
-    return dict(parts[np.argsort(sizes, kind="stable")].tolist())

@@ -18,12 +18,13 @@ from indexer.ingest.edits import stored_anchors
 from indexer.ingest.identity import version_of
 from indexer.ingest.pipeline import commit_batches
 from indexer.regroup.corrections import enforce_corrections
-from indexer.regroup.recluster import largest_parts, recluster
+from indexer.regroup.recluster import recluster
+from indexer.stories.regrouping import regroup_stories
 from indexer.workspace import Workspace
 from storage.constraints import active_constraints
 from storage.copies import stream
 from storage.encodings import save_model
-from storage.events import NO_EVENT, Moves, inherit_ids, record_moves
+from storage.events import NO_EVENT, Moves, inherit_ids, largest_parts, record_moves
 from storage.runs import recorded_run
 from storage.session import Session, Transaction
 from storage.store import remove_database
@@ -136,6 +137,7 @@ def _move_in(transaction: Transaction, rebuilt: Session) -> dict[str, int]:
     )
     changes = record_moves(transaction, moves, "reindex")
     enforce_corrections(transaction)
+    regroup_stories(transaction, articles)
     events = len(np.unique(after))
     return {
         "articles": len(articles),

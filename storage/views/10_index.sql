@@ -1,8 +1,8 @@
 CREATE OR REPLACE VIEW articles AS
 SELECT a.article_id, a.external_id, a.url, a.source, o.name AS outlet, a.lang, a.title, a.text, a.text_status,
        a.published, a.published_precision, a.ingested, a.updated, a.revision, a.duplicate_of, a.main_event_id,
-       a.extra::JSON AS extra
-FROM _store.articles a LEFT JOIN _store.outlets o USING (outlet_id);
+       s.story_id, a.extra::JSON AS extra
+FROM _store.articles a LEFT JOIN _store.outlets o USING (outlet_id) LEFT JOIN _store.story_members s USING (article_id);
 
 CREATE OR REPLACE VIEW mentions AS
 SELECT m.mention_id, m.article_id, m.event_id, CASE WHEN m.in_title THEN 'title' ELSE 'text' END AS field,
@@ -13,8 +13,14 @@ SELECT m.mention_id, m.article_id, m.event_id, CASE WHEN m.in_title THEN 'title'
 FROM _store.mentions m JOIN _store.articles a USING (article_id);
 
 CREATE OR REPLACE VIEW events AS
-SELECT event_id, title, first_seen, last_seen, mentions, articles, reports, lead_articles, sources
-FROM _store.events;
+SELECT event_id, title, first_seen, last_seen, mentions, articles, reports, lead_articles, sources, story_id,
+       coalesce(participants, []) AS participants, coalesce(places, []) AS places, happened,
+       first_outlet, first_article_id
+FROM _store.events
+LEFT JOIN _store.story_members ON article_id = title_article_id
+LEFT JOIN _store.event_names USING (event_id)
+LEFT JOIN _store.event_days USING (event_id)
+LEFT JOIN _store.first_reports USING (event_id);
 
 CREATE OR REPLACE VIEW top_events AS
 SELECT * FROM events WHERE reports >= 2 AND lead_articles >= 1;

@@ -1,0 +1,102 @@
+"""Saved searches and events, and the alerts that they have raised."""
+
+import base64
+import secrets
+import uuid
+from dataclasses import asdict, dataclass
+from typing import Any
+from urllib.parse import urlsplit
+
+import pyarrow as pa
+
+from indexer.analysis.rows import existing_event, id_list
+from indexer.analysis.search import mention_conditions
+from indexer.analysis.words import MAX_CHARACTERS, parse_words
+from indexer.errors import NotFoundError, UsageError
+from indexer.workspace import Workspace
+from storage.session import Session
+
+MAX_WATCHES = 500
+MAX_URL_CHARACTERS = 2000
+SECRET_PREFIX = "whsec_"
+
+
+@dataclass(slots=True, frozen=True)
+class Watch:
+    """An article matches if it meets everything that is given."""
+
+    name: str | None = None
+    words: str | None = None
+    participant: str | None = None
+    place: str | None = None
+    source: str | None = None
+    lang: str | None = None
+    event_id: int | None = None
+    min_sources: int = 1
+
+
+def add_watch(workspace: Workspace, watch: Watch, webhook: str | None) -> dict[str, Any]:
+    """Returns its row, and the `secret` that signs its webhook, which is never shown again."""
+    row = {name: _tidy(name, value) if isinstance(value, str) else value for name, value in asdict(watch).items()}
+    terms = [row[name] for name in ("words", "participant", "place", "source", "lang") if row[name]]
+    if not terms and watch.event_id is None and watch.min_sources < 2:
+        raise UsageError("say what to watch: words, a participant, a place, a source, an event or a number of sources")
+    if not 1 <= watch.min_sources <= 1000:
+        raise UsageError("the least number of sources must be between 1 and 1,000")
+    # A search that cannot run is refused now, and never in the middle of a commit.
+    if row["words"] and not parse_words(row["words"]).patterns:
+        raise UsageError("the words to watch have no letter or digit")
+    mention_conditions(row["participant"], row["place"])
+    host = None if webhook is None else _host(webhook)
+    secret = host and SECRET_PREFIX + base64.b64encode(secrets.token_bytes(24)).decode()
+    with workspace.store.write() as transaction:
+        if transaction.value("SELECT count(*) FROM _store.watches") >= MAX_WATCHES:
+            raise UsageError(f"an index may have {MAX_WATCHES} watches at most: remove one first")
+        if watch.event_id is not None:
+            row["event_id"] = event_id = existing_event(transaction, watch.event_id)
+            terms.append(f"event {event_id}")
+        watch_id = int(transaction.new_ids("watch")[0])
+        row["name"] = row["name"] or ", ".join(terms) or f"stories with {watch.min_sources} sources"
+        row |= {"watch_id": watch_id, "webhook_host": host, "uid": str(uuid.uuid4()), "created": transaction.now}
+        transaction.insert("watches", [row])
+        if host:
+            transaction.insert("webhooks", [{"watch_id": watch_id, "url": webhook, "secret": secret}])
+        return existing_watch(transaction, watch_id) | {"secret": secret}
+
+
+def remove_watch(workspace: Workspace, watch_id: int) -> None:
+    with workspace.store.write() as transaction:
+        existing_watch(transaction, watch_id)
+        for table in ("watches", "webhooks", "alerts"):
+            transaction.delete(table, [watch_id], "watch_id")
+
+
+def list_alerts(workspace: Workspace, watch_id: int | None, limit: int) -> pa.Table:
+    with workspace.store.read() as session:
+        wanted = "true" if watch_id is None else f"watch_id = {existing_watch(session, watch_id)['watch_id']}"
+        return session.table(f"FROM alerts WHERE {wanted} ORDER BY alert_id DESC LIMIT {limit}")
+
+
+def existing_watch(session: Session, watch_id: int) -> dict[str, Any]:
+    rows = session.rows(f"FROM watches WHERE watch_id IN {id_list([watch_id])}")
+    if not rows:
+        raise NotFoundError(f"there is no watch {watch_id}")
+    return rows[0]
+
+
+def _tidy(name: str, text: str) -> str | None:
+    if len(text) > MAX_CHARACTERS:
+        raise UsageError(f"a watch's {name} may be {MAX_CHARACTERS} characters long at most")
+    return text.replace("\0", " ").encode(errors="replace").decode().strip() or None
+
+
+def _host(webhook: str) -> str:
+    """The rest of the address is often a secret itself."""
+    try:
+        parts = urlsplit(webhook)
+        sound = parts.scheme in ("http", "https") and parts.port != 0 and webhook.isprintable() and " " not in webhook
+    except ValueError:
+        sound = False
+    if not (sound and parts.hostname) or len(webhook) > MAX_URL_CHARACTERS:
+        raise UsageError("a webhook must be an http or https address")
+    return parts.hostname

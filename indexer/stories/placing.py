@@ -1,0 +1,45 @@
+"""Puts each new article in a story as it is committed. It joins one or opens one; only reclustering merges them."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+import numpy as np
+import pyarrow as pa
+
+from indexer.stories.grouping import RULES, Tie, best_story
+from storage.session import Transaction
+from storage.stories import add_members, unsettle
+
+
+def place_in_stories(
+    transaction: Transaction, article_ids: list[int], originals: Mapping[int, int], neighbours: pa.Table
+) -> None:
+    """An edited article stays where it was until the next recluster. A copy goes where its original is."""
+    earlier, later, kinship = (neighbours[name].to_numpy() for name in ("article_a", "article_b", "kinship"))
+    hopeful = np.isin(later, later[kinship > RULES.join])
+    earlier, later, kinship = earlier[hopeful].tolist(), later[hopeful].tolist(), kinship[hopeful].tolist()
+    known = transaction.table(
+        """
+        SELECT article_id, story_id, count(*) OVER (PARTITION BY story_id) FROM _store.story_members
+        WHERE story_id IN (SELECT story_id FROM _store.story_members WHERE article_id IN (FROM near))
+        QUALIFY article_id IN (FROM near)
+        """,
+        near=[*earlier, *originals.values(), *article_ids],
+    )
+    members, stories, counts = (column.to_pylist() for column in known.columns)
+    story_of, sizes = dict(zip(members, stories, strict=True)), dict(zip(stories, counts, strict=True))
+    ties_of: dict[int, list[Tie]] = defaultdict(list)
+    for tie in zip(earlier, later, kinship, strict=True):
+        ties_of[tie[1]].append(tie)
+
+    unsettle(transaction, [article_id for article_id in article_ids if article_id in story_of])
+    new = [article_id for article_id in article_ids if article_id not in story_of]
+    for article_id in new:
+        ties: dict[int, list[Tie]] = defaultdict(list)
+        for tie in ties_of[article_id]:
+            if tie[0] in story_of:
+                ties[story_of[tie[0]]].append(tie)
+        story_id = story_of.get(originals.get(article_id, 0)) or best_story(ties, sizes)
+        story_of[article_id] = story_id = story_id or int(transaction.new_ids("story")[0])
+        sizes[story_id] = sizes.get(story_id, 0) + 1
+    add_members(transaction, np.array(new, np.int64), np.array([story_of[one] for one in new], np.int64))

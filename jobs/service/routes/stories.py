@@ -1,0 +1,75 @@
+"""Stories, and what an event's or an article's page shows."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import RedirectResponse
+
+from jobs.service.access import ToRead
+from jobs.service.answers import Json
+
+router = APIRouter()
+
+Words = Annotated[str | None, Query(max_length=500)]
+Limit = Annotated[int, Query(ge=0, le=500)]
+
+
+@router.get("/api/stories", tags=["stories"])
+def list_stories(
+    service: ToRead,
+    q: Words = None,
+    since: Words = None,
+    until: Words = None,
+    source: Words = None,
+    lang: Words = None,
+    participant: Words = None,
+    place: Words = None,
+    meaning: bool = False,
+    all: bool = False,
+    limit: Limit = 20,
+) -> Json:
+    """The most covered stories of the index's latest 48 hours, or those that a search finds."""
+    filters = {"source": source, "lang": lang, "participant": participant, "place": place}
+    found = service.index.stories(q, since=since, until=until, all_time=all, meaning=meaning, limit=limit, **filters)
+    return Json(found.to_pylist())
+
+
+@router.get("/api/trending", tags=["stories"])
+def trending(service: ToRead, hours: float = 24, limit: Limit = 20) -> Json:
+    """Stories by the number of independent sources that took them up in the index's latest hours."""
+    return Json(service.index.trending(hours, limit=limit).to_pylist())
+
+
+@router.get("/api/stories/{story_id}", tags=["stories"], responses={307: {"description": "It joined another story"}})
+def get_story(
+    service: ToRead, request: Request, story_id: int, articles: Annotated[int, Query(ge=0, le=5000)] = 300
+) -> Response:
+    """A story with its timeline, first articles and outlets."""
+    story = service.index.story(story_id, article_limit=articles)
+    if story["story_id"] != story_id:
+        return RedirectResponse(f"/api/stories/{story['story_id']}?{request.url.query}".rstrip("?"), 307)
+    return Json(story)
+
+
+@router.get("/api/events/{event_id}/coverage", tags=["events"])
+def get_coverage(service: ToRead, event_id: int) -> Json:
+    """Which outlets reported an event, when, and which did not."""
+    return Json(service.index.coverage(event_id))
+
+
+@router.get("/api/events/{event_id}/graph", tags=["events"])
+def get_graph(service: ToRead, event_id: int, limit: Limit = 150) -> Json:
+    """An event's first mentions and the links among them."""
+    return Json(service.index.link_graph(event_id, limit=limit))
+
+
+@router.get("/api/events/{event_id}/history", tags=["events"])
+def get_history(service: ToRead, event_id: int, limit: Limit = 200) -> Json:
+    """An event's creation, merges and splits, newest first."""
+    return Json(service.index.history(event_id, limit=limit).to_pylist())
+
+
+@router.get("/api/articles/{article_id}", tags=["articles"])
+def get_article(service: ToRead, article_id: int) -> Json:
+    """An article with its mentions and their events."""
+    return Json(service.index.article(article_id))

@@ -1,0 +1,67 @@
+"""Watches, their alerts and their feeds."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, HTTPException, Query, Request, Response
+from pydantic import BaseModel, ConfigDict
+
+from indexer.alerts.webhooks import keep_sending
+from jobs.service.access import ToCorrect, ToRead
+from jobs.service.answers import Json
+from jobs.service.service import Service
+from jobs.service.tokens import Scope
+
+router = APIRouter(tags=["alerts"])
+
+
+class NewWatch(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    name: str | None = None
+    words: str | None = None
+    participant: str | None = None
+    place: str | None = None
+    source: str | None = None
+    lang: str | None = None
+    event_id: int | None = None
+    min_sources: int = 1
+    webhook: str | None = None
+
+
+def background(service: Service) -> None:
+    keep_sending(service.workspace.store, service.stopping)
+
+
+@router.get("/api/watches")
+def list_watches(service: ToRead) -> Json:
+    return Json([_with_feed(watch) for watch in service.index.watches().to_pylist()])
+
+
+@router.post("/api/watches", status_code=201)
+def add_watch(service: ToCorrect, request: Request, watch: NewWatch) -> Json:
+    """Save a search or an event. The `secret` that signs its webhook is shown only now."""
+    # A webhook makes the service connect to any address, private ones included.
+    if watch.webhook and not request.state.grant.scope.allows(Scope.ADMIN):
+        raise HTTPException(403, "a webhook needs a token with the scope 'admin'")
+    return Json(_with_feed(service.index.watch(**watch.model_dump() | {"webhook": watch.webhook or None})), 201)
+
+
+@router.delete("/api/watches/{watch_id}", status_code=204)
+def remove_watch(service: ToCorrect, watch_id: int) -> None:
+    service.index.unwatch(watch_id)
+
+
+@router.get("/api/watches/{watch_id}/atom", responses={200: {"content": {"application/atom+xml": {}}}})
+def atom_feed(service: ToRead, request: Request, watch_id: int) -> Response:
+    """A feed reader passes its token as `?token=`."""
+    return Response(service.index.atom(watch_id, page_url=str(request.base_url)), media_type="application/atom+xml")
+
+
+@router.get("/api/alerts")
+def list_alerts(service: ToRead, watch: int | None = None, limit: Annotated[int, Query(ge=0, le=1000)] = 100) -> Json:
+    """Newest first."""
+    return Json(service.index.alerts(watch, limit=limit).to_pylist())
+
+
+def _with_feed(watch: dict[str, Any]) -> dict[str, Any]:
+    return watch | {"feed": f"/api/watches/{watch['watch_id']}/atom"}

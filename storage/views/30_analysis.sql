@@ -1,0 +1,104 @@
+CREATE OR REPLACE MACRO current_story(id) AS
+coalesce((SELECT _to FROM _store.story_aliases _aliases(_from, _to) WHERE _from = id), id);
+
+CREATE OR REPLACE VIEW coverage AS
+SELECT c.event_id, o.name AS outlet, first_report, first_article_id, c.articles, independent,
+       date_diff('second', e.first_seen, first_report) AS delay_seconds
+FROM (
+    SELECT event_id, outlet_id, min(dated) AS first_report, arg_min(article_id, turn) AS first_article_id,
+           count(DISTINCT article_id)::INT AS articles, bool_or(duplicate_of IS NULL) AS independent
+    FROM _store.mentions JOIN _store.report_order USING (article_id) GROUP BY ALL
+) c
+JOIN _store.outlets o USING (outlet_id) JOIN _store.events e USING (event_id);
+
+-- A story's key events: what one of its articles is mainly about, and what one leads with and another confirms.
+CREATE OR REPLACE VIEW timelines AS
+SELECT story_id, event_id, count(DISTINCT article_id)::INT AS story_articles, min(dated) AS first_report,
+       bool_or(event_id = main_event_id) AS main
+FROM _store.story_members JOIN _store.articles USING (article_id) JOIN _store.mentions USING (article_id)
+GROUP BY ALL
+HAVING main OR (bool_or(leads) AND count(DISTINCT coalesce(duplicate_of, article_id)) >= 2);
+
+CREATE OR REPLACE VIEW _store.story_counts AS
+SELECT story_id, min(dated) AS first_seen, max(dated) AS last_seen, max(ingested) AS last_ingested,
+       count(*)::INT AS articles, count(*) FILTER (duplicate_of IS NULL)::INT AS reports,
+       count(DISTINCT outlet_id) FILTER (duplicate_of IS NULL)::INT AS sources
+FROM _store.story_members JOIN _store.articles USING (article_id)
+GROUP BY story_id;
+
+-- A story is named after its most typical headline, and until it is reclustered after its first.
+CREATE OR REPLACE VIEW _store.story_titles AS
+SELECT story_id, arg_min(coalesce(a.title, e.title), rank) AS title, arg_min(a.article_id, rank) AS title_article_id
+FROM (
+    SELECT story_id, article_id, title, main_event_id,
+           (title IS NULL, duplicate_of IS NOT NULL, -centrality, article_id) AS rank
+    FROM _store.story_members JOIN _store.articles USING (article_id)
+) a LEFT JOIN _store.events e ON e.event_id = CASE WHEN a.title IS NULL THEN main_event_id END
+GROUP BY story_id;
+
+CREATE OR REPLACE VIEW stories AS
+SELECT story_id, title, first_seen, last_seen, articles, reports, sources,
+       coalesce(events, 0)::INT AS events, coalesce(key_events, 0)::INT AS key_events, title_article_id
+FROM _store.story_counts
+LEFT JOIN _store.story_titles USING (story_id)
+LEFT JOIN (SELECT story_id, count(*) AS events FROM events GROUP BY story_id) USING (story_id)
+LEFT JOIN (SELECT story_id, count(*) AS key_events FROM timelines GROUP BY story_id) USING (story_id);
+
+-- How long before the index's latest article each one appeared. Undated ones go by their arrival.
+CREATE OR REPLACE VIEW _store.article_ages AS
+SELECT story_id, first_story_id, outlet_id, duplicate_of,
+       coalesce(epoch(latest) - epoch(dated), epoch(last_ingested) - epoch(ingested)) / 3600 AS hours_old
+FROM _store.story_members JOIN _store.articles USING (article_id),
+     (SELECT max(dated) AS latest, max(ingested) AS last_ingested FROM _store.articles);
+
+-- A source is new if it took a story up in the latest window, having been silent on it for the three before.
+-- That is judged within each part that was once a story of its own, so a merge can only raise the count.
+CREATE OR REPLACE MACRO _store.growth(window_hours) AS TABLE
+SELECT story_id,
+       count(DISTINCT outlet_id) FILTER (oldest < window_hours)::INT AS new_sources,
+       count(DISTINCT outlet_id) FILTER (oldest >= window_hours)::INT AS earlier_sources,
+       sum(recent)::INT AS new_reports
+FROM (
+    SELECT story_id, first_story_id, outlet_id, max(hours_old) AS oldest,
+           count(*) FILTER (hours_old < window_hours) AS recent
+    FROM _store.article_ages WHERE duplicate_of IS NULL AND hours_old < 4 * window_hours GROUP BY ALL
+)
+GROUP BY story_id HAVING bool_or(oldest < window_hours);
+
+CREATE OR REPLACE MACRO _store.trending(window_hours) AS TABLE
+SELECT story_id, new_sources, earlier_sources, new_reports, oldest < window_hours AS is_new,
+       row_number() OVER (ORDER BY new_sources DESC, new_reports DESC, oldest, story_id)::INT AS rank
+FROM _store.growth(window_hours) JOIN (
+    SELECT story_id, max(hours_old) AS oldest FROM _store.article_ages WHERE duplicate_of IS NULL
+    GROUP BY story_id HAVING count(*) >= 2
+) USING (story_id);
+
+CREATE OR REPLACE VIEW trending AS
+SELECT t.*, s.* EXCLUDE (story_id) FROM _store.trending(24) t LEFT JOIN stories s USING (story_id) ORDER BY rank;
+
+CREATE OR REPLACE VIEW corrections AS
+SELECT correction_id, kind, made, author, note, event_id, other_event_id, undone, moved_mentions
+FROM _store.corrections LEFT JOIN (
+    SELECT correction_id, list(mention_id ORDER BY mention_id) AS moved_mentions
+    FROM _store.correction_mentions WHERE moved GROUP BY ALL
+) USING (correction_id);
+
+CREATE OR REPLACE VIEW alerts AS
+SELECT alert_id, l.uid, watch_id, w.name AS watch, raised, kind,
+       coalesce(s.story_id, current_story(l.story_id)) AS story_id, current_event(l.event_id) AS event_id,
+       article_id, coalesce(a.title, e.title) AS title, url, o.name AS outlet, published,
+       delivery, attempts, next_attempt, last_error
+FROM _store.alerts l JOIN _store.watches w USING (watch_id)
+LEFT JOIN _store.story_members s USING (article_id) LEFT JOIN _store.articles a USING (article_id)
+LEFT JOIN _store.outlets o USING (outlet_id) LEFT JOIN _store.events e ON e.event_id = a.main_event_id;
+
+CREATE OR REPLACE VIEW watches AS
+SELECT watch_id, name, words, participant, place, source, lang, current_event(event_id) AS event_id, min_sources,
+       webhook_host AS webhook, created, coalesce(alerts, 0)::INT AS alerts, last_alert,
+       coalesce(undelivered, 0)::INT AS undelivered, last_error
+FROM _store.watches LEFT JOIN (
+    SELECT watch_id, count(*) AS alerts, max(raised) AS last_alert,
+           count(*) FILTER (delivery IN ('waiting', 'failed')) AS undelivered,
+           arg_max(last_error, alert_id) FILTER (delivery != 'delivered') AS last_error
+    FROM _store.alerts GROUP BY watch_id
+) USING (watch_id);
