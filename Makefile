@@ -38,4 +38,5 @@ soak-%: setup
 
 # Pins what is installed now. The local label of a torch build is dropped, so that the pin fits every build.
 constraints:
-	$(BIN)/python -m pip freeze --exclude-editable --exclude uv --exclude py-spy | sed 's/+.*//' > constraints.txt
+	$(BIN)/python -m pip freeze --exclude-editable --exclude uv --exclude py-spy \
+		| grep -v -e _core_web_ -e _core_news_ -e " @ " | sed 's/+.*//' > constraints.txt
