@@ -19,7 +19,7 @@ from jobs.cli.terminal import say
 _DECLARATION = re.compile(r"^COMMANDS = (\{.*?\})$", re.MULTILINE | re.DOTALL)
 _FIRST = ["ingest", "recluster", "events", "stories", "show", "sql", "serve", "feeds"]
 # Arrow loads pandas wherever it finds it, which would double the time that these commands take to start.
-_WITHOUT_PANDAS = {"outlets", "reading", "upkeep"}
+_WITHOUT_PANDAS = {"corrections", "outlets", "reading", "stories", "upkeep", "watch"}
 _GLOBAL_OPTIONS = {"--db": "COREFEED_DB", "--config": "COREFEED_CONFIG"}
 _HELP = """\
 Usage: corefeed COMMAND [OPTIONS]
