@@ -1,9 +1,12 @@
 """Ray actors that are started as the backlog grows, replaced when they die and let go when idle."""
 
+import atexit
 import threading
 import time
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections import deque
+from concurrent.futures import Future
 from contextlib import ExitStack
+from dataclasses import dataclass, field
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -13,39 +16,61 @@ from indexer.linking.shards import SHARD_SIZE, Shard
 from indexer.model.bundle import ModelBundle
 from indexer.workers.cluster import connected
 from indexer.workers.errors import WorkerLost
-from indexer.workers.pool import usable_cores
 from indexer.workers.worker import Worker
 
-IDLE_SECONDS = 120
+IDLE_SECONDS = 120.0
+START_SECONDS = 120.0
 _ATTEMPTS = 3
-_START_SECONDS = 120
+_RECOUNT_SECONDS = 5
+_POLL_SECONDS = 0.2
 # An encoder is small: several share a card, so that one prepares text while another computes.
 _GPU_SHARE = 0.25
+_GPU_STEPS = ("encode", "reread")
 
 
 class Actors:
-    def __init__(self, bundle: ModelBundle, compute: Compute) -> None:
-        self._exit = ExitStack()
-        cores = compute.workers or usable_cores()
-        self._ray = self._exit.enter_context(connected(compute.ray_address, cores))
-        resources = self._ray.cluster_resources()
-        gpus = resources.get("GPU", 0) if compute.device != "cpu" else 0
-        if compute.device == "cuda" and not gpus:
-            self._exit.close()
-            raise UsageError("The device cuda was asked for, but Ray finds no GPU. Use --device cpu.")
-        self.limit = compute.workers or max(1, int(resources.get("CPU", 1)))
-        shared = self._ray.put(bundle)
-        gpu_actors = min(int(gpus / _GPU_SHARE), self.limit)
-        # An actor on a card claims no CPU of its own, so that it cannot starve the steps that need one.
-        self._cpu = _Group(self._ray, self.limit, (shared, "cpu"), num_cpus=1)
-        self._gpu = (
-            _Group(self._ray, gpu_actors, (shared, "cuda"), num_cpus=0, num_gpus=_GPU_SHARE) if gpus else self._cpu
-        )
-        self._full_shards: WeakKeyDictionary[Shard, Any] = WeakKeyDictionary()
+    def __init__(self, bundle: ModelBundle, compute: Compute, cores: int) -> None:
+        self._compute = compute
+        with ExitStack() as undo:
+            self._ray = ray = undo.enter_context(connected(compute.ray_address, compute.workers or cores))
+            # A cluster may be about to add a GPU node.
+            if compute.device == "cuda" and not compute.ray_address and not ray.cluster_resources().get("GPU"):
+                raise UsageError("The device cuda was asked for, but Ray finds no GPU. Use --device cpu.")
+            shared = ray.put(bundle)
+            self._cpu = _Group(ray, (shared, "cpu"), num_cpus=1)
+            # An actor on a card claims no CPU of its own, so that it cannot starve the steps that need one.
+            self._gpu = _Group(ray, (shared, "cuda"), num_cpus=0, num_gpus=_GPU_SHARE)
+            self._full_shards: WeakKeyDictionary[Shard, Any] = WeakKeyDictionary()
+            self._recount()
+            for close in (self._full_shards.clear, self._cpu.close, self._gpu.close):
+                undo.callback(close)
+            self._undo = undo.pop_all()
+        # Registered after Ray's own hook, and so run before it.
+        atexit.register(self.close)
+
+    @property
+    def limit(self) -> int:
+        return max(self._cpu.limit, self._gpu.limit)
 
     def submit(self, step: str, *arguments: Any) -> Future[Any]:
-        group = self._gpu if step in ("encode", "reread") else self._cpu
-        return group.threads.submit(group.call, step, [self._shared(argument) for argument in arguments])
+        if self._compute.ray_address and time.monotonic() - self._counted > _RECOUNT_SECONDS:
+            self._recount()
+        group = self._gpu if self._gpu.limit and step in _GPU_STEPS else self._cpu
+        return group.submit(_Call(step, [self._shared(argument) for argument in arguments]))
+
+    def close(self) -> None:
+        atexit.unregister(self.close)
+        self._undo.close()
+
+    def _recount(self) -> None:
+        """Nodes come and go."""
+        resources, compute = self._ray.cluster_resources(), self._compute
+        self._counted = time.monotonic()
+        # One actor more than fits is what tells a cluster's autoscaler that there is a backlog.
+        spare = bool(compute.ray_address)
+        self._cpu.limit = compute.workers or int(resources.get("CPU", 0)) + spare
+        if compute.device == "cuda" or (compute.device == "auto" and (resources.get("GPU") or self._gpu.limit)):
+            self._gpu.limit = min(int(resources.get("GPU", 0) / _GPU_SHARE) + spare, self._cpu.limit)
 
     def _shared(self, argument: Any) -> Any:
         """A full shard is sent once to each node, however many searches use it."""
@@ -55,88 +80,159 @@ class Actors:
             self._full_shards[argument] = self._ray.put(argument)
         return self._full_shards[argument]
 
-    def close(self) -> None:
-        for group in {self._cpu, self._gpu}:
-            group.close()
-        self._full_shards.clear()
-        self._exit.close()
+
+@dataclass(slots=True)
+class _Call:
+    step: str
+    arguments: list[Any]
+    future: Future[Any] = field(default_factory=Future)
+    deaths: int = 0
 
 
 class _Group:
-    """Actors of one kind. Each call borrows one, so at most `limit` exist."""
+    """Actors of one kind that share a queue of calls. Each has a thread here that feeds it."""
 
-    def __init__(self, ray: Any, limit: int, arguments: tuple[Any, ...], **resources: float) -> None:
+    def __init__(self, ray: Any, arguments: tuple[Any, ...], **resources: float) -> None:
+        self.limit = 0
         self._ray, self._arguments = ray, arguments
+        self._needs = "GPU" if "num_gpus" in resources else "CPU"
         self._kind = ray.remote(scheduling_strategy="SPREAD", **resources)(Worker)
-        self.threads = ThreadPoolExecutor(limit, "actor")
-        self._idle: list[tuple[float, Any]] = []
-        self._alive: set[Any] = set()
-        self._lock = threading.Lock()
+        self._changed = threading.Condition()
+        self._calls: deque[_Call] = deque()
+        self._threads: set[threading.Thread] = set()
+        self._ready: set[threading.Thread] = set()
+        self._busy: set[threading.Thread] = set()
+        self._idle: list[threading.Thread] = []
+        self._failed_starts = 0
+        self._last_call = time.monotonic()
         self._closed = threading.Event()
-        threading.Thread(target=self._shrink, daemon=True).start()
 
-    def call(self, step: str, arguments: list[Any]) -> Any:
-        errors = self._ray.exceptions
-        for _ in range(_ATTEMPTS):
-            actor = self._borrow()
-            try:
-                return self._ray.get(getattr(actor, step).remote(*arguments))
-            except errors.RayTaskError as error:
-                raise error.cause from None
-            except (errors.RayActorError, errors.OutOfMemoryError, errors.ObjectLostError):
-                self._dismiss(actor)
-            finally:
-                with self._lock:
-                    if actor in self._alive:
-                        self._idle.append((time.monotonic(), actor))
-        raise WorkerLost(f"A worker died {_ATTEMPTS} times over the same {step} step.")
-
-    def _borrow(self) -> Any:
-        """An idle actor that still answers or a new one, whichever comes first: the cluster may have no room for more."""
-        started, ready, deadline = None, None, time.monotonic() + _START_SECONDS
-        while not self._closed.is_set() and (self._alive or time.monotonic() < deadline):
-            with self._lock:
-                idle = self._idle.pop()[1] if self._idle else None
-            if idle is not None and self._answers(idle, idle.__ray_ready__.remote()):
-                self._dismiss(started)
-                return idle
-            if idle is None and started is None:
-                started = self._kind.remote(*self._arguments)
-                ready = started.__ray_ready__.remote()
-            if idle is None and self._ray.wait([ready], timeout=0.5)[0]:
-                if self._answers(started, ready):
-                    self._alive.add(started)
-                    return started
-                started = None
-        self._dismiss(started)
-        raise CorefeedError(
-            f"No Ray worker could be started in {_START_SECONDS} s. Check that the cluster has a free CPU "
-            "and this version of corefeed on every node."
-        )
-
-    def _answers(self, actor: Any, ready: Any) -> bool:
-        try:
-            self._ray.get(ready)
-        except self._ray.exceptions.RayError:
-            self._dismiss(actor)
-            return False
-        return True
-
-    def _dismiss(self, actor: Any) -> None:
-        if actor is not None:
-            self._alive.discard(actor)
-            self._ray.kill(actor)
-
-    def _shrink(self) -> None:
-        while not self._closed.wait(IDLE_SECONDS / 4):
-            with self._lock:
-                # The last one stays, so that a lone article is not kept waiting.
-                while len(self._alive) > 1 and self._idle and time.monotonic() - self._idle[0][0] > IDLE_SECONDS:
-                    self._dismiss(self._idle.pop(0)[1])
+    def submit(self, call: _Call) -> Future[Any]:
+        with self._changed:
+            if self._closed.is_set():
+                raise _closed()
+            self._calls.append(call)
+            self._last_call = time.monotonic()
+            self._grow()
+        return call.future
 
     def close(self) -> None:
-        self._closed.set()
-        self.threads.shutdown(wait=False, cancel_futures=True)
-        for actor in list(self._alive):
-            self._dismiss(actor)
-        self.threads.shutdown()
+        with self._changed:
+            self._closed.set()
+            self._fail_waiting(_closed())
+            self._changed.notify_all()
+            threads = list(self._threads)
+        for thread in threads:
+            thread.join()
+
+    def _grow(self) -> None:
+        while len(self._threads) < min(self.limit, len(self._calls) + len(self._busy)) and not self._closed.is_set():
+            self._threads.add(thread := threading.Thread(target=self._feed, name="actor", daemon=True))
+            thread.start()
+        self._changed.notify_all()
+
+    def _fail_waiting(self, error: Exception) -> None:
+        with self._changed:
+            while self._calls:
+                self._calls.popleft().future.set_exception(error)
+
+    def _feed(self) -> None:
+        me = threading.current_thread()
+        try:
+            actor = self._kind.remote(*self._arguments)
+            try:
+                if self._has_started(actor):
+                    while (call := self._next_call()) and self._survives(actor, call):
+                        pass
+            finally:
+                self._ray.kill(actor)
+        except Exception as error:
+            self._fail_waiting(error)
+        finally:
+            with self._changed:
+                for threads in (self._threads, self._ready, self._busy):
+                    threads.discard(me)
+                self._grow()
+
+    def _has_started(self, actor: Any) -> bool:
+        """The cluster may have no room for one more, which is a fault only if no other actor runs."""
+        ready, needed_since = actor.__ray_ready__.remote(), time.monotonic()
+        while not self._ray.wait([ready], timeout=_POLL_SECONDS)[0]:
+            now = time.monotonic()
+            if self._closed.is_set() or (not self._calls and now - self._last_call > IDLE_SECONDS):
+                return False
+            if self._ready or not self._calls:
+                needed_since = now
+            elif now - needed_since > START_SECONDS:
+                cause = f"the cluster has had no free {self._needs} for {START_SECONDS:.0f} s"
+                self._fail_waiting(CorefeedError(f"No Ray worker could be started: {cause}."))
+                return False
+        try:
+            self._ray.get(ready)
+        except self._ray.exceptions.RayError as error:
+            self._failed_starts += 1
+            if self._failed_starts >= _ATTEMPTS and not self._ready:
+                cause = str(error).strip().splitlines()[-1]
+                advice = "Every node needs this version of corefeed."
+                self._fail_waiting(CorefeedError(f"No Ray worker could be started ({cause}). {advice}"))
+            self._closed.wait(min(self._failed_starts - 1, 30))
+            return False
+        with self._changed:
+            self._ready.add(threading.current_thread())
+            self._failed_starts = 0
+        return True
+
+    def _next_call(self) -> _Call | None:
+        me = threading.current_thread()
+        with self._changed:
+            self._busy.discard(me)
+            # The actor that worked last works next, so that under a light load the others reach their idle time.
+            self._idle.append(me)
+            try:
+                while not self._closed.is_set():
+                    if self._calls and self._idle[-1] is me:
+                        self._busy.add(me)
+                        return self._calls.popleft()
+                    # The last one stays, so that a lone article is not kept waiting.
+                    if not self._changed.wait_for(lambda: self._is_turn_of(me), IDLE_SECONDS) and len(self._ready) > 1:
+                        self._ready.discard(me)
+                        break
+                return None
+            finally:
+                self._idle.remove(me)
+                self._changed.notify_all()
+
+    def _is_turn_of(self, thread: threading.Thread) -> bool:
+        return self._closed.is_set() or (bool(self._calls) and self._idle[-1] is thread)
+
+    def _survives(self, actor: Any, call: _Call) -> bool:
+        errors, to_blame = self._ray.exceptions, False
+        try:
+            # A lost node takes idle actors with it, and a call is not to blame for finding several of them dead.
+            if call.deaths:
+                self._get(actor.__ray_ready__.remote())
+            to_blame = True
+            call.future.set_result(self._get(getattr(actor, call.step).remote(*call.arguments)))
+        except errors.RayTaskError as error:
+            call.future.set_exception(error.cause)
+        except (errors.RayActorError, errors.OutOfMemoryError, errors.ObjectLostError, errors.NodeDiedError):
+            call.deaths += to_blame
+            with self._changed:
+                if call.deaths >= _ATTEMPTS or self._closed.is_set():
+                    call.future.set_exception(WorkerLost(f"A worker died {call.deaths} times in the {call.step} step."))
+                else:
+                    self._calls.appendleft(call)
+            return False
+        except Exception as error:
+            call.future.set_exception(error)
+        return True
+
+    def _get(self, reference: Any) -> Any:
+        while not self._closed.is_set():
+            if self._ray.wait([reference], timeout=_POLL_SECONDS, fetch_local=False)[0]:
+                return self._ray.get(reference)
+        raise _closed()
+
+
+def _closed() -> CorefeedError:
+    return CorefeedError("The index was closed while its workers were busy.")

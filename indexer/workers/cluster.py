@@ -2,79 +2,89 @@
 
 import logging
 import os
+import re
 import secrets
-import signal
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 from unittest import mock
 
-from indexer.errors import CorefeedError
+from indexer.errors import CorefeedError, UsageError
+from indexer.workers.node import DISCREET, Node, Plan
 
-_OBJECT_STORE_BYTES = 300 << 20
+_ADDRESS = re.compile(r"(\[[0-9a-fA-F:.]+\]|[\w.-]+):(\d{1,5})")
 _lock = threading.Lock()
 _users = 0
-_ours = False
+_connection = ExitStack()
+
+
+def checked_address(address: str) -> str:
+    if not (parts := _ADDRESS.fullmatch(address)) or not 0 < int(parts[2]) < 1 << 16:
+        raise UsageError(f"A Ray address is the head node's HOST:PORT, such as 10.0.0.1:6379, not {address!r}.")
+    return address
+
+
+def use_token() -> None:
+    """Ray checks a token only when told to."""
+    if os.environ.get("RAY_AUTH_TOKEN") or os.environ.get("RAY_AUTH_TOKEN_PATH"):
+        os.environ.setdefault("RAY_AUTH_MODE", "token")
 
 
 @contextmanager
 def connected(address: str | None, cores: int) -> Iterator[Any]:
-    """Ray, shared by every index of this process and stopped with the last. One that the program started is left alone."""
-    global _users, _ours
+    """Ray, shared by every index of this process and stopped with the last. The program's own is left alone."""
+    global _users, _connection
     with _lock:
-        if not _users:
-            _ours = not ("ray" in sys.modules and sys.modules["ray"].is_initialized())
-            if _ours and address:
-                _attach(address)
-            elif _ours:
-                _start(cores)
+        if not _users and not ("ray" in sys.modules and sys.modules["ray"].is_initialized()):
+            _connection = _connect(address, cores)
         _users += 1
     try:
         yield sys.modules["ray"]
     finally:
         with _lock:
             _users -= 1
-            if _ours and not _users:
-                sys.modules["ray"].shutdown()
+            if not _users:
+                _connection.close()
 
 
-def _start(cores: int) -> None:
-    os.environ.update(RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0", RAY_USAGE_STATS_ENABLED="0", RAY_AUTH_MODE="token")
-    os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex(32))
-    import ray
-    from ray._private import node, ray_constants
+def _connect(address: str | None, cores: int) -> ExitStack:
+    if address:
+        use_token()
+    else:
+        os.environ["RAY_AUTH_MODE"] = "token"
+        os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex(32))
+    with ExitStack() as undo:
+        # A program reaches a cluster through a node on its own machine.
+        node = Node(Plan(join=address, cpus=0, gpus=0) if address else Plan(cpus=cores))
+        undo.callback(node.stop)
+        import ray
 
-    # In case the program imported Ray before the variable was set.
-    ray_constants.ENABLE_RAY_CLUSTER = False
-    # The API server probes cloud metadata addresses even with usage statistics and the dashboard off.
-    with mock.patch.object(node.Node, "start_api_server"):
-        _init(
-            ray,
-            address="local",
-            num_cpus=cores,
-            resources={"TPU": 0},
-            include_dashboard=False,
-            object_store_memory=_OBJECT_STORE_BYTES,
-        )
-
-
-def _attach(address: str) -> None:
-    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-    import ray
-
-    try:
-        _init(ray, address=address)
-    except (ConnectionError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
-        raise CorefeedError(f"Cannot attach to Ray at {address}: {str(error).splitlines()[0]}") from error
+        try:
+            undo.callback(ray.shutdown)
+            _init(ray, *node.started())
+        except (CorefeedError, ConnectionError, RuntimeError, ray.exceptions.RayError) as error:
+            cause = str(error).strip().splitlines()[0].rstrip(".")
+            if address:
+                raise CorefeedError(f"Cannot attach to Ray at {address}: {cause}.") from error
+            raise CorefeedError(f"Cannot start Ray: {cause}. --workers 0 runs without it.") from error
+        return undo.pop_all()
 
 
-def _init(ray: Any, **options: Any) -> None:
-    # Ray would put the working folder and the script's first on its workers' module path, where a user's
-    # storage.py would hide ours. It adds neither for a job that has a working folder of its own.
-    on_terminate = signal.getsignal(signal.SIGTERM)
-    with mock.patch.object(ray.job_config.JobConfig, "_runtime_env_has_working_dir", return_value=True):
-        ray.init(log_to_driver=False, logging_level=logging.ERROR, **options)
-    if on_terminate is not None and threading.current_thread() is threading.main_thread():
-        signal.signal(signal.SIGTERM, on_terminate)
+def _init(ray: Any, address: str, folder: str) -> None:
+    from ray._private import auto_init_hook, ray_constants
+
+    # A call that came after the shutdown would start a Ray with its default settings.
+    auto_init_hook.enable_auto_connect = False
+    with (
+        # The program's own signal handlers stay, and SIGTERM prints no stack trace.
+        mock.patch.dict(os.environ, DISCREET, RAY_DISABLE_FAILURE_SIGNAL_HANDLER="1"),
+        mock.patch.object(ray._private.utils, "set_sigterm_handler"),
+        mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
+        # Ray would put the working folder and the script's first on its workers' module path, where a user's
+        # storage.py would hide ours. It adds neither for a job that has a working folder of its own.
+        mock.patch.object(ray.job_config.JobConfig, "_runtime_env_has_working_dir", return_value=True),
+    ):
+        # The folder tells our node from any others on this machine.
+        ray.init(address, _temp_dir=folder, log_to_driver=False, logging_level=logging.ERROR)

@@ -1,0 +1,171 @@
+"""A Ray node under a keeper process, which ends it and removes its files however the program that asked for it ends.
+
+Ray's own start-up is not used: it probes cloud metadata addresses, ties the node's life to the thread that started it,
+and leaves agents and logs behind after a crash. This uses Ray's private API, so Ray's version is pinned.
+"""
+
+import json
+import os
+import select
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from typing import Any
+from unittest import mock
+
+from indexer.errors import CorefeedError
+
+LOOPBACK = "127.0.0.1"
+# With clusters "off", Ray takes the address that it is given. Otherwise it looks for a route to a public DNS server.
+DISCREET = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
+_OBJECT_STORE_BYTES = 1 << 30
+_START_SECONDS = 120
+_ANSWER_SECONDS = 10
+_STOP_SECONDS = 10
+# Ray's sockets live in its folder, and a socket's path holds about a hundred bytes.
+_LONGEST_TEMP_PATH = 20
+
+
+@dataclass(slots=True, frozen=True)
+class Plan:
+    """A head node, or with `join` one more node of that cluster. Ray counts the CPUs and GPUs that are not given."""
+
+    join: str | None = None
+    host: str | None = None
+    port: int = 0
+    cpus: int | None = None
+    gpus: int | None = None
+
+
+class Node:
+    def __init__(self, plan: Plan) -> None:
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115
+        # -P keeps the user's own indexer.py off the module path; a session of its own keeps Ctrl-C for the program.
+        self._keeper = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__, json.dumps(asdict(plan))],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._log,
+            env=os.environ | DISCREET,
+            start_new_session=True,
+        )
+
+    def started(self) -> tuple[str, str]:
+        """The cluster's address and this node's folder, once the node is up."""
+        answers = self._keeper.stdout
+        assert answers is not None
+        if not select.select([answers], [], [], _START_SECONDS)[0]:
+            raise CorefeedError(f"it did not start within {_START_SECONDS} s")
+        answer = json.loads(answers.readline() or "{}")
+        if "address" in answer:
+            return answer["address"], answer["folder"]
+        self._log.seek(0)
+        said = self._log.read().decode(errors="replace").strip().splitlines()
+        raise CorefeedError(answer.get("error") or (said[-1] if said else "it ended without a word"))
+
+    def wait(self) -> None:
+        """Returns when the node has failed."""
+        self._keeper.wait()
+
+    def stop(self) -> None:
+        try:
+            self._keeper.communicate(b"\n", _STOP_SECONDS)
+        except subprocess.TimeoutExpired:
+            os.killpg(self._keeper.pid, signal.SIGKILL)
+            self._keeper.wait()
+        self._log.close()
+
+
+def _keep(plan: Plan) -> None:
+    answers = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    parent = os.environ.get("RAY_TMPDIR") or tempfile.gettempdir()
+    folder = tempfile.mkdtemp(prefix="ray-", dir=parent if len(parent) <= _LONGEST_TEMP_PATH else "/tmp")
+    try:
+        node = _start(plan, folder)
+        print(json.dumps({"address": node.address, "folder": folder}), file=answers, flush=True)
+        # Standard input closes when the program ends, even by SIGKILL.
+        while not select.select([sys.stdin], [], [], 1)[0] and not node.dead_processes():
+            pass
+    except Exception as error:
+        with suppress(BrokenPipeError):
+            print(json.dumps({"error": (str(error).strip() or repr(error)).splitlines()[0]}), file=answers, flush=True)
+    finally:
+        _kill_descendants()
+        shutil.rmtree(folder, ignore_errors=True)
+        # The rest of the group: agents whose raylet died first, and this process, whose Ray threads could linger.
+        os.killpg(os.getpid(), signal.SIGKILL)
+
+
+def _start(plan: Plan, folder: str) -> Any:
+    host = plan.host or LOOPBACK
+    if plan.join:
+        facing = _address_facing(plan.join)
+        host = plan.host or facing
+    else:
+        socket.create_server((host, plan.port), family=socket.getaddrinfo(host, None)[0][0]).close()
+
+    from ray._private import node, parameter
+
+    if plan.join:
+        _greet(plan.join)
+    settings = parameter.RayParams(
+        gcs_address=plan.join,
+        gcs_server_port=None if plan.join else plan.port,
+        node_ip_address=host,
+        num_cpus=plan.cpus,
+        num_gpus=plan.gpus,
+        resources={"TPU": 0},  # looking for TPUs asks a metadata server
+        temp_dir=folder,
+        object_store_memory=_OBJECT_STORE_BYTES,
+        include_dashboard=False,
+        include_log_monitor=False,
+        no_monitor=True,
+    )
+    # The API server probes cloud metadata addresses even with usage statistics and the dashboard off.
+    with mock.patch.object(node.Node, "start_api_server"):
+        return node.Node(settings, head=not plan.join, shutdown_at_exit=False)
+
+
+def _address_facing(cluster: str) -> str:
+    """This machine's address as the head sees it. Ray itself would try a wrong address for many minutes."""
+    host, _, port = cluster.rpartition(":")
+    try:
+        with socket.create_connection((host.strip("[]"), int(port)), _ANSWER_SECONDS / 2) as connection:
+            return connection.getsockname()[0]
+    except OSError as error:
+        raise CorefeedError(f"nothing answers there ({error.strerror or error})") from None
+
+
+def _greet(cluster: str) -> None:
+    from concurrent.futures import ThreadPoolExecutor
+
+    from ray._raylet import GcsClient
+    from ray.exceptions import AuthenticationError
+
+    asked = ThreadPoolExecutor(1).submit(lambda: GcsClient(address=cluster).get_all_node_info())
+    try:
+        asked.result(_ANSWER_SECONDS)
+    except AuthenticationError:
+        raise CorefeedError("it refuses this token: set RAY_AUTH_TOKEN to the cluster's") from None
+    except Exception:
+        raise CorefeedError("what answers there is not a Ray head node (its usual port is 6379)") from None
+
+
+def _kill_descendants() -> None:
+    if "ray" in sys.modules:
+        import psutil  # Ray brings its own
+
+        for process in psutil.Process().children(recursive=True):
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+
+
+if __name__ == "__main__":
+    _keep(Plan(**json.loads(sys.argv[1])))
