@@ -7,9 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 import sentencex
 
-from indexer.encoding.lexicon import WORD, is_common
+from indexer.encoding.lexicon import WORD, is_common, is_function_word
 
 LONGEST_SENTENCE = 1000
+_WIDEST_WRAP = 135
 _ENTITY = r"&(?:#\d{1,6}|#[xX][0-9a-fA-F]{1,5}|[a-zA-Z]{2,8});"
 # Named in full and in lower case, because a ticker such as <B> is no tag.
 _BLOCK_TAG = r"</?(?:p|br|div|li|ul|ol|h[1-6]|blockquote|tr|td|table|figure|figcaption)(?: [^<>]{0,500})?/?>"
@@ -33,7 +34,7 @@ class CleanText:
 def clean(given: str, lang: str, *, is_title: bool = False, cased_by: str = "") -> CleanText:
     text, starts, ends = _without_markup(given)
     text = text.replace("\r", " ")
-    text = text.replace("\n", " ") if is_title else _unwrap(text)
+    text = text.replace("\n", " ") if is_title else _unwrap(text, lang)
     sentences = [piece.span() for piece in _PIECE.finditer(text)] if is_title else _sentences(text, lang)
     return CleanText(_recase(text, sentences, lang, cased_by or text), sentences, starts, ends)
 
@@ -53,16 +54,20 @@ def _without_markup(given: str) -> tuple[str, np.ndarray | None, np.ndarray | No
     return "".join([*parts, given[done:]]), np.flatnonzero(kept), ends[kept]
 
 
-def _unwrap(text: str) -> str:
+def _unwrap(text: str, lang: str) -> str:
     """A break is a hard wrap if the next line's first word would not have fitted, or plainly continues the line."""
     lines = text.split("\n")
     width = max(map(len, lines))
-    wrapped = width <= 135 and _BREAK_INSIDE_SENTENCE.search(text) is not None
+    wrapped = width <= _WIDEST_WRAP and _BREAK_INSIDE_SENTENCE.search(text) is not None
     parts = [lines[0]]
-    for line, following in zip(lines, lines[1:], strict=False):
-        continues = following[:1].islower() and line.rstrip()[-1:] not in ".!?"
-        full = wrapped and following[:1].strip() and len(line) + len(following.partition(" ")[0]) >= 0.8 * width
-        parts += [" " if continues or full else "\n", following]
+    for number, (line, following) in enumerate(zip(lines, lines[1:], strict=False)):
+        last_word = line.rstrip().rpartition(" ")[2]
+        continues = following[:1].islower() and last_word[-1:] not in ".!?"
+        if width <= _WIDEST_WRAP and following[:1].strip() and not continues:
+            # The first line is short where a date line has been cut from it.
+            full = number == 0 or len(line) + len(following.partition(" ")[0]) >= 0.8 * width
+            continues = (wrapped and full) or (last_word.islower() and is_function_word(last_word, lang))
+        parts += [" " if continues else "\n", following]
     return "".join(parts)
 
 

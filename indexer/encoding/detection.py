@@ -28,6 +28,11 @@ def find_mentions(layout: Layout, outputs: np.ndarray, drafts: list[Draft], sett
     tags = softmax(outputs[:, heads.TAG], axis=1)
     eventness = tags[:, heads.BEGIN] + tags[:, heads.INSIDE]
     detecting = np.array([draft.spans is None for draft in drafts])[layout.words["article"]]
+    # A lone word in the text is a sign-off or a label.
+    sentences = layout.sentences
+    detecting &= ((sentences["end_word"] - sentences["first_word"] > 1) | (sentences["place"] == 0))[
+        layout.words["sentence"]
+    ]
     first, end = runs(
         layout, detecting & (eventness > settings["detect"]), tags[:, heads.BEGIN] > tags[:, heads.INSIDE]
     )

@@ -16,6 +16,7 @@ CAPITAL, NUMBER, FUNCTION_WORD, TIME_WORD = 1, 2, 4, 8
 FACTS = np.dtype([("term", "u4"), ("rarity", "f4"), ("shape", "u1")])
 
 _STEM_LENGTH = 6
+_ENDING = re.compile(r"(?<=...)(ing|ed|es|en|e|s)$|(?<=^.ie)d$")
 _WORDS_PER_ARTICLE = 300
 _UNLISTED_FREQUENCY = 3e-7
 _NUMERALS = {
@@ -45,6 +46,10 @@ def is_common(word: str, lang: str) -> bool:
     return _frequencies(lang).get(word.lower(), 0) > 2e-6
 
 
+def is_function_word(word: str, lang: str) -> bool:
+    return _frequencies(lang).get(word.lower(), 0) > 7e-4
+
+
 @lru_cache(maxsize=200_000)
 def facts(word: str, lang: str) -> tuple[int, float, int]:
     """A row of FACTS. Rarity is minus the log of the share of articles expected to hold the word."""
@@ -58,7 +63,7 @@ def facts(word: str, lang: str) -> tuple[int, float, int]:
     else:
         plain = "".join(c for c in unicodedata.normalize("NFKD", lower) if c.isalnum())
         # A short prefix also joins "Indonesia", "Indonesian" and "Indonesië".
-        stem = (plain.removesuffix("s") if len(plain) > 3 else plain)[:_STEM_LENGTH]
+        stem = _ENDING.sub("", plain)[:_STEM_LENGTH]
         is_acronym = len(word) > 1 and word.isupper()
-        shape += FUNCTION_WORD * (not is_acronym and (frequency > 7e-4 or len(word) == 1))
+        shape += FUNCTION_WORD * (not is_acronym and (is_function_word(word, lang) or len(word) == 1))
     return zlib.crc32(stem.encode()), -math.log(-math.expm1(-frequency * _WORDS_PER_ARTICLE)), shape

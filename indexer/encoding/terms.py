@@ -12,7 +12,7 @@ LEAD_WORDS = 45
 # TERM.weight holds rarity on this scale until the stream's own counts replace it; TERM.kind's high bits hold a count.
 RARITY_SCALE = 25
 COUNT_SHIFT = 3
-_RARE = 5.0
+_RARE = 4.0
 
 
 @dataclass(slots=True)
@@ -37,9 +37,8 @@ class Terms:
             return np.bincount(term, values[content], len(keys))
 
         capital = facts["shape"] & lexicon.CAPITAL > 0
-        sure = capital & (
-            _capitals_mean_something(layout, capital) | (facts["rarity"] > _RARE) | (roles == heads.PLACE)
-        )
+        named_role = (roles == heads.PLACE) | ((roles == heads.PARTICIPANT) & (facts["rarity"] > _RARE))
+        sure = capital & (_capitals_mean_something(layout, capital) | named_role)
         is_name = total(sure) > total(~capital)
         is_place = is_name & (2 * total(roles == heads.PLACE) >= total(capital))
         is_number = total((facts["shape"] & lexicon.NUMBER > 0) & (roles != heads.TIME)) > 0

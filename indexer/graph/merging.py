@@ -15,6 +15,8 @@ Judge = Callable[[np.ndarray, np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 # Training sees few larger events, so the model is told no larger size.
 _LARGEST = 16
 _SAFE = 0.9
+# Which way each column of the evidence may move the chance.
+DIRECTIONS = [1, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0]
 
 
 def merge(

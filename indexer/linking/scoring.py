@@ -43,7 +43,7 @@ def score_batch(
 
 def explain(model: Perceptron, corpus: Corpus, a: np.ndarray, b: np.ndarray) -> batches.Explanation:
     """Each kind of evidence counts for what the log-odds lose when it is replaced by an average candidate's."""
-    kinds, inputs = evidence(corpus, a, b)
-    averaged = np.where(np.array(KINDS)[:, None] == np.array(kinds), model.centre, inputs)
+    columns, inputs = evidence(corpus, a, b)
+    averaged = np.where(np.array(KINDS)[:, None] == [kind for kind, _ in columns], model.centre, inputs)
     effects = model.logits(inputs) - model.logits(averaged)
     return batches.Explanation(float(model.probabilities(inputs)[0]), dict(zip(KINDS, effects.tolist(), strict=True)))

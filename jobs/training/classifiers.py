@@ -15,29 +15,43 @@ def fit(
     targets: np.ndarray,
     weights: np.ndarray,
     *,
-    width: int = 32,
-    steps: int = 2500,
-    decay: float = 0.15,
+    directions: list[int] | None = None,
+    width: int = 24,
+    steps: int = 2000,
+    decay: float = 0.4,
 ) -> Perceptron:
-    """Several networks trained side by side on the log loss, then folded into one that averages their log-odds."""
+    """Several networks trained side by side on the log loss, then folded into one that averages their log-odds.
+
+    An input whose direction is 1 can only raise the result, and one whose direction is -1 only lower it.
+    """
     random = torch.Generator().manual_seed(0)
+    count, units = inputs.shape[1], _MEMBERS * width
     centre, scale = inputs.mean(axis=0), inputs.std(axis=0) + 0.05
     standard, wanted = torch.tensor((inputs - centre) / scale), torch.tensor(targets, dtype=torch.float32)
-    hidden = torch.randn(inputs.shape[1], _MEMBERS * width, generator=random) * 0.5 / inputs.shape[1] ** 0.5
-    output = torch.randn(_MEMBERS * width, generator=random) / width**0.5
-    hidden_bias, direct, bias = torch.zeros(_MEMBERS * width), torch.zeros(inputs.shape[1]), torch.zeros(1)
+    input_signs = torch.tensor(directions or [0] * count)
+    unit_signs = 1.0 - 2 * (torch.arange(units) % 2)
+    hidden = torch.randn(count, units, generator=random) * 0.5 / count**0.5
+    output = unit_signs * torch.rand(units, generator=random) / width**0.5
+    hidden_bias, direct, bias = torch.zeros(units), torch.zeros(count), torch.zeros(1)
     parameters = [part.requires_grad_() for part in (hidden, output, direct, hidden_bias, bias)]
     groups = [{"params": parameters[:3], "weight_decay": decay}, {"params": parameters[3:], "weight_decay": 0}]
     optimizer = torch.optim.AdamW(groups, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 0.01, total_steps=steps)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 0.015, total_steps=steps)
     drawn = np.random.default_rng(0).choice(len(inputs), (steps, _BATCH), p=weights / weights.sum(dtype=np.float64))
     for rows in torch.tensor(drawn):
         batch = standard[rows]
-        units = torch.addmm(hidden_bias, batch, hidden).relu() * output
-        logits = units.view(_BATCH, _MEMBERS, width).sum(2) + (batch @ direct + bias)[:, None]
+        activity = torch.addmm(hidden_bias, batch, hidden).relu() * output
+        logits = activity.view(_BATCH, _MEMBERS, width).sum(2) + (batch @ direct + bias)[:, None]
         optimizer.zero_grad()
         functional.binary_cross_entropy_with_logits(logits, wanted[rows, None].expand_as(logits)).backward()
         optimizer.step()
         schedule.step()
+        with torch.no_grad():
+            for part, signs in (
+                (hidden, input_signs[:, None] * unit_signs),
+                (output, unit_signs),
+                (direct, input_signs),
+            ):
+                part.mul_(part * signs >= 0)
     parts = (hidden, hidden_bias, output / _MEMBERS, direct, bias)
     return Perceptron(centre, scale, *(part.detach().numpy() for part in parts))

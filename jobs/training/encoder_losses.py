@@ -46,7 +46,7 @@ def losses(
         "tag": _classified(words[:, heads.TAG], np.concatenate([example.tags for example in batch])),
         "role": _classified(words[:, heads.ROLE], np.concatenate([example.roles for example in batch])),
         "tokens": functional.smooth_l1_loss(tokens[:, heads.MEANING], taught),
-        "sentence": _unlike(means(tokens[:, heads.MEANING], *sentences), _means(taught, *sentences)),
+        "sentence": _unlike(means(tokens[:, heads.MEANING], *sentences), means(taught, *sentences)),
     }
     placed = [(span, edge, e.position) for e, edge in zip(batch, word_edges, strict=False) for span in e.spans]
     if placed:

@@ -4,14 +4,16 @@ events, while a shortened or updated copy is about the same ones."""
 import random
 import re
 from bisect import bisect_right
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from indexer.encoding.lexicon import WORD
 from jobs.evaluation.corpus import Document, GoldMention
 from jobs.training.rehearsal import Labelled, linkable
 
-_CHANGES = ("participant", "place", "participant place", "participant place", "day", "copy", "copy")
+_CHANGES = ("participant", "place", "participant place", "participant place", "one name", "day", "copy", "copy")
 _LEAD_CHARACTERS = 250
+_NAMELESS_SENTENCE = re.compile(r"(?<=[.\n]\s)[A-Z][^A-Z.\n]{15,160}\.")
 
 
 def look_alikes(items: list[Labelled], share: float, seed: int) -> list[Document]:
@@ -23,6 +25,8 @@ def look_alikes(items: list[Labelled], share: float, seed: int) -> list[Document
         change, document = rng.choice(_CHANGES), item.document
         roles = [role for role in change.split() if role in stock]
         names = {word: rng.choice(stock[role]) for role in roles for word in sorted(item.names[role])}
+        if change == "one name" and (leading := sorted(item.names["participant"] & _lead_words(document))):
+            names = {rng.choice(leading): rng.choice(stock["participant"])}
         if rng.random() >= share:
             continue
         if change == "copy":
@@ -33,6 +37,37 @@ def look_alikes(items: list[Labelled], share: float, seed: int) -> list[Document
         elif _lead_words(document) & names.keys():
             twins.append(_other(document, names, 0, rng))
     return twins
+
+
+def with_stock_sentences(documents: list[Document], share: float, seed: int) -> list[Document]:
+    """The documents, `share` of them ending in a nameless sentence of another story.
+
+    The same footnote in two reports on different things is about different events.
+    """
+    rng = random.Random(seed)
+    stock = [
+        (document, found.start(), found.end())
+        for document in documents
+        for found in _NAMELESS_SENTENCE.finditer(document.text)
+        if any(found.start() <= mention.start < found.end() for mention in linkable(document))
+    ]
+    stock = rng.sample(stock, min(len(stock), 1 + int(share * len(documents) / 3)))
+    extended = []
+    for document in documents:
+        # Of the same topic where there is one, as footnotes are.
+        fitting = [item for item in stock if item[0].lang == document.lang and item[0].story != document.story]
+        if fitting and rng.random() < share:
+            donor, start, end = rng.choice([item for item in fitting if item[0].topic == document.topic] or fitting)
+            shift = len(document.text) + 1 - start
+            borrowed = [
+                GoldMention(mention.start + shift, mention.end + shift, f"{document.story}<{mention.event}")
+                for mention in linkable(donor)
+                if start <= mention.start and mention.end <= end
+            ]
+            text = f"{document.text}\n{donor.text[start:end]}"
+            document = replace(document, text=text, mentions=document.mentions + borrowed)
+        extended.append(document)
+    return extended
 
 
 def is_ambiguous(first: Document, second: Document) -> bool:

@@ -1,8 +1,10 @@
 """Run labelled documents through the linking steps in memory, to learn from the pairs that they really produce."""
 
-import copy
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from datetime import date
 from functools import cached_property
+from statistics import median_high
 
 import numpy as np
 import pyarrow as pa
@@ -25,6 +27,7 @@ from jobs.evaluation.corpus import Document, GoldMention
 from jobs.training.examples import draft_of
 
 _BATCH = 48
+_CROWDED_DAY = date(2026, 1, 1).toordinal()
 
 
 @dataclass(slots=True)
@@ -105,10 +108,22 @@ class Rehearsal:
 def in_arrival_order(items: list[Labelled], seed: int) -> list[Labelled]:
     """By date, and shuffled where that says nothing."""
     shuffled = [items[n] for n in np.random.default_rng(seed).permutation(len(items))]
-    return sorted(shuffled, key=lambda item: item.document.published or "")
+    return sorted(
+        shuffled, key=lambda item: Features.from_blobs([item.blob]).articles["day"][0] if item.document.published else 0
+    )
 
 
-def undated(document: Document) -> Document:
-    bare = copy.copy(document)
-    bare.published = None
-    return bare
+def crowded(items: list[Labelled]) -> list[Labelled]:
+    """Every story moved into one week, as in a live feed, where sharing a day says little."""
+    days = defaultdict(list)
+    for item in items:
+        days[item.document.story].append(int(Features.from_blobs([item.blob]).articles["day"][0]))
+    moved = []
+    for item in items:
+        features = Features.from_blobs([item.blob])
+        features.articles, features.mentions = features.articles.copy(), features.mentions.copy()
+        shift = (_CROWDED_DAY - median_high(days[item.document.story])) // 7 * 7 if item.document.published else 0
+        for column in (features.articles["day"], features.articles["first_day"], features.mentions["first_day"]):
+            column[column > 0] += shift
+        moved.append(replace(item, blob=features.to_blobs()[0]))
+    return moved

@@ -7,8 +7,9 @@ from scipy import sparse
 
 from indexer.graph.edges import distinct, edges_of
 from indexer.graph.filling import fill
-from indexer.graph.merging import merge
+from indexer.graph.merging import DIRECTIONS, merge
 from indexer.linking.assignment import LINK
+from indexer.linking.evidence import evidence
 from indexer.model.perceptron import Perceptron
 from jobs.training.classifiers import fit
 from jobs.training.look_alikes import is_ambiguous
@@ -21,10 +22,13 @@ log = logging.getLogger(__name__)
 def fit_pair_model(rehearsals: list[tuple[Rehearsal, float]]) -> Perceptron:
     """Each rehearsal comes with its share of the training, whatever its size."""
     weights = [share * (usable := unambiguous(rehearsal)) / max(usable.sum(), 1) for rehearsal, share in rehearsals]
+    first = rehearsals[0][0]
+    columns = evidence(first.corpus, first.a[:1], first.b[:1])[0]
     return fit(
         np.concatenate([rehearsal.evidence for rehearsal, _ in rehearsals]),
         np.concatenate([rehearsal.same_event for rehearsal, _ in rehearsals]),
         np.concatenate(weights),
+        directions=[direction for _, direction in columns],
     )
 
 
@@ -68,7 +72,9 @@ def fit_event_model(graphs: list[tuple[Rehearsal, np.ndarray, float]]) -> Percep
         for rehearsal, edges, share in graphs:
             inputs, targets, weights = _choices(rehearsal, edges, model)
             examples.append((inputs, targets, share * weights / max(weights.sum(), 1)))
-        model = fit(*map(np.concatenate, zip(*examples, strict=True)), width=12, steps=1200, decay=0.1)
+        model = fit(
+            *map(np.concatenate, zip(*examples, strict=True)), directions=DIRECTIONS, width=12, steps=1000, decay=0.2
+        )
     assert model is not None
     return model
 
@@ -76,13 +82,13 @@ def fit_event_model(graphs: list[tuple[Rehearsal, np.ndarray, float]]) -> Percep
 def _choices(rehearsal: Rehearsal, edges: np.ndarray, model: Perceptron | None) -> tuple[np.ndarray, ...]:
     met = []
 
-    def judge(evidence: np.ndarray, a: np.ndarray, b: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    def judge(inputs: np.ndarray, a: np.ndarray, b: np.ndarray, labels: np.ndarray) -> np.ndarray:
         chains = sparse.csr_array((np.ones(len(labels)), (labels, rehearsal.gold)))
         sizes = np.bincount(labels)
         truly_same = chains[a].multiply(chains[b]).sum(axis=1) / (sizes[a] * sizes[b])
         # A pair that waits its turn comes up every round, and should count once.
-        met.append((evidence, truly_same, np.column_stack([evidence[:, :13].round(4), truly_same])))
-        return model.probabilities(evidence) if model else evidence[:, 0].copy()
+        met.append((inputs, truly_same, np.column_stack([inputs[:, :13].round(4), truly_same])))
+        return model.probabilities(inputs) if model else inputs[:, 0].copy()
 
     merge(rehearsal.corpus.article_of, edges, judge, 0.35, NO_PAIRS, NO_PAIRS)
     inputs, targets, identities = map(np.concatenate, zip(*met, strict=True))

@@ -16,9 +16,9 @@ from indexer.errors import CorefeedError, UsageError
 from indexer.model.bundle import CROSS_ENCODER, ENCODER, LINKER, SETTINGS, ModelBundle
 from indexer.model.network import load_pretrained
 from indexer.workers.worker import Worker
-from jobs.training.look_alikes import look_alikes
+from jobs.training.look_alikes import look_alikes, with_stock_sentences
 from jobs.training.recipe import Source
-from jobs.training.rehearsal import Rehearsal, encode_labelled, in_arrival_order
+from jobs.training.rehearsal import Rehearsal, crowded, encode_labelled, in_arrival_order
 from jobs.training.train_cross_encoder import train_cross_encoder
 from jobs.training.train_encoder import train_encoder
 from jobs.training.train_linker import fit_event_models, fit_pair_model
@@ -26,7 +26,7 @@ from jobs.training.train_linker import fit_event_models, fit_pair_model
 BASE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 BASE_REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
 # Chosen on ECB+ dev and the dev stories. Scores are probabilities, so they suit other models too.
-THRESHOLDS = {"detect": 0.5, "empty": 0.6, "join": 0.35, "unscored": 0.15, "events": 0.4, "events_without_graph": 0.4}
+THRESHOLDS = {"detect": 0.5, "empty": 0.8, "join": 0.35, "unscored": 0.15, "events": 0.4, "events_without_graph": 0.4}
 log = logging.getLogger(__name__)
 
 
@@ -81,9 +81,10 @@ def rehearse(
     """Each source's stream among its look-alikes, and alone as it would be in an index full of other news."""
     with_twins, plain = [], []
     for source in sources:
-        if items := encode_labelled(worker, [d for d in source.documents if source.teaches_pair_model(d)]):
+        documents = [document for document in source.documents if source.teaches_pair_model(document)]
+        if items := encode_labelled(worker, with_stock_sentences(documents, source.twin_share / 2, 0)):
             twins = encode_labelled(worker, look_alikes(items, source.twin_share, 0))
-            with_twins.append((Rehearsal(in_arrival_order(items + twins, 0)), source.weight))
+            with_twins.append((Rehearsal(in_arrival_order(crowded(items + twins), 0)), source.weight))
             plain.append((Rehearsal(in_arrival_order(items, 1), count_terms=False), source.weight / 2))
     return with_twins, plain
 
