@@ -10,7 +10,7 @@ from jobs.service.answers import Json
 
 router = APIRouter(tags=["events"])
 
-Words = Annotated[str | None, Query(max_length=300)]
+Words = Annotated[str | None, Query(max_length=500)]
 
 
 @router.get("/api/events")
@@ -21,11 +21,25 @@ def list_events(
     until: Words = None,
     source: Words = None,
     lang: Words = None,
+    participant: Words = None,
+    place: Words = None,
+    meaning: bool = False,
     all: bool = False,
     limit: Annotated[int, Query(ge=0, le=500)] = 20,
 ) -> Json:
     """The most covered events of the index's latest 48 hours, or those that match the words in `q`."""
-    found = service.index.events(q, since=since, until=until, source=source, lang=lang, all_time=all, limit=limit)
+    found = service.index.events(
+        q,
+        since=since,
+        until=until,
+        source=source,
+        lang=lang,
+        participant=participant,
+        place=place,
+        meaning=meaning,
+        all_time=all,
+        limit=limit,
+    )
     return Json(found.to_pylist())
 
 
