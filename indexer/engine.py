@@ -14,13 +14,15 @@ from indexer.linking.corpus import Corpus
 from indexer.linking.memory import Memory, stored_blobs
 from indexer.linking.pipeline import Pipeline, Signed
 from indexer.model.bundle import ModelBundle
-from indexer.workers.pool import Pool
+from indexer.plugins import Plugins
+from indexer.workers.pool import Pool, local_device
 
 
 class Engine:
     def __init__(self, bundle: ModelBundle, source: EncodingSource, compute: Compute) -> None:
         self._bundle, self._source = bundle, source
         self._pool = Pool(bundle, compute)
+        self._plugins = Plugins(bundle, source, lambda: local_device(compute.device))
         self._remembered: Memory | None = None
         self._lock = threading.RLock()
 
@@ -38,7 +40,7 @@ class Engine:
     def link(self, batches: Iterable[list[Draft]]) -> Iterator[LinkedBatch]:
         """One result for each batch, in order. Commit each before asking for the next."""
         try:
-            yield from Pipeline(self._pool, self._memory(), self._source, self._lock).run(batches)
+            yield from self._plugins.around(Pipeline(self._pool, self._memory(), self._source, self._lock).run, batches)
         except BaseException:
             # It may hold articles that were never committed.
             self._remembered = None
@@ -57,10 +59,10 @@ class Engine:
     def probe(self, draft: Draft) -> LinkedBatch:
         """Score an article against the index, and remember nothing of it."""
         worker, memory = self._pool.local, self._memory()
-        signed = Signed.of(worker.encode([draft]), memory)
+        signed = Signed.of(worker.encode(self._plugins.detect([draft])), memory)
         nearest = neighbours.nearest_articles(signed.shard, memory.shards, exhaustive=True)
         blobs = stored_blobs(self._source, nearest[:, 0]) | signed.blobs
-        return signed.linked(*worker.score(blobs, signed.encoded.article_ids, nearest))
+        return self._plugins.rescore(signed.linked(*worker.score(blobs, signed.encoded.article_ids, nearest)), [draft])
 
     def search(self, text: str, limit: int) -> list[tuple[int, float]]:
         """The articles nearest in meaning to a text in any language, best first."""
@@ -80,7 +82,10 @@ class Engine:
         if not np.isin(article_ids, corpus.article_ids).all():
             raise CorefeedError("One of these articles has been forgotten, so its mentions cannot be compared.")
         rows = corpus.rows(article_ids, ordinals)
-        return scoring.explain(self._pool.local.pair_model, corpus, rows[:1], rows[1:])
+        explanation = scoring.explain(self._pool.local.pair_model, corpus, rows[:1], rows[1:])
+        # A plug-in's score comes without evidence.
+        (score,) = self._plugins.scores([first], [second], {})
+        return explanation if np.isnan(score) else Explanation(float(score), {})
 
     def repair(
         self, region: Region, *, accurate: bool = False, budget: int | None = None, graph: bool = True

@@ -13,11 +13,17 @@ from jobs.cli.terminal import counted, one_line, say
 
 if TYPE_CHECKING:
     from jobs.evaluation.corpus import Document
+    from jobs.research.running import Runner
 
 COMMANDS = {"evaluate": "Score the index against labelled corpora."}
 
 _MISTAKES_IN_TABLE = 5
 _MOST_CASES_NAMED = 8
+_AT_ONCE = "all at once"
+
+
+def _paper_option(metavar: str | None, help: str) -> Any:
+    return typer.Option(metavar=metavar, help=help, rich_help_panel="The papers' systems")
 
 
 def evaluate(
@@ -44,6 +50,18 @@ def evaluate(
         int | None, typer.Option(min=0, metavar="N", help="List the worst of each kind [default: 5 in a table]")
     ] = None,
     conll: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Write files for the reference scorer.")] = None,
+    system: Annotated[
+        str | None, _paper_option("NAME", "Run a system of the papers, such as lemma, yao+gae or crf+xgboost.")
+    ] = None,
+    all_pairs: Annotated[
+        bool | None, _paper_option(None, "Score every pair [default: within predicted topics]")
+    ] = None,
+    cut: Annotated[float | None, _paper_option("P", "The pair model's decision boundary [default: 0.5]")] = None,
+    prune: Annotated[list[str] | None, _paper_option("KIND", "single-token, speech or background; repeatable.")] = None,
+    map_by_embedding: Annotated[
+        bool | None, _paper_option(None, "Pair detected and gold mentions by embedding [default: by overlap]")
+    ] = None,
+    encoder: Annotated[str | None, _paper_option("NAME", "The encoder for node features and for mapping.")] = None,
     format: Format = "table",
     model: Model = None,
     workers: Workers = None,
@@ -61,8 +79,23 @@ def evaluate(
 
     if distractor_count and not distractors:
         raise UsageError("--distractor-count needs --distractors, the articles to draw from")
+    run_paper = _paper_system(
+        system,
+        {"all_pairs": all_pairs, "cut": cut, "prune": prune, "map_by_embedding": map_by_embedding, "encoder": encoder},
+        {
+            "order": order,
+            "runs": runs,
+            "without_graph": without_graph,
+            "accurate": accurate,
+            "distractors": distractors,
+        },
+        raw=raw,
+        model=model,
+        device=device,
+    )
+    raw = run_paper.detects if run_paper else raw
     pools = _read_pools(corpora, pool, topic or [])
-    orders = {name: choose_order(documents, order) for name, documents in pools.items()}
+    orders = {name: _AT_ONCE if run_paper else choose_order(documents, order) for name, documents in pools.items()}
     if conll:
         conll.mkdir(parents=True, exist_ok=True)
     listed = _MISTAKES_IN_TABLE * (format == "table") if mistakes is None else mistakes
@@ -74,12 +107,15 @@ def evaluate(
     for name, documents in pools.items():
         others = sample_distractors(distractors, distractor_count, documents) if distractors else []
         with progress_bar(f"Evaluating {name}", 1) as update:
-            stages = run_stages(
-                documents,
-                replace(protocol, distractors=others),
-                lambda path: open_index(path, create=True, workers=workers, ray=ray, device=device, model=model),
-                update,
-            )
+            if run_paper:
+                stages = {stage: [alignment] for stage, alignment in run_paper(documents).items()}
+            else:
+                stages = run_stages(
+                    documents,
+                    replace(protocol, distractors=others),
+                    lambda path: open_index(path, create=True, workers=workers, ray=ray, device=device, model=model),
+                    update,
+                )
         setting = {"mentions": "detected" if raw else "gold", "order": orders[name], "documents": len(documents)}
         for stage, alignments in stages.items():
             for singletons in (True, False):
@@ -96,6 +132,32 @@ def evaluate(
         print_rows(rows, format)
     if conll:
         say(f"The files for the reference scorer are in {conll}.")
+
+
+def _paper_system(
+    name: str | None,
+    options: dict[str, Any],
+    streaming: dict[str, Any],
+    *,
+    raw: bool,
+    model: Path | None,
+    device: str | None,
+) -> "Runner | None":
+    """Options that would have no effect are refused."""
+    options = {option: value for option, value in options.items() if value is not None}
+    for option in [option for option, value in streaming.items() if value] if name else options:
+        raise UsageError(f"--{option.replace('_', '-')} {'does not go with' if name else 'needs'} --system")
+    if not name:
+        return None
+    from jobs.research.systems import System, require_extra
+
+    system = System.named(name)
+    if raw and not system.detector:
+        raise UsageError(f"--raw needs a system with a detector, such as crf+{system.name}")
+    require_extra()
+    from jobs.research.running import Runner
+
+    return Runner.of(system, model, device or "auto", **options)
 
 
 def _read_pools(paths: list[Path], pool: bool, topics: list[str]) -> "dict[str, list[Document]]":
@@ -120,7 +182,7 @@ def _read_pools(paths: list[Path], pool: bool, topics: list[str]) -> "dict[str, 
 def _print_report(rows: list[dict[str, Any]]) -> None:
     first, stages = rows[0], [row for row in rows if row["singletons"]]
     among = f" among {first['distractors']:,} others" if first["distractors"] else ""
-    arrival = {"date": "oldest first", "newest": "newest first"}.get(first["order"], "shuffled")
+    arrival = {"date": "oldest first", "newest": "newest first"}.get(first["order"], first["order"])
     facts = f"{first['mentions']} mentions, {arrival}, {counted(len(first['conll_by_run']), 'run')}"
     print(one_line(f"{first['corpus']}: {counted(first['documents'], 'document')}{among}, {facts}"), end="\n\n")
     print_rows([_table_line(row) for row in sorted(rows, key=lambda row: not row["singletons"])])

@@ -1,0 +1,1 @@
+"""Ways to find event mentions, and what the end-to-end paper does with their output."""
