@@ -26,6 +26,7 @@ _PIECE = re.compile(rf"\S(?:.{{0,{LONGEST_SENTENCE - 2}}}\S)?(?=\s|$)|\S{{1,{LON
 class CleanText:
     text: str
     sentences: list[tuple[int, int]]
+    shouted: set[tuple[int, int]]  # the sentences that were all capitals
     # Where each character starts and ends in the given text; None where no markup was taken out.
     given_starts: np.ndarray | None
     given_ends: np.ndarray | None
@@ -36,7 +37,10 @@ def clean(given: str, lang: str, *, is_title: bool = False, cased_by: str = "") 
     text = text.replace("\r", " ")
     text = text.replace("\n", " ") if is_title else _unwrap(text, lang)
     sentences = [piece.span() for piece in _PIECE.finditer(text)] if is_title else _sentences(text, lang)
-    return CleanText(_recase(text, sentences, lang, cased_by or text), sentences, starts, ends)
+    shouted = [(start, end) for start, end in sentences if text[start:end].isupper()]
+    if shouted:
+        text = _recase(text, shouted, lang, cased_by or text)
+    return CleanText(text, sentences, set(shouted), starts, ends)
 
 
 def _without_markup(given: str) -> tuple[str, np.ndarray | None, np.ndarray | None]:
@@ -81,11 +85,8 @@ def _sentences(text: str, lang: str) -> list[tuple[int, int]]:
     return sentences
 
 
-def _recase(text: str, sentences: list[tuple[int, int]], lang: str, cased_by: str) -> str:
+def _recase(text: str, shouted: list[tuple[int, int]], lang: str, cased_by: str) -> str:
     """Spell the words of an all-capitals sentence as the article spells them elsewhere."""
-    shouted = [(start, end) for start, end in sentences if text[start:end].isupper()]
-    if not shouted:
-        return text
     spellings: dict[str, str] = {}
     for line in cased_by.splitlines():
         if not line.isupper():

@@ -12,7 +12,9 @@ from indexer.encoding import lexicon
 from indexer.encoding.cleaning import CleanText, clean
 
 # `place` is 0 in the title, 1 in the text's first sentence, and so on. Offsets are into the joined text.
-SENTENCE = np.dtype([(name, "i8") for name in ("article", "place", "start", "end", "first_word", "end_word")])
+SENTENCE = np.dtype(
+    [(name, "i8") for name in ("article", "place", "start", "end", "first_word", "end_word", "shouted")]
+)
 WORD = np.dtype([(name, "i8") for name in ("article", "sentence", "start", "end")])
 
 
@@ -41,7 +43,8 @@ class Layout:
             place = is_body = number % 2
             for start, end in field.sentences:
                 if found := list(lexicon.WORD.finditer(text, offset + start, offset + end)):
-                    rows.append((number // 2, place, offset + start, offset + end, len(spans), len(spans) + len(found)))
+                    word_range, shouted = (len(spans), len(spans) + len(found)), (start, end) in field.shouted
+                    rows.append((number // 2, place, offset + start, offset + end, *word_range, shouted))
                     spans += [word.span() for word in found]
                     spellings += [word[0] for word in found]
                     # A date line or a credit is not the first sentence.

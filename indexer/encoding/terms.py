@@ -36,7 +36,9 @@ class Terms:
         def total(values: np.ndarray) -> np.ndarray:
             return np.bincount(term, values[content], len(keys))
 
-        capital = facts["shape"] & lexicon.CAPITAL > 0
+        # The case of a recased word is a guess, so only its role can make it a name.
+        shouted = layout.sentences["shouted"][layout.words["sentence"]] > 0
+        capital = (facts["shape"] & lexicon.CAPITAL > 0) | shouted
         named_role = (roles == heads.PLACE) | ((roles == heads.PARTICIPANT) & (facts["rarity"] > _RARE))
         sure = capital & (_capitals_mean_something(layout, capital) | named_role)
         is_name = total(sure) > total(~capital)

@@ -7,6 +7,8 @@ import numpy as np
 import torch
 from torch import nn
 
+from indexer.graph.edges import components
+
 with warnings.catch_warnings():
     warnings.simplefilter("ignore")
     from torch_geometric.nn import GAE, GCNConv
@@ -41,6 +43,7 @@ def latent_vectors(nodes: np.ndarray, links: np.ndarray, refused: np.ndarray) ->
         model = GAE(Encoder(nodes.shape[1]))
     random = torch.Generator().manual_seed(0)
     features, positive, hard = torch.from_numpy(nodes), torch.from_numpy(links), torch.from_numpy(refused)
+    component = torch.from_numpy(components(len(nodes), *links))
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         adjacency = to_torch_csr_tensor(torch.cat([positive, positive.flip(0)], dim=1), size=len(nodes))
@@ -52,12 +55,15 @@ def latent_vectors(nodes: np.ndarray, links: np.ndarray, refused: np.ndarray) ->
         for _ in range(EPOCHS if links.size else 0):
             latent = model.encode(features, adjacency)
             linked = sample(positive)
-            unlinked = torch.cat([sample(hard), torch.randint(len(nodes), linked.shape, generator=random)], dim=1)
+            chance = torch.randint(len(nodes), linked.shape, generator=random)
+            # Two mentions that a path joins may be a missing link, so chance does not make them a negative.
+            unlinked = torch.cat([sample(hard), chance[:, component[chance[0]] != component[chance[1]]]], dim=1)
             loss = sum(
                 nn.functional.softplus(
                     sign * _SHARPNESS * (model.decode(latent, pairs, sigmoid=False) - _MARGIN)
                 ).mean()
                 for sign, pairs in ((-1, linked), (1, unlinked))
+                if pairs.numel()
             )
             optimizer.zero_grad()
             loss.backward()  # type: ignore[union-attr]

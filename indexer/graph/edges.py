@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 # `score` is the pair model's and `latent` the auto-encoder's cosine; NaN where there is none. `a` is below `b`.
 EDGE = np.dtype([("a", "i4"), ("b", "i4"), ("score", "f4"), ("latent", "f4"), ("proposed", "?")])
@@ -28,6 +29,11 @@ def distinct(edges: np.ndarray) -> np.ndarray:
 def symmetric(edges: np.ndarray, values: np.ndarray, size: int) -> sparse.csr_array:
     upper = sparse.csr_array((values, (edges["a"], edges["b"])), shape=(size, size))
     return upper + upper.T
+
+
+def components(size: int, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    graph = sparse.csr_array((np.ones(len(a), bool), (a, b)), shape=(size, size))
+    return connected_components(graph, directed=False)[1].astype(np.int64)
 
 
 def best_of_each(owners: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:

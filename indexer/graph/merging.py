@@ -3,11 +3,9 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 from scipy.special import logit
 
-from indexer.graph.edges import best_of_each
+from indexer.graph.edges import best_of_each, components
 from indexer.linking.assignment import LINK
 
 # Given the evidence for pairs of clusters, their labels and each mention's label: the chance of being one event.
@@ -17,6 +15,7 @@ _LARGEST = 16
 _SAFE = 0.9
 # Which way each column of the evidence may move the chance.
 DIRECTIONS = [1, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0]
+MEAN_SCORE, MEAN_OVER_ALL_PAIRS = 0, 3
 
 
 def merge(
@@ -58,11 +57,6 @@ def merge(
         groups = components(len(articles), a, b)
         live = np.isin(groups[a], groups[a[chances > threshold]])
         a, b, sums, best = a[live], b[live], sums[live], best[live]
-
-
-def components(size: int, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    graph = sparse.csr_array((np.ones(len(a), bool), (a, b)), shape=(size, size))
-    return connected_components(graph, directed=False)[1].astype(np.int64)
 
 
 def _edge_values(edges: np.ndarray, articles: np.ndarray) -> np.ndarray:

@@ -37,7 +37,10 @@ def repair(
         raise CorefeedError(f"The model {bundle.name} has no cross-encoder, so it cannot recluster with --accurate.")
     articles = region.mentions["article_id"].to_numpy()
     stored = region.scores.tocoo()
-    edges = edges_of(stored.row, stored.col, stored.data)
+    must, cannot = (np.asarray(pairs, np.int64).reshape(-1, 2) for pairs in (region.must_link, region.cannot_link))
+    # A user's word on a pair replaces the model's.
+    decided = [edges_of(must[:, 0], must[:, 1], 1.0), edges_of(cannot[:, 0], cannot[:, 1], 0.0)]
+    edges = distinct(np.concatenate([*decided, edges_of(stored.row, stored.col, stored.data)]))
     counts = {"pairs": len(edges)}
     if graph:
         pool.expect(large_job=len(articles) > _LARGE_JOB_MENTIONS)
@@ -47,14 +50,8 @@ def repair(
         counts["reread"] = _reread(region, edges, pool, source, DEFAULT_BUDGET if budget is None else budget)
     name = "events" if graph else "events_without_graph"
     model = pool.local.classifier(name)
-    constraints = (np.asarray(pairs, np.int64).reshape(-1, 2) for pairs in (region.must_link, region.cannot_link))
-    clusters = merge(
-        articles,
-        edges,
-        lambda evidence, *_: model.probabilities(evidence),
-        bundle.settings["thresholds"][name],
-        *constraints,
-    )
+    threshold = bundle.settings["thresholds"][name]
+    clusters = merge(articles, edges, lambda evidence, *_: model.probabilities(evidence), threshold, must, cannot)
     filled = edges[edges["proposed"] & (clusters[edges["a"]] == clusters[edges["b"]])]
     filled = filled[best_of_each(filled["b"], filled["score"], _LINKS_FILLED_PER_MENTION)]
     links = sparse.csr_array((filled["score"].clip(min=0.01), (filled["a"], filled["b"])), shape=region.scores.shape)

@@ -62,13 +62,12 @@ def story_neighbours(folder: Path) -> Neighbours:
     return found
 
 
-def fit_kinship(incidents: Neighbours, stories: Neighbours, use: np.ndarray | bool = True) -> Perceptron:
-    """`use` picks among the incidents' pairs, for cross-validation."""
+def fit_kinship(incidents: Neighbours, stories: Neighbours) -> Perceptron:
     from jobs.training.classifiers import fit
 
-    weights = np.append(np.ones(len(incidents.labels)) * use, 0.4 * (stories.labels != UNKNOWN))
+    weights = np.append(np.ones(len(incidents.labels)), 0.4 * (stories.labels != UNKNOWN))
     inputs = np.vstack([incidents.evidence, stories.evidence])
-    return fit(inputs, np.append(incidents.labels, stories.labels), weights, width=8, steps=700, decay=1.0)
+    return fit(inputs, np.append(incidents.labels, stories.labels), weights, width=16, steps=700, decay=0.2)
 
 
 def _label(one: Document, other: Document) -> int:

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from indexer.graph.edges import distinct, edges_of
 from indexer.graph.filling import fill
-from indexer.graph.merging import DIRECTIONS, merge
+from indexer.graph.merging import DIRECTIONS, MEAN_SCORE, merge
 from indexer.linking.assignment import LINK
 from indexer.linking.evidence import evidence
 from indexer.model.perceptron import Perceptron
@@ -21,7 +21,10 @@ log = logging.getLogger(__name__)
 
 def fit_pair_model(rehearsals: list[tuple[Rehearsal, float]]) -> Perceptron:
     """Each rehearsal comes with its share of the training, whatever its size."""
-    weights = [share * (usable := unambiguous(rehearsal)) / max(usable.sum(), 1) for rehearsal, share in rehearsals]
+    weights = [
+        share * (usable := unambiguous(rehearsal, rehearsal.a, rehearsal.b)) / max(usable.sum(), 1)
+        for rehearsal, share in rehearsals
+    ]
     first = rehearsals[0][0]
     columns = evidence(first.corpus, first.a[:1], first.b[:1])[0]
     return fit(
@@ -32,13 +35,13 @@ def fit_pair_model(rehearsals: list[tuple[Rehearsal, float]]) -> Perceptron:
     )
 
 
-def unambiguous(rehearsal: Rehearsal) -> np.ndarray:
+def unambiguous(rehearsal: Rehearsal, a: np.ndarray, b: np.ndarray) -> np.ndarray:
     articles = rehearsal.corpus.article_of
-    pairs, of_pair = np.unique(
-        np.stack([articles[rehearsal.a], articles[rehearsal.b]], axis=1), axis=0, return_inverse=True
-    )
+    pairs, of_pair = np.unique(np.stack([articles[a], articles[b]], axis=1), axis=0, return_inverse=True)
     stream = rehearsal.stream
-    return np.array([not is_ambiguous(stream[a].document, stream[b].document) for a, b in pairs], bool)[of_pair]
+    return np.array([not is_ambiguous(stream[one].document, stream[other].document) for one, other in pairs], bool)[
+        of_pair
+    ]
 
 
 def damaged(edges: np.ndarray, size: int, seed: int, *, removed: float = 0.5, false: float = 0.02) -> np.ndarray:
@@ -56,9 +59,11 @@ def fit_event_models(
 ) -> dict[str, Perceptron]:
     plain, filled = [], []
     for seed, (rehearsal, share) in enumerate(rehearsals):
-        edges = rehearsal.streamed(pair_model.probabilities(rehearsal.evidence), thresholds)[1]
+        scores = pair_model.probabilities(rehearsal.evidence) * unambiguous(rehearsal, rehearsal.a, rehearsal.b)
+        edges = rehearsal.streamed(scores, thresholds)[1]
         plain.append((rehearsal, edges, share))
-        filled.append((rehearsal, fill(rehearsal.part(edges), pair_model), share))
+        proposed = fill(rehearsal.part(edges), pair_model)
+        filled.append((rehearsal, proposed[unambiguous(rehearsal, proposed["a"], proposed["b"])], share))
         # Where links are missing and nothing is scored, the model learns what the latent vectors alone are worth.
         filled.append((rehearsal, fill(rehearsal.part(damaged(edges, len(rehearsal.gold), seed)), None), share / 3))
     return {"events": fit_event_model(filled), "events_without_graph": fit_event_model(plain)}
@@ -88,7 +93,7 @@ def _choices(rehearsal: Rehearsal, edges: np.ndarray, model: Perceptron | None) 
         truly_same = chains[a].multiply(chains[b]).sum(axis=1) / (sizes[a] * sizes[b])
         # A pair that waits its turn comes up every round, and should count once.
         met.append((inputs, truly_same, np.column_stack([inputs[:, :13].round(4), truly_same])))
-        return model.probabilities(inputs) if model else inputs[:, 0].copy()
+        return model.probabilities(inputs) if model else inputs[:, MEAN_SCORE].copy()
 
     merge(rehearsal.corpus.article_of, edges, judge, 0.35, NO_PAIRS, NO_PAIRS)
     inputs, targets, identities = map(np.concatenate, zip(*met, strict=True))

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import safetensors.numpy
+from huggingface_hub import hf_hub_download
 
 from indexer.errors import CorefeedError, UsageError
 from indexer.model.bundle import CROSS_ENCODER, ENCODER, LINKER, SETTINGS, ModelBundle
@@ -56,7 +57,7 @@ def train_model(sources: list[Source], plan: Plan, out: Path) -> ModelBundle:
         raise CorefeedError("No two mentions of the corpus share an `event`, so there is nothing to learn links from.")
     pair_model = fit_pair_model(with_twins + plain)
     tensors = pair_model.tensors("pair")
-    for name, model in fit_event_models(plain, pair_model, THRESHOLDS).items():
+    for name, model in fit_event_models(with_twins, pair_model, THRESHOLDS).items():
         tensors |= model.tensors(name)
     files = {ENCODER: encoder, LINKER: safetensors.numpy.save(tensors)}
 
@@ -97,7 +98,7 @@ def _shape(plan: Plan) -> dict[str, Any]:
     local = Path(plan.encoder).is_dir()
     return {
         "base": str(Path(plan.encoder).resolve()) if local else plan.encoder,
-        "revision": revision or (None if local else config._commit_hash),
+        "revision": revision or (None if local else Path(hf_hub_download(plan.encoder, "config.json")).parent.name),
         "layers": plan.layers,
         "width": plan.width,
     }

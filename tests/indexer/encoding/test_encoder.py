@@ -1,0 +1,137 @@
+import textwrap
+from datetime import UTC, date, datetime
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from indexer.batches import Draft
+from indexer.encoding.features import Features, pack, unpack
+from indexer.model.bundle import ModelBundle
+from indexer.workers.worker import Worker
+
+TITLE = "Fire destroys warehouse in Dunmarrow"
+TEXT = (
+    "A fire destroyed a warehouse of Holt & Sons in Dunmarrow on Tuesday, police said. "
+    "Two guards were injured. The company may reopen the site in June."
+)
+
+
+@pytest.fixture(scope="module")
+def worker():
+    return Worker(ModelBundle.default(), "cpu")
+
+
+def mentions(worker, title, text, lang="en", **fields):
+    rows = worker.encode([Draft(1, title, text, lang, **fields)]).mentions.to_pylist()
+    return [row | {"phrase": (title if row["in_title"] else text)[row["start_char"] : row["end_char"]]} for row in rows]
+
+
+def phrases(*arguments, **fields):
+    return [row["phrase"].lower() for row in mentions(*arguments, **fields)]
+
+
+def test_verbal_and_nominal_mentions_are_found_and_said_is_not(worker):
+    assert phrases(worker, TITLE, TEXT) == ["fire", "destroys", "fire", "destroyed", "injured", "reopen"]
+
+
+def test_mentions_have_their_attributes(worker):
+    found = {row["phrase"]: row for row in mentions(worker, TITLE, TEXT, published=datetime(2026, 3, 4, tzinfo=UTC))}
+    assert found["destroyed"]["happened"] == date(2026, 3, 3)
+    assert (found["destroyed"]["realis"], found["reopen"]["realis"]) == ("certain", "uncertain")
+    assert found["injured"]["sentiment"] == "negative"
+    assert (found["destroyed"]["leads"], found["injured"]["leads"]) == (True, False)
+    assert found["reopen"]["prominence"] == "background"
+
+
+def test_participants_and_places_are_read_off(worker):
+    text = "Anna Bakker opened a hospital in Rotterdam on Monday."
+    found = worker.encode([Draft(1, "", text, "en")]).arguments.to_pylist()
+    named = {(row["role"], text[row["start_char"] : row["end_char"]]) for row in found}
+    assert named == {("participant", "Anna Bakker"), ("place", "Rotterdam")}
+
+
+@pytest.mark.parametrize(
+    ("title", "text"),
+    [
+        (TITLE.upper(), TEXT),
+        (TITLE, textwrap.fill(TEXT, 45)),
+        (TITLE, "<p>" + TEXT.replace("&", "&amp;").replace("injured", "<b>injured</b>") + "</p>"),
+        (TITLE, TEXT + "\n Newswire"),
+    ],
+    ids=["capitals", "wraps", "markup", "sign-off"],
+)
+def test_the_way_it_was_saved_changes_no_mention(worker, title, text):
+    assert phrases(worker, title, text) == phrases(worker, TITLE, TEXT)
+
+
+def test_a_separable_verb_takes_its_particle(worker):
+    assert "hield dinsdag een verdachte aan" in phrases(worker, "", "De politie hield dinsdag een verdachte aan.", "nl")
+
+
+def test_the_end_of_a_long_text_is_read_even_without_full_stops(worker):
+    text = "and the tall green trees by the road " * 300 + "until a bomb exploded in the square"
+    assert "exploded" in phrases(worker, "", text)
+
+
+def test_a_missing_language_is_worked_out(worker):
+    drafts = [
+        Draft(1, TITLE, TEXT),
+        Draft(2, "Brand verwoest loods", "Een grote brand heeft een loods in de as gelegd."),
+    ]
+    assert worker.encode(drafts).langs == ["en", "nl"]
+
+
+WORDS = [
+    "quake",
+    "struck",
+    "Lisbon",
+    " ",
+    " ",
+    "\n",
+    ". ",
+    "&amp;",
+    "<p>",
+    "2019",
+    "March",
+    "😀",
+    "地震",
+    "\u200b",
+    "-",
+]
+TEXTS = st.lists(st.sampled_from(WORDS), max_size=14).map("".join)
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(st.lists(st.tuples(TEXTS, TEXTS), min_size=1, max_size=3))
+def test_any_text_gives_offsets_inside_it_and_features_that_load(worker, articles):
+    encoded = worker.encode([Draft(number, title, text, "en") for number, (title, text) in enumerate(articles)])
+    for row in encoded.mentions.to_pylist():
+        field = articles[row["article_id"]][not row["in_title"]]
+        assert 0 <= row["sentence_start"] <= row["start_char"] < row["end_char"] <= row["sentence_end"] <= len(field)
+    blobs = encoded.features.to_blobs()
+    assert len(blobs) == len(articles)
+    assert Features.from_blobs(blobs).to_blobs() == blobs
+
+
+@settings(derandomize=True, max_examples=40, deadline=None)
+@given(TEXTS.map(lambda text: f"{text} x"), st.data())
+def test_given_spans_are_used_as_given(worker, text, data):
+    ends = st.tuples(st.integers(0, len(text)), st.integers(0, len(text))).filter(lambda span: span[0] < span[1])
+    spans = data.draw(st.lists(ends, min_size=1, max_size=4, unique=True))
+    found = mentions(worker, "Quake strikes", text, spans=spans)
+    assert sorted((row["start_char"], row["end_char"]) for row in found) == sorted(spans)
+    assert not any(row["in_title"] for row in found)
+
+
+def test_spans_in_a_text_without_words_are_refused(worker):
+    with pytest.raises(ValueError, match="no words"):
+        mentions(worker, "Quake strikes", "- -", spans=[(0, 1)])
+
+
+def test_packing_keeps_directions():
+    vectors = np.random.default_rng(0).normal(size=(200, 64))
+    unit = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+    assert (unpack(pack(vectors)) * unit).sum(axis=1).min() > 0.98
+    assert not unpack(pack(np.zeros((1, 64)))).any()

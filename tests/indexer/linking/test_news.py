@@ -1,0 +1,45 @@
+"""Plain cases of the faults that news clustering is known for, from raw text through the index."""
+
+import pytest
+
+from indexer import Index
+
+ARTICLES = {
+    "quake": ("2026-03-03", "en", "Earthquake hits Valdora", "A strong earthquake struck the Chilean port of Valdora on Tuesday, killing twelve people."),
+    "quake-again": ("2026-03-04", "en", "Valdora quake toll rises to 20", "The death toll from Tuesday's quake in the port of Valdora, Chile, has risen to 20."),
+    "quake-dutch": ("2026-03-03", "nl", "Aardbeving treft Valdora", "Bij een zware aardbeving in de Chileense havenstad Valdora zijn dinsdag twaalf mensen omgekomen."),
+    "quake-elsewhere": ("2026-03-03", "en", "Earthquake hits Kuranto", "A strong earthquake struck the Japanese town of Kuranto on Tuesday, killing three people."),
+    "quake-years-later": ("2026-12-15", "en", "Earthquake hits Valdora", "An earthquake struck Valdora on Tuesday morning, injuring four people."),
+    "sacked": ("2026-03-03", "en", "Ambleford sack Ruiz", "Ambleford United sacked their manager Tomas Ruiz on Tuesday after five defeats."),
+    "sacked-other": ("2026-03-03", "en", "Dravenport sack Lindqvist", "Dravenport City sacked their manager Karl Lindqvist on Tuesday after six defeats."),
+    "sacked-reworded": ("2026-03-03", "en", "Ruiz dismissed by Ambleford", "Tomas Ruiz has been dismissed as coach of Ambleford United, the club said on Tuesday."),
+}  # fmt: skip
+
+
+@pytest.fixture(scope="module", params=["streamed", "reclustered"])
+def leads(request, tmp_path_factory):
+    """The events of each article's headline."""
+    with Index(tmp_path_factory.mktemp("news") / "news.duckdb", workers=0) as index:
+        index.add(
+            dict(zip(("id", "published", "lang", "title", "text"), (name, *fields), strict=True))
+            for name, fields in ARTICLES.items()
+        )
+        if request.param == "reclustered":
+            index.recluster()
+        rows = index.sql(
+            "SELECT external_id, list(event_id) AS events FROM mentions JOIN articles USING (article_id)"
+            " WHERE field = 'title' GROUP BY ALL"
+        )
+    return {row["external_id"]: set(row["events"]) for row in rows.to_pylist()}
+
+
+@pytest.mark.parametrize("pair", ["quake quake-again", "quake quake-dutch", "sacked sacked-reworded"])
+def test_reports_of_one_happening_share_an_event(leads, pair):
+    first, second = pair.split()
+    assert leads[first] & leads[second]
+
+
+@pytest.mark.parametrize("pair", ["quake quake-elsewhere", "quake quake-years-later", "sacked sacked-other"])
+def test_look_alikes_share_none(leads, pair):
+    first, second = pair.split()
+    assert not leads[first] & leads[second]

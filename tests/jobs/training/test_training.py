@@ -1,0 +1,98 @@
+import json
+import re
+
+import pytest
+
+from indexer import Index
+from jobs.training.look_alikes import look_alikes, with_stock_sentences
+from jobs.training.recipe import public_sources, stories
+from jobs.training.rehearsal import Labelled, linkable
+from jobs.training.story_markup import read_stories
+
+
+def test_story_markup_becomes_mentions_with_their_labels(tmp_path):
+    marked = (
+        "# kind\n@ 2026-03-03 nl\n[Arrestatie|a !]\nDe {politie|W} [hield|a -] hem in {Gent|P} [aan|^], [zei|~] ze.\n"
+    )
+    (tmp_path / "one.txt").write_text(marked)
+    (document,) = read_stories(tmp_path)
+    noun, verb, said = document.mentions
+    assert document.text == "Arrestatie\nDe politie hield hem in Gent aan, zei ze."
+    assert [document.text[start:end] for start, end in verb.parts] == ["hield", "aan"]
+    assert noun.event == verb.event != said.event
+    assert (noun.labels["prominence"], verb.labels["sentiment"], said.labels["empty"]) == ("main", "negative", True)
+
+
+def test_no_markup_is_left_in_the_stories_and_their_parts_share_none():
+    assert not [document.id for document in read_stories() if re.search(r"[\[\]{}|]", document.text)]
+    parts = [{document.story for document in stories(part)} for part in ("train", "dev", "test")]
+    assert all(parts)
+    assert sum(map(len, parts)) == len(set().union(*parts))
+
+
+def test_nothing_that_is_reported_on_trains(shared):
+    from jobs.evaluation.corpus import read_corpus
+
+    corpora = shared / "data/corpora"
+    trained = {document.id for source in public_sources(corpora) for document in source.documents}
+    held_out = [
+        document
+        for name in ("ecbplus/dev", "ecbplus/test", "gvc/dev")
+        for document in read_corpus(corpora / f"{name}.jsonl.gz")
+    ]
+    held_out += [
+        d for lang in ("en", "nl") for d in read_corpus(corpora / f"meantime/{lang}.jsonl.gz") if d.topic == "airbus"
+    ]
+    assert not trained & {document.id for document in held_out}
+
+
+def test_made_up_documents_keep_their_mentions_on_the_same_words():
+    documents = stories("dev")[:80]
+    names = {"participant": {"Halloran", "Veltrix"}, "place": {"Dunmarrow"}}
+    made = look_alikes([Labelled(document, b"", [], names) for document in documents], 1, 0)
+    made += with_stock_sentences(documents, 1, 0)
+
+    def phrases(found):
+        return {re.sub(r"\d", "0", d.text[m.start : m.end]) for d in found for m in linkable(d)}
+
+    assert len(made) > len(documents)
+    assert phrases(made) <= phrases(documents)
+
+
+@pytest.fixture
+def corpus(tmp_path):
+    path = tmp_path / "corpus.jsonl"
+    records = (
+        {
+            "id": document.id,
+            "lang": document.lang,
+            "published": document.published,
+            "story": document.story,
+            "text": document.text,
+            "mentions": [{"start": m.start, "end": m.end, "event": m.event} for m in linkable(document)],
+        }
+        for document in stories("dev")[:40]
+    )
+    path.write_text("\n".join(map(json.dumps, records)))
+    return path
+
+
+def test_a_model_trained_on_another_encoder_indexes_articles(corefeed, corpus, tmp_path, monkeypatch):
+    monkeypatch.setenv("COREFEED_CACHE", str(tmp_path / "cache"))
+    options = ["--no-stories", "--layers", 1, "--width", 64, "--epochs", 3, "--cross-encoder-pairs", 24]
+    result = corefeed(
+        "train", corpus, "--out", "model", "--encoder", "sentence-transformers/all-MiniLM-L6-v2", *options
+    )
+    assert result.returncode == 0, result.stderr
+    assert not list((tmp_path / "model").glob("unfinished*"))
+    article = json.loads(corpus.read_text().splitlines()[0])
+    with Index(tmp_path / "news.duckdb", model=tmp_path / "model", workers=0) as index:
+        assert index.add([{"text": article["text"], "lang": article["lang"]}]).mentions > 0
+    assert "already holds a model" in corefeed("train", corpus, "--out", "model").stderr
+
+
+def test_an_unknown_encoder_is_named(corefeed, corpus):
+    result = corefeed("train", corpus, "--out", "model", "--no-stories", "--encoder", "./no-such-folder")
+    assert result.returncode == 1
+    assert "no-such-folder" in result.stderr
+    assert "Traceback" not in result.stderr
