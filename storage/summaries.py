@@ -1,4 +1,4 @@
-"""Each event's row: its counts, its times and its title."""
+"""Each event's row: its counts, its times, its title and its card."""
 
 import numpy as np
 import pyarrow as pa
@@ -10,21 +10,28 @@ from storage.titles import event_title
 _EVENTS_PER_PASS = 100_000
 _PLACE = ["article_id", "sentence_start", "sentence_end", "start_char", "end_char", "main", "in_title"]
 _NEVER = np.iinfo(np.int64).max
+_NO_DAY = np.iinfo(np.int32).max
 _TIME = pa.timestamp("us", "UTC")
 
 # `weight` is a mention's claim to give the event its title.
 _MENTIONS = """
 SELECT event_id, mention_id, article_id, in_title, start_char, end_char, sentence_start, sentence_end, leads,
-       hash(lower(phrase)) AS wording,
+       hash(lower(phrase)) AS wording, happened,
        leads::INT + coalesce(salience, 0)::DOUBLE - 9 * (phrase IS NULL)::INT AS weight
 FROM _store.mentions WHERE event_id IN (FROM touched)
 """
 # A report is an article together with its copies.
 _ARTICLES = """
 SELECT article_id, dated, ingested, coalesce(outlet_id, 0) AS outlet_id, coalesce(duplicate_of, article_id) AS report,
-       coalesce(main_mention_id, 0) AS main_mention_id
+       coalesce(main_mention_id, 0) AS main_mention_id, _store.report_time(dated, published_precision) AS report_time
 FROM _store.articles WHERE article_id IN (FROM reporting)
 """
+# A proper name says more than "police" or "man".
+_NAMES = """
+SELECT event_id, role, name FROM _store.entities_of('members')
+ORDER BY event_id, articles * CASE WHEN name = lower(name) THEN 1 ELSE 3 END DESC, mentions DESC, name
+"""
+_MOST_NAMES = {"participant": 6, "place": 3}
 
 
 def summarise(transaction: Transaction, event_ids: Ids) -> np.ndarray:
@@ -82,9 +89,20 @@ def _summaries(transaction: Transaction, members: pa.Table) -> pa.Table:
     # A headline describes its article's main event. Other events are better told by a sentence of the text.
     weight = weight + members["in_title"].to_numpy() * (2 * members["main"].to_numpy() - 0.5)
     best = members.take(np.lexsort((-weight - 0.5 * np.log(uses[alike]), event))[starts])
+    first = np.lexsort((article, members["report_time"].to_numpy(), event))[starts]
+    # The day that most of its mentions name, and of equals the earliest.
+    day = members["happened"].cast(pa.int32()).fill_null(_NO_DAY).to_numpy()
+    _, same_day, votes = np.unique(within_event(day), return_inverse=True, return_counts=True)
+    dating = np.lexsort((day, -votes[same_day] * (day != _NO_DAY), event))[starts]
+    names = transaction.table(_NAMES, members=members.select(["mention_id", "event_id", "article_id"]))
     return pa.table(
         {
             "event_id": event_ids,
+            "participants": _listed(names, "participant", event_ids),
+            "places": _listed(names, "place", event_ids),
+            "happened": members["happened"].take(dating),
+            "first_article_id": article[first],
+            "first_outlet_id": outlet[first],
             "title": _titles(transaction, best),
             "title_mention_id": best["mention_id"],
             "title_article_id": best["article_id"],
@@ -98,6 +116,15 @@ def _summaries(transaction: Transaction, members: pa.Table) -> pa.Table:
             "sources": distinct(outlet, voices),
         }
     )
+
+
+def _listed(names: pa.Table, role: str, event_ids: np.ndarray) -> pa.Array:
+    """Each event's first names in this role."""
+    names = names.filter(pc.equal(names["role"], role))
+    owners = names["event_id"].to_numpy()
+    kept = np.arange(len(owners)) - np.searchsorted(owners, owners) < _MOST_NAMES[role]
+    offsets = np.append(np.searchsorted(owners[kept], event_ids), kept.sum()).astype(np.int32)
+    return pa.ListArray.from_arrays(offsets, names["name"].filter(kept).combine_chunks())
 
 
 def _titles(transaction: Transaction, mentions: pa.Table) -> pa.Array:

@@ -105,7 +105,8 @@ def _developments(session: Session, article_ids: list[int]) -> set[int]:
         SELECT article_id FROM placed a
         WHERE article_id IN (FROM chosen) AND revision = 1 AND main_event_id IS NOT NULL
           AND NOT EXISTS (FROM _store.mentions m WHERE m.event_id = a.main_event_id AND m.article_id < a.article_id
-                          AND (m.realis IS DISTINCT FROM 'uncertain' OR m.mention_id IN (SELECT main_mention_id FROM placed)))
+                          AND (m.realis IS DISTINCT FROM 'uncertain'
+                               OR m.mention_id IN (SELECT main_mention_id FROM placed)))
           AND NOT EXISTS (FROM placed b WHERE b.story_id = a.story_id AND b.article_id < a.article_id
                           AND b.dated::DATE > a.dated::DATE)
         """,

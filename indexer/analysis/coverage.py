@@ -79,7 +79,7 @@ def history(workspace: Workspace, event_id: int, limit: int) -> pa.Table:
         return session.table(
             f"""
             FROM changes WHERE (event_id IN {ids} OR other_event_id IN {ids})
-            AND (kind IN ('merged', 'split') OR (event_id = {event_id} AND (kind = 'created' OR cause != 'ingest')))
+            AND (kind IN ('merged', 'split') OR (event_id = {event_id} AND kind = 'created'))
             ORDER BY seq DESC LIMIT {limit}
             """
         )

@@ -12,7 +12,8 @@ def corrected_documents(workspace: Workspace) -> list[dict[str, Any]]:
         mentions = session.rows(
             """
             SELECT article_id, event_id, in_title, start_char, end_char, min(correction_id) AS correction_id
-            FROM _store.mentions JOIN (SELECT mention_id, correction_id FROM _store.correction_mentions) USING (mention_id)
+            FROM _store.mentions
+            JOIN (SELECT mention_id, correction_id FROM _store.correction_mentions) USING (mention_id)
             JOIN (SELECT correction_id FROM _store.corrections WHERE undone IS NULL) USING (correction_id)
             WHERE phrase IS NOT NULL GROUP BY ALL ORDER BY article_id, in_title DESC, start_char
             """

@@ -13,6 +13,7 @@ MAX_TERMS = 24
 MAX_DEPTH = 12
 
 _TOKEN = re.compile(r'"[^"]*"|[()]|(?<![^\s(])-(?=["(\w])|[^\s()"]+')
+_MINUS = re.compile(r"(?<![^\s(])-(?![\"(\w])")  # a dash, which negates nothing
 _QUOTES = str.maketrans("“”„«»", '"""""')
 # What may not touch a word. RE2's \b knows ASCII alone, and scripts without spaces need no boundary.
 _NOT_A_LETTER = "[^0-9A-Za-zÀ-ÖØ-öø-ɏͰ-ԯ]"
@@ -33,7 +34,7 @@ class Words:
 def parse_words(text: str) -> Words:
     if len(text) > MAX_CHARACTERS:
         raise UsageError(f"a search may be {MAX_CHARACTERS} characters long at most")
-    tokens = _balanced(_TOKEN.findall(text.translate(_QUOTES)))[::-1]
+    tokens = _balanced(_TOKEN.findall(_MINUS.sub(" ", text.translate(_QUOTES))))[::-1]
     patterns: list[str] = []
 
     def take(*wanted: str) -> bool:
@@ -78,7 +79,7 @@ def pattern_of(term: str, *, exact: bool = True) -> str:
     """A regular expression for these words in a row, whatever their case, accents and the punctuation between."""
     words = re.findall(r"[^\s!-/:-@\[-`{-~‘’–—]+", unicodedata.normalize("NFC", term).replace("\0", " "))
     if not words or len(term) > MAX_CHARACTERS:
-        raise UsageError(f"a name to search for needs a letter or digit, and at most {MAX_CHARACTERS} characters")
+        raise UsageError(f"a name in a search needs a letter or digit, and at most {MAX_CHARACTERS} characters")
     body = f"{_NOT_A_LETTER}+".join("".join(map(_any_accent, word)) for word in words)
     opening = f"(?:^|{_NOT_A_LETTER})" if words[0][0] < "\u0530" else ""
     if term.rstrip().endswith("*") or words[-1][-1] >= ("\u0530" if exact else "\u0370"):

@@ -13,11 +13,11 @@ Tie = tuple[int, int, float]
 
 @dataclass(slots=True, frozen=True)
 class Rules:
-    join: float = 0.4
+    join: float = 0.33
     # Each article of the smaller group should have this many neighbours in the other; those it lacks count as 0.
-    expected_ties: int = 2
+    expected_ties: int = 3
     # What must be left of the support without the article that gives most of it: a round-up leaves nothing.
-    without_bridge: float = 0.08
+    without_bridge: float = 0.04
 
 
 RULES = Rules()

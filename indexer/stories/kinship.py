@@ -10,14 +10,19 @@ import pyarrow as pa
 
 from indexer.encoding import features
 from indexer.encoding.features import unpack
+from indexer.encoding.terms import COUNT_SHIFT
 from indexer.linking.assignment import NEAR_MISS
 from indexer.linking.corpus import Corpus
+from indexer.linking.neighbours import NEIGHBOURS
 from indexer.model.perceptron import Perceptron
 
 WEIGHTS = Path(__file__).with_name("kinship.json")
 
 _LEAD_SENTENCES = 2
 _RARE = 180
+_UNRELATED = 0.15
+# A term counts three times in the lead.
+_PROMINENT_COUNT = 3
 Columns = Iterator[np.ndarray]
 
 
@@ -37,6 +42,7 @@ def evidence(corpus: Corpus, neighbours: pa.Table, a: np.ndarray, b: np.ndarray,
     columns = [
         similarity,
         np.sqrt(similarity),
+        *_standing(similarity, second),
         *_shared_terms(corpus, first, second),
         *_settings(corpus, first, second),
         *_shared_events(corpus, first, second, a[kept], b[kept], scores[kept]),
@@ -52,6 +58,17 @@ def _model() -> Perceptron:
 def _both(one: np.ndarray, other: np.ndarray) -> Columns:
     yield np.minimum(one, other)
     yield np.maximum(one, other)
+
+
+def _standing(similarity: np.ndarray, later: np.ndarray) -> Columns:
+    """How a neighbour compares with the article's others: in a crowded field, a likeness says less."""
+    best = np.zeros(later.max() + 1, np.float32)
+    np.maximum.at(best, later, similarity)
+    yield similarity / (best[later] + 0.02)
+    # An index too young to have a full set of neighbours counts as one whose others are unrelated.
+    others = np.bincount(later, np.sqrt(similarity))[later] - np.sqrt(similarity)
+    count = np.bincount(later)[later]
+    yield (others + _UNRELATED * (NEIGHBOURS - count).clip(min=0)) / (np.maximum(count, NEIGHBOURS) - 1)
 
 
 def _shared_terms(corpus: Corpus, first: np.ndarray, second: np.ndarray) -> Columns:
@@ -70,7 +87,18 @@ def _shared_terms(corpus: Corpus, first: np.ndarray, second: np.ndarray) -> Colu
         product = np.bincount(pair, shared * importance[ours] * importance[theirs], len(first))
         yield np.sqrt(product / (norms[first] * norms[second]))
         yield np.log1p(np.bincount(pair, shared & (terms["weight"][ours] > _RARE), len(first)))
-    for slot in ("names", "places", "words"):
+    # Advertisements and a site's own footers are shared too, but they stand neither in the lead nor often.
+    prominent = terms["kind"] >> COUNT_SHIFT >= _PROMINENT_COUNT
+    for chosen in (prominent, prominent & (terms["kind"] & (features.NAME | features.PLACE) > 0)):
+        weight = chosen * importance**2
+        totals = np.bincount(owners, weight, len(corpus.articles)) + 0.3
+        shares = (
+            np.bincount(pair, weight[own], len(first)) / totals[side] for own, side in ((ours, first), (theirs, second))
+        )
+        yield from _both(*map(np.sqrt, shares))
+        product = np.bincount(pair, np.sqrt(weight[ours] * weight[theirs]), len(first))
+        yield np.sqrt(product / np.sqrt(totals[first] * totals[second]))
+    for slot in ("names", "places", "numbers", "words"):
         found, lacking = [], []
         for own, other in ((first, second), (second, first)):
             hashes, weights = corpus.terms_in(corpus.articles[slot][own], own)
@@ -96,6 +124,12 @@ def _settings(corpus: Corpus, first: np.ndarray, second: np.ndarray) -> Columns:
     )
     yield named & (gap < 0)
     yield named & (gap >= 0)
+    yield dated & (np.abs(one["day"] - other["day"]) <= 1)
+    # One was published before what the other reports had happened.
+    yield dated & (
+        ((one["days"] > 0) & (one["first_day"] > other["day"]))
+        | ((other["days"] > 0) & (other["first_day"] > one["day"]))
+    )
 
 
 def _shared_events(

@@ -57,7 +57,8 @@ def get_story(workspace: Workspace, story_id: int, article_limit: int | None) ->
             f"SELECT outlet, min(published) AS first_report, count(*) AS articles FROM {members}"
             " WHERE outlet IS NOT NULL GROUP BY ALL ORDER BY first_report, outlet"
         )
-        return found[0] | {"timeline": _timeline(session, current), "article_list": articles, "outlets": outlets}
+        timeline = _timeline(session, current)
+    return found[0] | {"key_events": len(timeline), "timeline": timeline, "article_list": articles, "outlets": outlets}
 
 
 def _timeline(session: Session, story_id: int) -> list[dict[str, Any]]:
@@ -86,6 +87,13 @@ def _cards(session: Session, story_ids: Ids) -> pa.Table:
             ) GROUP BY story_id
             """
         ).fetchall()
+    )
+    counts = session.rows(
+        f"SELECT story_id, count(*) AS n FROM timelines WHERE story_id IN {id_list(story_ids)} GROUP BY 1"
+    )
+    key_events = {row["story_id"]: min(row["n"], MAX_TIMELINE) for row in counts}
+    stories = stories.append_column(
+        "key_events", pa.array([key_events.get(one, 0) for one in stories["story_id"].to_pylist()], pa.int32())
     )
     named_by = stories["title_article_id"].to_pylist()
     texts = session.by_article("articles", f"article_id, left(text, {4 * _SUMMARY_CHARACTERS}) AS text", named_by)

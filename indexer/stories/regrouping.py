@@ -103,7 +103,8 @@ def _plan(session: Session, changed: Ids) -> Plan:
 def _with_merges(session: Session, ids: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Articles that are mainly about events which a person has merged are in one story."""
     joined = session.table(
-        f"SELECT article_id, min(article_id) OVER (PARTITION BY main_event_id) FROM ({_CORRECTED}) WHERE kind = 'merge'",
+        f"SELECT article_id, min(article_id) OVER (PARTITION BY main_event_id) FROM ({_CORRECTED})"
+        " WHERE kind = 'merge'",
         region=ids,
     )
     one, other = (labels[np.searchsorted(ids, column.to_numpy())] for column in joined.columns)

@@ -2,7 +2,7 @@ CREATE OR REPLACE MACRO current_story(id) AS
 coalesce((SELECT _to FROM _store.story_aliases _aliases(_from, _to) WHERE _from = id), id);
 
 CREATE OR REPLACE VIEW coverage AS
-SELECT c.event_id, o.name AS outlet, first_report, first_article_id, c.articles, independent,
+SELECT c.event_id, o.name AS outlet, first_report, c.first_article_id, c.articles, independent,
        date_diff('second', e.first_seen, first_report) AS delay_seconds
 FROM (
     SELECT event_id, outlet_id, min(dated) AS first_report, arg_min(article_id, turn) AS first_article_id,
@@ -38,11 +38,13 @@ GROUP BY story_id;
 
 CREATE OR REPLACE VIEW stories AS
 SELECT story_id, title, first_seen, last_seen, articles, reports, sources,
-       coalesce(events, 0)::INT AS events, coalesce(key_events, 0)::INT AS key_events, title_article_id
+       coalesce(events, 0)::INT AS events, title_article_id
 FROM _store.story_counts
-LEFT JOIN _store.story_titles USING (story_id)
-LEFT JOIN (SELECT story_id, count(*) AS events FROM events GROUP BY story_id) USING (story_id)
-LEFT JOIN (SELECT story_id, count(*) AS key_events FROM timelines GROUP BY story_id) USING (story_id);
+JOIN _store.story_titles USING (story_id)
+LEFT JOIN (
+    SELECT story_id, count(*) AS events FROM _store.events JOIN _store.story_members ON article_id = title_article_id
+    GROUP BY story_id
+) USING (story_id);
 
 -- How long before the index's latest article each one appeared. Undated ones go by their arrival.
 CREATE OR REPLACE VIEW _store.article_ages AS
