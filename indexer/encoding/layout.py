@@ -38,7 +38,8 @@ class Layout:
         text = "\n".join(field.text for field in fields)
         field_starts = np.cumsum([0] + [len(field.text) + 1 for field in fields])[:-1]
 
-        rows, spans, spellings = [], [], []
+        rows, spellings = [], []
+        spans: list[tuple[int, int]] = []
         for number, (field, offset) in enumerate(zip(fields, field_starts.tolist(), strict=True)):
             place = is_body = number % 2
             for start, end in field.sentences:

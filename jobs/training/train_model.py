@@ -37,7 +37,7 @@ class Plan:
     layers: int = 4
     width: int = 768
     epochs: int = 9
-    cross_encoder_pairs: int = 12_000
+    cross_encoder_pairs: int = 8_000
     device: str = "cpu"
 
 
@@ -47,7 +47,8 @@ def train_model(sources: list[Source], plan: Plan, out: Path) -> ModelBundle:
         raise CorefeedError("The corpus is too small: the pair model needs several stories or topics of its own.")
     work = _work_folder(out, sources, plan)
     shape = _shape(plan)
-    settings = {"name": out.resolve().name, "encoder": shape, "thresholds": THRESHOLDS}
+    resumed = any(work.iterdir())
+    settings: dict[str, Any] = {"name": out.resolve().name, "encoder": shape, "thresholds": THRESHOLDS}
 
     encoder = _once(work / ENCODER, lambda: train_encoder(shape, sources, plan.epochs, work, plan.device))
     log.info("Fitting the pair and event models")
@@ -64,10 +65,9 @@ def train_model(sources: list[Source], plan: Plan, out: Path) -> ModelBundle:
     log.info("Training the cross-encoder")
     if cross := train_cross_encoder(shape, encoder, plain, pair_model, plan.cross_encoder_pairs, work, plan.device):
         files[CROSS_ENCODER] = cross
-    settings |= {
-        "trained_on": [source.name for source in sources],
-        "training_seconds": round(time.monotonic() - started),
-    }
+    settings["trained_on"] = [source.name for source in sources]
+    if not resumed:
+        settings["training_seconds"] = round(time.monotonic() - started)
     files[SETTINGS] = json.dumps(settings, indent=2).encode() + b"\n"
     (out / CROSS_ENCODER).unlink(missing_ok=True)
     for name, content in files.items():

@@ -5,15 +5,55 @@ import pytest
 from indexer import Index
 
 ARTICLES = {
-    "quake": ("2026-03-03", "en", "Earthquake hits Valdora", "A strong earthquake struck the Chilean port of Valdora on Tuesday, killing twelve people."),
-    "quake-again": ("2026-03-04", "en", "Valdora quake toll rises to 20", "The death toll from Tuesday's quake in the port of Valdora, Chile, has risen to 20."),
-    "quake-dutch": ("2026-03-03", "nl", "Aardbeving treft Valdora", "Bij een zware aardbeving in de Chileense havenstad Valdora zijn dinsdag twaalf mensen omgekomen."),
-    "quake-elsewhere": ("2026-03-03", "en", "Earthquake hits Kuranto", "A strong earthquake struck the Japanese town of Kuranto on Tuesday, killing three people."),
-    "quake-years-later": ("2026-12-15", "en", "Earthquake hits Valdora", "An earthquake struck Valdora on Tuesday morning, injuring four people."),
-    "sacked": ("2026-03-03", "en", "Ambleford sack Ruiz", "Ambleford United sacked their manager Tomas Ruiz on Tuesday after five defeats."),
-    "sacked-other": ("2026-03-03", "en", "Dravenport sack Lindqvist", "Dravenport City sacked their manager Karl Lindqvist on Tuesday after six defeats."),
-    "sacked-reworded": ("2026-03-03", "en", "Ruiz dismissed by Ambleford", "Tomas Ruiz has been dismissed as coach of Ambleford United, the club said on Tuesday."),
-}  # fmt: skip
+    "quake": (
+        "2026-03-03",
+        "en",
+        "Earthquake hits Valdora",
+        "A strong earthquake struck the Chilean port of Valdora on Tuesday, killing twelve people.",
+    ),
+    "quake-again": (
+        "2026-03-04",
+        "en",
+        "Valdora quake toll rises to 20",
+        "The death toll from Tuesday's quake in the port of Valdora, Chile, has risen to 20.",
+    ),
+    "quake-dutch": (
+        "2026-03-03",
+        "nl",
+        "Aardbeving treft Valdora",
+        "Bij een zware aardbeving in de Chileense havenstad Valdora zijn dinsdag twaalf mensen omgekomen.",
+    ),
+    "quake-elsewhere": (
+        "2026-03-03",
+        "en",
+        "Earthquake hits Kuranto",
+        "A strong earthquake struck the Japanese town of Kuranto on Tuesday, killing three people.",
+    ),
+    "quake-years-later": (
+        "2026-12-15",
+        "en",
+        "Earthquake hits Valdora",
+        "An earthquake struck Valdora on Tuesday morning, injuring four people.",
+    ),
+    "sacked": (
+        "2026-03-03",
+        "en",
+        "Ambleford sack Ruiz",
+        "Ambleford United sacked their manager Tomas Ruiz on Tuesday after five defeats.",
+    ),
+    "sacked-other": (
+        "2026-03-03",
+        "en",
+        "Dravenport sack Lindqvist",
+        "Dravenport City sacked their manager Karl Lindqvist on Tuesday after six defeats.",
+    ),
+    "sacked-reworded": (
+        "2026-03-03",
+        "en",
+        "Ruiz dismissed by Ambleford",
+        "Tomas Ruiz has been dismissed as coach of Ambleford United, the club said on Tuesday.",
+    ),
+}
 
 
 @pytest.fixture(scope="module", params=["streamed", "reclustered"])
