@@ -26,12 +26,24 @@ from storage.encodings import StoredEncodings
 from storage.store import remove_database
 
 ID_COLUMNS = {
-    "article": ["article_id", "article_a", "article_b", "duplicate_of", "id_key", "url_key", "content_key"],
+    "article": [
+        "article_id",
+        "article_a",
+        "article_b",
+        "duplicate_of",
+        "id_key",
+        "url_key",
+        "content_key",
+        "title_article_id",
+        "first_article_id",
+    ],
     "mention": ["mention_id", "mention_a", "mention_b", "main_mention_id", "title_mention_id"],
     "event": ["event_id", "other_event_id", "main_event_id"],
     "change": ["seq"],
+    "story": ["story_id", "first_story_id"],
 }
 COPIED = "articles revisions signatures features neighbours mentions arguments pairs events memberships changes"
+COPIED += " story_members"
 
 
 def record(workspace, chunks):
