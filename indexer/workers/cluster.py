@@ -81,10 +81,11 @@ def _init(ray: Any, address: str, folder: str) -> None:
         # The program's own signal handlers stay, and SIGTERM prints no stack trace.
         mock.patch.dict(os.environ, DISCREET, RAY_DISABLE_FAILURE_SIGNAL_HANDLER="1"),
         mock.patch.object(ray._private.utils, "set_sigterm_handler"),
-        mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
+        # Under `uv run`, Ray would send the whole working folder to the cluster.
+        mock.patch.multiple(ray_constants, ENABLE_RAY_CLUSTER=False, RAY_ENABLE_UV_RUN_RUNTIME_ENV=False),
         # Ray would put the working folder and the script's first on its workers' module path, where a user's
         # storage.py would hide ours. It adds neither for a job that has a working folder of its own.
         mock.patch.object(ray.job_config.JobConfig, "_runtime_env_has_working_dir", return_value=True),
     ):
         # The folder tells our node from any others on this machine.
-        ray.init(address, _temp_dir=folder, log_to_driver=False, logging_level=logging.ERROR)
+        ray.init(address, _temp_dir=folder, _skip_env_hook=True, log_to_driver=False, logging_level=logging.ERROR)

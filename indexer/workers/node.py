@@ -29,6 +29,15 @@ _ANSWER_SECONDS = 10
 _STOP_SECONDS = 10
 # Ray's sockets live in its folder, and a socket's path holds about a hundred bytes.
 _LONGEST_TEMP_PATH = 20
+# The raylet's two agents serve the dashboard and runtime environments, which we do not use. They cost seconds to start,
+# and on a busy machine the raylet gives up waiting for their ports. It does insist on a process for each.
+_NO_AGENTS = {
+    **dict.fromkeys(["--dashboard_agent_command", "--runtime_env_agent_command"], "sleep 2000000000"),
+    **dict.fromkeys(
+        ["--metrics-agent-port", "--metrics_export_port", "--dashboard_agent_listen_port", "--runtime_env_agent_port"],
+        -1,
+    ),
+}
 
 
 @dataclass(slots=True, frozen=True)
@@ -111,7 +120,7 @@ def _start(plan: Plan, folder: str) -> Any:
     else:
         socket.create_server((host, plan.port), family=socket.getaddrinfo(host, None)[0][0]).close()
 
-    from ray._private import node, parameter
+    from ray._private import node, parameter, services
 
     if plan.join:
         _greet(plan.join)
@@ -128,8 +137,19 @@ def _start(plan: Plan, folder: str) -> Any:
         include_log_monitor=False,
         no_monitor=True,
     )
-    # The API server probes cloud metadata addresses even with usage statistics and the dashboard off.
-    with mock.patch.object(node.Node, "start_api_server"):
+    start_process = services.start_ray_process
+
+    def without_agents(command: list[str], kind: str, **options: Any) -> Any:
+        if kind == "raylet":
+            command = [word for word in command if word.partition("=")[0] not in _NO_AGENTS]
+            command += [f"{flag}={value}" for flag, value in _NO_AGENTS.items()]
+        return start_process(command, kind, **options)
+
+    with (
+        # The API server probes cloud metadata addresses even with usage statistics and the dashboard off.
+        mock.patch.object(node.Node, "start_api_server"),
+        mock.patch.object(services, "start_ray_process", without_agents),
+    ):
         return node.Node(settings, head=not plan.join, shutdown_at_exit=False)
 
 

@@ -107,6 +107,3 @@ def local_device(asked: str) -> str:
     if asked == "cuda" and not torch.cuda.is_available():
         raise UsageError("The device cuda was asked for, but torch finds no GPU. Use --device cpu.")
     return "cuda" if torch.cuda.is_available() else "cpu"
-
-
-_local_device = local_device
