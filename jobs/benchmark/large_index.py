@@ -1,0 +1,126 @@
+"""Builds a large index in bulk, from perturbed copies of a real one. The real one comes last, so its news can go on."""
+
+import re
+from dataclasses import dataclass
+from datetime import timedelta
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from indexer.encoding.features import Features
+from indexer.linking.memory import stored_blobs
+from indexer.linking.signatures import sign
+from jobs.benchmark.perturbation import Perturbation
+from storage.encodings import StoredEncodings, save_encodings
+from storage.schema import private_tables
+from storage.store import Store
+
+# The columns that hold ids, by the counter that hands them out.
+_IDS = {
+    "article": re.compile(r"(.*_)?article_(id|a|b)|duplicate_of"),
+    "mention": re.compile(r"(.*_)?mention_(id|a|b)"),
+    "event": re.compile(r"(.*_)?event_id"),
+    "story": re.compile(r"(.*_)?story_id"),
+    "change": re.compile(r"seq"),
+    "placement": re.compile(r"placement"),
+}
+_MENTIONS_PER_TRANSACTION = 500_000
+_LONGEST_HISTORY_DAYS = 15_000
+_ODD = 0x9E3779B97F4A7C15
+
+
+@dataclass(slots=True, frozen=True)
+class LargeIndex:
+    path: Path
+    articles: int
+    mentions: int
+    perturbations: list[Perturbation]
+
+
+def build(original: Path, path: Path, mentions: int) -> LargeIndex:
+    source = Store(original, read_only=True)
+    with source.read() as session:
+        tables = {name: session.table(f"FROM _store.{name}") for name in private_tables(session)}
+        counts = {kind: session.counter(kind) for kind in _IDS}
+    article_ids = np.sort(tables.pop("signatures")["article_id"].to_numpy())
+    blobs = stored_blobs(StoredEncodings(source), article_ids)
+    source.close()
+    features = Features.from_blobs([blobs[article_id] for article_id in article_ids.tolist()])
+    del tables["features"]
+
+    each = max(len(features.mentions), 1)
+    copies = max(1, round(mentions / each))
+    days = features.articles["day"][features.articles["day"] > 0]
+    step = min(int(np.ptp(days)) + 1 if len(days) else 0, _LONGEST_HISTORY_DAYS / copies)
+    perturbations = [Perturbation(age, -int(age * step)) for age in reversed(range(copies))]
+    repeated = {name: rows for name, rows in tables.items() if any(map(_kind_of_id, rows.column_names))}
+
+    store = Store(path)
+    try:
+        with store.write() as transaction:
+            for name in tables.keys() - repeated.keys():
+                transaction.execute(f"DELETE FROM _store.{name}")
+                transaction.insert(name, tables[name])
+            for kind, count in counts.items():
+                transaction.set_counter(kind, count * copies)
+        for group in np.array_split(np.arange(copies), min(copies, -(-copies * each // _MENTIONS_PER_TRANSACTION))):
+            places = [(int(place), perturbations[place]) for place in group]
+            with store.write() as transaction:
+                for name, rows in repeated.items():
+                    transaction.insert(name, pa.concat_tables(_copy(name, rows, counts, *place) for place in places))
+                encodings = (
+                    _encodings(article_ids + place * counts["article"], change.apply(features))
+                    for place, change in places
+                )
+                save_encodings(transaction, pa.concat_tables(encodings))
+        store.checkpoint()
+    finally:
+        store.close()
+    return LargeIndex(path, copies * len(article_ids), copies * len(features.mentions), perturbations)
+
+
+def bytes_beside_text(path: Path) -> float:
+    """The file's size for each mention, without the articles' text and the model's weights."""
+    store = Store(path, read_only=True)
+    try:
+        with store.read() as session:
+            aside = session.value(
+                """
+                SELECT count(DISTINCT block) * (SELECT max(block_size) FROM pragma_database_size())
+                FROM (SELECT unnest([block_id] || additional_block_ids) AS block FROM (
+                    FROM pragma_storage_info('_store.articles') WHERE column_name = 'text'
+                    UNION ALL FROM pragma_storage_info('_store.model_files')) WHERE segment_type != 'VALIDITY')
+                """
+            )
+            return (path.stat().st_size - aside) / max(session.value("SELECT count(*) FROM _store.mentions"), 1)
+    finally:
+        store.close()
+
+
+def _kind_of_id(column: str) -> str | None:
+    return next((kind for kind, pattern in _IDS.items() if pattern.fullmatch(column)), None)
+
+
+def _copy(table: str, rows: pa.Table, counts: dict[str, int], place: int, change: Perturbation) -> pa.Table:
+    columns = []
+    for name, values in zip(rows.column_names, rows.columns, strict=True):
+        if kind := _kind_of_id(name):
+            values = pc.add(values, place * counts[kind])
+        elif name.endswith("_key") and values.type == pa.int64():
+            values = pc.bit_wise_xor(values, change.number * _ODD % (1 << 63))
+        elif pa.types.is_timestamp(values.type):
+            values = pc.add(values, pa.scalar(timedelta(change.days)))
+        elif pa.types.is_date32(values.type):
+            values = pc.add(values.cast(pa.int32()), pa.scalar(change.days, pa.int32())).cast(values.type)
+        elif name == "title" and table != "articles" and change.number:
+            # Repeated strings would take less room than real ones.
+            values = pc.binary_join_element_wise(values, str(change.number), " ")
+        columns.append(values)
+    return pa.table(columns, names=rows.column_names)
+
+
+def _encodings(article_ids: np.ndarray, features: Features) -> pa.Table:
+    signatures = [row.tobytes() for row in sign(features)]
+    return pa.table({"article_id": article_ids, "signature": signatures, "features": features.to_blobs()})

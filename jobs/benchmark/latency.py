@@ -1,0 +1,82 @@
+"""How long a reader waits, on the command line and over HTTP."""
+
+import json
+import subprocess
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qs, urlencode, urlsplit
+from urllib.request import ProxyHandler, Request, build_opener
+
+import numpy as np
+
+from indexer.errors import CorefeedError
+from jobs.benchmark.timing import COREFEED, Figure, Seconds, median_of, run_command, stopwatch
+
+_REPEATS = 3
+
+
+def command_seconds(*arguments: object) -> Seconds:
+    return median_of(_REPEATS, lambda: run_command(*arguments).seconds)
+
+
+def commands(index: Path) -> Iterator[Figure]:
+    event, word = _busiest_event(index)
+    for name, arguments in {
+        "sql, an event's mentions": ["sql", f"FROM mentions WHERE event_id = {event}"],
+        "sql, the top events": ["sql", "FROM top_events ORDER BY articles DESC LIMIT 20"],
+        "events": ["events"],
+        "events --all": ["events", "--all"],
+        "events WORD --all": ["events", word, "--all"],
+        "show, the largest event": ["show", event],
+    }.items():
+        yield Figure(name, command_seconds(*arguments, "--db", index), "s")
+
+
+def pages(index: Path) -> Iterator[Figure]:
+    """The requests behind the page's views, to a service on loopback."""
+    event, word = _busiest_event(index)
+    command = [*COREFEED, "serve", "--db", str(index), "--host", "127.0.0.1", "--port", "0", "--workers", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as service:
+        try:
+            assert service.stdout is not None
+            if not (url := service.stdout.readline().strip()):
+                raise CorefeedError("`corefeed serve` did not start")
+            get = partial(_get, url.split()[-1])
+            card = get(f"/api/events/{event}")
+            first, last = card["mention_list"][0], card["mention_list"][-1]
+            for name, path in {
+                "top stories": "/api/stories",
+                "events": "/api/events",
+                "search by word": f"/api/stories?{urlencode({'q': word})}",
+                "search by meaning": f"/api/stories?{urlencode({'q': word, 'meaning': 'true'})}",
+                "a story": f"/api/stories/{card['story_id']}",
+                "the largest event": f"/api/events/{event}",
+                "an article": f"/api/articles/{first['article_id']}",
+                "why two mentions are joined": f"/api/why?a={first['mention_id']}&b={last['mention_id']}",
+                "status": "/api/status",
+            }.items():
+                yield Figure(name, 1000 * float(np.median([_waited(get, path) for _ in range(_REPEATS)])), "ms")
+        finally:
+            service.terminate()
+
+
+def _busiest_event(index: Path) -> tuple[int, str]:
+    """Its id, and the longest word of its title."""
+    query = "SELECT event_id, title FROM events ORDER BY articles DESC, event_id DESC LIMIT 1"
+    row = run_command("sql", query, "--db", index, "--format", "json").row
+    return row["event_id"], max(filter(str.isalpha, (row["title"] or "").split()), key=len, default="news")
+
+
+def _get(service_url: str, path: str) -> Any:
+    parts = urlsplit(service_url)
+    headers = {"Authorization": f"Bearer {parse_qs(parts.query)['token'][0]}"}
+    with build_opener(ProxyHandler({})).open(Request(f"http://{parts.netloc}{path}", headers=headers)) as answer:
+        return json.load(answer)
+
+
+def _waited(get: Any, path: str) -> float:
+    with stopwatch() as seconds:
+        get(path)
+    return seconds[0]

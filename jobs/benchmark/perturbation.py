@@ -1,0 +1,59 @@
+"""Copies of real encodings that read like the same kinds of news about other people, on other days."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from indexer.encoding.features import EMPTY_SLOT, NAME, NUMBER, Features
+
+# Reversing this share of the dimensions keeps the angles within a copy, and leaves a cosine of 0.8 to the original.
+_REVERSED = 0.1
+_RARE_WEIGHT = 150
+_BYTES = np.arange(256)
+_HIGH, _LOW = _BYTES >> 4, _BYTES & 15
+_REVERSALS = np.array(
+    [high << 4 | low for high in (_HIGH, (16 - _HIGH) % 16) for low in (_LOW, (16 - _LOW) % 16)], np.uint8
+)
+
+
+@dataclass(slots=True, frozen=True)
+class Perturbation:
+    """The same number changes any features in the same way. Number 0 changes nothing."""
+
+    number: int
+    days: int
+
+    def apply(self, features: Features) -> Features:
+        if not self.number:
+            return features
+        random = np.random.default_rng(self.number)
+        salt = random.integers(1, 1 << 32, dtype=np.uint32)
+        reversed_ = (random.random((2, 64)) < _REVERSED).astype(np.intp)
+        reversal = reversed_[0] * 2 + reversed_[1]
+
+        terms, owners, edges = features.terms.copy(), features.owners("terms"), features.edges("terms")
+        # Names, figures and half of the rare words become other ones.
+        rare = (terms["weight"] > _RARE_WEIGHT) & (np.bitwise_count(terms["hash"] & salt) % 2 == 0)
+        terms["hash"][rare | (terms["kind"] & (NAME | NUMBER) > 0)] ^= salt
+        order = np.argsort(owners << 32 | terms["hash"])
+        slots = np.full(len(terms) + 1, EMPTY_SLOT)
+        slots[order] = np.arange(len(terms)) - edges[owners]
+
+        def changed(rows: np.ndarray, articles: np.ndarray) -> np.ndarray:
+            rows = rows.copy()
+            for name in rows.dtype.names or ():
+                values = rows[name]
+                if name in ("day", "first_day"):
+                    values[values > 0] += self.days
+                elif values.ndim == 2 and values.dtype == np.uint8:
+                    values[:] = _REVERSALS[reversal[: values.shape[1]], values]
+                elif values.ndim == 2:
+                    values[:] = slots[np.where(values == EMPTY_SLOT, -1, values + edges[articles, None])]
+            return rows
+
+        return Features(
+            changed(features.articles, np.arange(len(features.articles))),
+            changed(features.mentions, features.owners("mentions")),
+            changed(features.sentences, features.owners("sentences")),
+            terms[order],
+        )

@@ -1,0 +1,134 @@
+"""Where the time of an ingest goes, and what is left of it when the workers' results are replayed."""
+
+import os
+import pickle
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from inspect import isgeneratorfunction
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+import numpy as np
+
+from indexer import Index
+from indexer.engine import Engine
+from indexer.ingest import admission, pipeline
+from indexer.linking.pipeline import Signed
+from indexer.linking.shards import Shard
+from indexer.model.runtime import Runtime
+from indexer.workers.pool import Pool
+from indexer.workers.worker import Worker
+from jobs.benchmark.timing import Seconds, now, stopwatch
+from storage.encodings import StoredEncodings
+
+ON_WORKERS = {
+    "sentences, tokens and features": (Worker, "encode"),
+    "encoder": (Runtime, "outputs"),
+    "candidate search": (Worker, "search"),
+    "pair scoring": (Worker, "score"),
+}
+_SERIAL = {
+    "admission": (admission.Admission, "admit"),
+    "signatures": (Signed, "of"),
+    "fetching stored features": (StoredEncodings, "features"),
+    "assignment": (Engine, "assign"),
+    "writing": (pipeline, "commit_batch"),
+}
+_REST = "reading, committing and the rest"
+# Loads the model and the word lists, which a long run pays for once.
+_WARM_UP = {"title": "The benchmark begins", "text": "It reads this article first, and the others after it."}
+
+
+@dataclass(slots=True, frozen=True)
+class Costs:
+    """Seconds for each article."""
+
+    stages: dict[str, Seconds]
+    serial: Seconds
+
+    @property
+    def on_workers(self) -> Seconds:
+        return np.sum([self.stages[name] for name in ON_WORKERS], axis=0)
+
+
+class Ledger:
+    """Charges the time to the innermost stage that is running."""
+
+    def __init__(self) -> None:
+        self.seconds: dict[str, Seconds] = {name: np.zeros(2) for name in (*ON_WORKERS, *_SERIAL, _REST)}
+        self._running, self._since = [_REST], now()
+
+    @contextmanager
+    def recording(self) -> Iterator[None]:
+        with ExitStack() as patches:
+            for name, (owner, attribute) in (ON_WORKERS | _SERIAL).items():
+                patches.enter_context(mock.patch.object(owner, attribute, self._timed(name, getattr(owner, attribute))))
+            self._since = now()
+            yield
+            self._charge()
+
+    def _timed(self, name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+        def timed(*arguments: Any) -> Any:
+            self._charge()
+            self._running.append(name)
+            try:
+                return list(function(*arguments)) if isgeneratorfunction(function) else function(*arguments)
+            finally:
+                self._charge()
+                self._running.pop()
+
+        return timed
+
+    def _charge(self) -> None:
+        since, self._since = self._since, now()
+        self.seconds[self._running[-1]] += self._since - since
+
+
+@contextmanager
+def one_step_at_a_time(run: Callable[..., Any] | None = None) -> Iterator[None]:
+    """Has `run(pool, step, *arguments)` do the workers' steps, at once and on the calling thread."""
+
+    def submit(pool: Pool, step: str, *arguments: Any) -> Future[Any]:
+        future: Future[Any] = Future()
+        future.set_result((run or _run_here)(pool, step, *arguments))
+        return future
+
+    with mock.patch.object(Pool, "submit", submit):
+        yield
+
+
+def stage_costs(articles: Path, folder: Path) -> Costs:
+    """Ingest twice on one core: first doing the workers' steps, then taking their results from the first run."""
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    results: dict[str, deque[Any]] = defaultdict(deque)
+
+    def record(pool: Pool, step: str, *arguments: Any) -> Any:
+        results[step].append(_run_here(pool, step, *arguments))
+        return results[step][-1]
+
+    def replay(pool: Pool, step: str, *arguments: Any) -> Any:
+        # As with Ray, calls and results are serialised, and a shard is not sent again for each search.
+        pickle.dumps([argument for argument in arguments if not isinstance(argument, Shard)])
+        return pickle.loads(sent[step].popleft())
+
+    ledger = Ledger()
+    with one_step_at_a_time(record), Index(folder / "stages.duckdb", workers=0, device="cpu") as index:
+        index.add(_WARM_UP)
+        with ledger.recording():
+            count = index.ingest(articles).records
+    sent = {step: deque(map(pickle.dumps, done)) for step, done in results.items()}
+    with one_step_at_a_time(replay), Index(folder / "replay.duckdb", workers=0, device="cpu") as index:
+        index.add(_WARM_UP)
+        with stopwatch() as serial:
+            index.ingest(articles)
+            index.close()
+    return Costs({name: seconds / count for name, seconds in ledger.seconds.items()}, serial / count)
+
+
+def _run_here(pool: Pool, step: str, *arguments: Any) -> Any:
+    return getattr(pool.local, step)(*arguments)
