@@ -1,0 +1,93 @@
+import pytest
+
+from indexer.errors import NotFoundError, UsageError
+from tests.news import event_of, report, reports, story_of
+from tests.rows import column, marked, value
+
+
+def members(index):
+    return index.sql("SELECT article_id, story_id FROM articles ORDER BY 1").to_pylist()
+
+
+def trend(index):
+    return {row["story_id"]: row for row in index.trending().to_pylist()}
+
+
+def test_stories_are_streamed_and_keep_their_ids(index):
+    index.add(reports("quake", 3) + reports("strike", 2))
+    index.add([report("quake", 3), report("quake", 0, id="copy", source="Outlet F")])
+    quake, strike = story_of(index, "quake0"), story_of(index, "strike0")
+    listed = index.stories().select(["story_id", "articles", "sources"]).to_pylist()
+    assert [tuple(row.values()) for row in listed] == [(quake, 5, 4), (strike, 2, 2)]
+    before = members(index)
+    index.recluster(graph=False)
+    index.add([report("quake", 1, title="Valdora lighthouse damaged")])
+    index.reindex()
+    assert members(index) == before and index.check() == []
+
+    story = index.story(quake)
+    assert event_of(index, "quake0") in [event["event_id"] for event in story["timeline"]]
+    assert story["key_events"] == len(story["timeline"])
+    assert story["events"] == value(index, "SELECT count(*) FROM events WHERE story_id = ?", quake)
+    assert [outlet["outlet"] for outlet in story["outlets"]][0] == "Outlet A"
+    for missing in (99, 10**30, -1):
+        with pytest.raises(NotFoundError):
+            index.story(missing)
+
+
+@pytest.mark.parametrize("first", [True, False])
+def test_a_round_up_does_not_join_its_stories(index, first):
+    text = " ".join(report(story, 0)["text"] for story in ("quake", "strike", "bank"))
+    round_up = [{"title": "Monday in brief", "text": text, "published": "2026-03-02T19:00Z"}]
+    news = reports("quake", 2) + reports("strike", 1) + reports("bank", 3)
+    index.add(round_up + news if first else news + round_up)
+    for _ in range(2):
+        assert len({story_of(index, f"{story}0") for story in ("quake", "strike", "bank")}) == 3
+        index.recluster(graph=False)
+
+
+def test_an_article_that_is_rewritten_or_forgotten_leaves_its_story(index):
+    index.add(reports("quake", 3, url=None) + reports("strike", 2))
+    index.add([report("strike", 2, id="quake2")])
+    index.forget("quake0")
+    index.recluster(graph=False)
+    assert story_of(index, "quake2") == story_of(index, "strike0") != story_of(index, "quake1")
+    assert index.check() == []
+
+
+def test_a_merged_story_answers_to_its_old_id(index):
+    index.add(reports("quake", 3) + reports("strike", 2))
+    quake, strike = story_of(index, "quake0"), story_of(index, "strike0")
+    merge = index.merge(event_of(index, "quake0"), event_of(index, "strike0"))
+    index.recluster(graph=False, full=True)
+    assert index.story(strike)["story_id"] == value(index, "SELECT current_story(?)", strike) == quake
+    index.undo(merge["correction_id"])
+    assert story_of(index, "strike0") == story_of(index, "strike1") != story_of(index, "quake0") == quake
+
+
+def test_trending_counts_sources_that_are_new_and_independent(index):
+    copies = [report("bank", 0, day=4, id=f"copy{number}", source=f"Copier {number}") for number in range(6)]
+    index.add(reports("quake", 4) + reports("bank", 2, day=4) + copies + reports("strike", 3, day=4))
+    strike, bank = story_of(index, "strike0"), story_of(index, "bank0")
+    assert [(row["story_id"], row["new_sources"], row["is_new"]) for row in trend(index).values()] == [
+        (strike, 3, True),
+        (bank, 2, True),
+    ]
+    assert sum(trend(index)[bank]["activity"]) == 8
+    assert column(index, "SELECT story_id FROM trending") == [strike, bank]
+
+    # The same outlets had reported the old story, and the fresh one stays on top; together they are not new.
+    index.merge(event_of(index, "quake0"), event_of(index, "strike0"))
+    merged = trend(index)[story_of(index, "strike0")]
+    assert (merged["rank"], merged["new_sources"], merged["is_new"]) == (1, 3, False)
+    with pytest.raises(UsageError):
+        index.trending(float("nan"))
+
+
+def test_undated_articles_without_mentions_or_titles_have_stories(index):
+    assert len(index.stories()) == len(index.trending()) == 0
+    index.add([*reports("quake", 2, published=None, source=None), marked("Nothing at all.")])
+    [story] = index.stories().to_pylist()
+    assert "Valdora" in story["title"] and story["first_seen"] is None
+    assert list(trend(index)) == [story["story_id"]]
+    assert value(index, "SELECT count(*) FROM stories") == 2
