@@ -51,7 +51,8 @@ class Robots:
         site.problem, site.expires = refusal, time.monotonic() + (refusal.retry_after or RETRY_SECONDS)
 
     def _site(self, url: URL) -> _Site:
-        site = self._sites[url.origin()] = self._sites.pop(url.origin(), None) or _Site()
+        # Put back last, so that the site visited longest ago is the one to go.
+        site = self._sites[url.origin()] = self._sites.pop(url.origin(), _Site())
         if len(self._sites) > MAX_SITES:
             del self._sites[next(iter(self._sites))]
         return site

@@ -183,8 +183,20 @@ def test_events(service):
     event = service.http.get(f"/api/events/{top['event_id']}").json()
     assert {mention["source"] for mention in event["mention_list"]} >= {"first", "second"}
     assert service.http.get("/api/events", params={"q": "no such words"}).json() == []
+    assert service.http.get("/api/events", params={"place": "Atlantis"}).json() == []
     assert service.http.get("/api/events", params={"since": "soonish"}).status_code == 400
     assert service.http.get(f"/api/events/{10**30}").status_code == 404
+
+
+def test_a_merged_id_redirects(service):
+    spans = [{"start": 0, "end": 5}]
+    texts = {"m1": "Floods closed the bridge.", "m2": "Talks ended in Geneva."}
+    service.index([{"id": name, "text": text, "mentions": spans} for name, text in texts.items()])
+    ids = service.value("SELECT list(event_id) FROM mentions JOIN articles USING (article_id) WHERE external_id ^@ 'm'")
+    with Index(service.db) as index:
+        index.merge(*ids)
+    answers = {answer.status_code: answer for answer in (service.http.get(f"/api/events/{id_}") for id_ in ids)}
+    assert answers[307].headers["Location"] == f"/api/events/{answers[200].json()['event_id']}"
 
 
 def test_changes_as_pages_and_as_a_stream_that_resumes(service):
