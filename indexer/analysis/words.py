@@ -77,7 +77,7 @@ def parse_words(text: str) -> Words:
 
 def pattern_of(term: str, *, exact: bool = True) -> str:
     """A regular expression for these words in a row, whatever their case, accents and the punctuation between."""
-    words = re.findall(r"[^\s!-/:-@\[-`{-~‘’–—]+", unicodedata.normalize("NFC", term).replace("\0", " "))
+    words = re.findall(r"[^\0\ud800-\udfff\s!-/:-@\[-`{-~‘’–—]+", unicodedata.normalize("NFC", term))
     if not words or len(term) > MAX_CHARACTERS:
         raise UsageError(f"a name in a search needs a letter or digit, and at most {MAX_CHARACTERS} characters")
     body = f"{_NOT_A_LETTER}+".join("".join(map(_any_accent, word)) for word in words)

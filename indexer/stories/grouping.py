@@ -17,7 +17,7 @@ class Rules:
     # Each article of the smaller group should have this many neighbours in the other; those it lacks count as 0.
     expected_ties: int = 3
     # What must be left of the support without the article that gives most of it: a round-up leaves nothing.
-    without_bridge: float = 0.04
+    without_bridge: float = 0.12
 
 
 RULES = Rules()

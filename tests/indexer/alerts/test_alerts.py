@@ -14,11 +14,15 @@ def raised(index, watch):
 
 
 def inquiry(**fields):
-    text = (
-        "Mayor Inés Carrow [opened] an inquiry into the old lighthouse of Valdora on Tuesday. "
-        "A strong earthquake [struck] the port of Valdora on Monday and damaged the old lighthouse."
-    )
-    return marked(text, **{"id": "inquiry", "source": "Outlet F", "published": "2026-03-03T09:00Z"} | fields)
+    title = "Mayor opens inquiry in Valdora"
+    text = "Mayor Inés Carrow opened an inquiry on Tuesday. " + report("quake", 5)["text"].split(". ")[0] + "."
+    return {
+        "id": "inquiry",
+        "source": "Outlet F",
+        "published": "2026-03-03T09:00Z",
+        "title": title,
+        "text": text,
+    } | fields
 
 
 def test_a_story_alerts_once_and_again_only_for_a_new_event(index):
@@ -31,7 +35,7 @@ def test_a_story_alerts_once_and_again_only_for_a_new_event(index):
     expected = ["story quake0", "story strike0", "event inquiry"]
     assert raised(index, watch) == expected
 
-    index.add([inquiry(title="Edited"), report("quake", 3, published="2026-03-01T23:00Z")])
+    index.add([inquiry(title="Mayor orders inquiry in Valdora"), report("quake", 3, published="2026-03-01T23:00Z")])
     index.add([marked("Valdora [hosted] a chess tournament.", id="archive", published="2019-05-05")])
     index.merge(event_of(index, "bank0"), event_of(index, "strike0"))
     index.recluster(graph=False)
