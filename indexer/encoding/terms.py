@@ -12,7 +12,7 @@ LEAD_WORDS = 45
 # TERM.weight holds rarity on this scale until the stream's own counts replace it; TERM.kind's high bits hold a count.
 RARITY_SCALE = 25
 COUNT_SHIFT = 3
-_RARE = 4.0
+_RARE, _VERY_RARE = 4.0, 5.5
 
 
 @dataclass(slots=True)
@@ -36,10 +36,11 @@ class Terms:
         def total(values: np.ndarray) -> np.ndarray:
             return np.bincount(term, values[content], len(keys))
 
-        # The case of a recased word is a guess, so only its role can make it a name.
+        # The case of a recased word is a guess, so only its role or its rarity can make it a name.
         shouted = layout.sentences["shouted"][layout.words["sentence"]] > 0
         capital = (facts["shape"] & lexicon.CAPITAL > 0) | shouted
         named_role = (roles == heads.PLACE) | ((roles == heads.PARTICIPANT) & (facts["rarity"] > _RARE))
+        named_role |= shouted & (facts["rarity"] > _VERY_RARE)
         sure = capital & (_capitals_mean_something(layout, capital) | named_role)
         is_name = total(sure) > total(~capital)
         is_place = is_name & (2 * total(roles == heads.PLACE) >= total(capital))
