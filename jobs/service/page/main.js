@@ -3,7 +3,7 @@
 import { signIn } from "./lib/api.js";
 import { timeZone } from "./lib/format.js";
 import { listenForShortcuts, showShortcuts } from "./lib/keyboard.js";
-import { go, link, refresh, startRouter } from "./lib/router.js";
+import { go, link, startRouter } from "./lib/router.js";
 import { forget, session, takeTokenFromAddress } from "./lib/session.js";
 import { failure } from "./parts/states.js";
 import alertsView from "./views/alerts.js";
@@ -88,7 +88,7 @@ byId("skip").addEventListener("click", () => byId("main").focus());
 byId("shortcuts").addEventListener("click", showShortcuts);
 byId("sign-out").addEventListener("click", () => {
   forget();
-  refresh();
+  location.reload(); // which also drops the results and drafts that views keep
 });
 byId("search").addEventListener("submit", (submission) => {
   submission.preventDefault();

@@ -17,6 +17,7 @@ const BY_PRECISION = {
   day: dates({ ...DATE, timeZone: "UTC" }),
 };
 const WITH_CLOCK = dates({ ...DATE, ...CLOCK });
+const LOCAL_DAY = dates(DATE);
 const numbers = new Intl.NumberFormat(LOCALE);
 const languages = new Intl.DisplayNames(["en"], { type: "language" });
 
@@ -24,7 +25,7 @@ export const timeZone = WITH_CLOCK.resolvedOptions().timeZone;
 
 export const number = (value) => numbers.format(value);
 
-export const percent = (share) => `${Math.round(share * 100)}%`;
+export const scoreText = (score) => score.toFixed(2);
 
 export function count(value, noun, plural = `${noun}s`) {
   return `${number(value)} ${value === 1 ? noun : plural}`;
@@ -64,7 +65,7 @@ export function dateText(moment, precision) {
 
 /** The date alone, on the reader's own calendar if the moment has a time of day. */
 export function shortDayText(moment) {
-  return (hasClock(moment) ? dates(DATE) : BY_PRECISION.day).format(new Date(moment));
+  return (hasClock(moment) ? LOCAL_DAY : BY_PRECISION.day).format(new Date(moment));
 }
 
 export function dayText(moment, precision) {
@@ -96,6 +97,10 @@ function relative(age) {
 export function period(first, last) {
   if (!first) return null;
   if (first === last) return time(first);
-  const format = hasClock(first) && hasClock(last) ? WITH_CLOCK : BY_PRECISION.day;
-  return h("span", format.formatRange(new Date(first), new Date(last)));
+  const [start, end] = [new Date(first), new Date(last)];
+  if (!hasClock(first) || !hasClock(last)) return h("span", BY_PRECISION.day.formatRange(start, end));
+  const exact = WITH_CLOCK.formatRange(start, end);
+  if (Math.abs(Date.now() - end) < DAY) return h("span", { title: exact }, "updated ", time(last));
+  const oneDay = start.toDateString() === end.toDateString();
+  return oneDay ? h("span", exact) : h("span", { title: exact }, LOCAL_DAY.formatRange(start, end));
 }

@@ -22,7 +22,13 @@ export function listenForShortcuts() {
 export function showShortcuts() {
   const rows = Object.entries(SHORTCUTS).map(([key, [what]]) => [key, what]);
   rows.push(["Enter", "Open the item"], ["Ctrl Enter", "Run the query, or match the text"]);
-  openDialog("Keyboard", h("dl.facts", rows.map(([key, what]) => [h("dt", h("kbd", key)), h("dd", what)])));
+  openDialog(
+    "Keyboard",
+    h(
+      "dl.facts",
+      rows.map(([key, what]) => [h("dt", h("kbd", key)), h("dd", what)]),
+    ),
+  );
 }
 
 function step(direction) {

@@ -5,6 +5,9 @@ const SCOPES = ["read", "correct", "admin"];
 
 export const session = { token: localStorage.getItem(KEY), scope: null };
 
+// Signing out in one tab signs out all of them.
+addEventListener("storage", ({ key, newValue }) => key === KEY && !newValue && location.reload());
+
 export function may(scope) {
   return SCOPES.indexOf(session.scope) >= SCOPES.indexOf(scope);
 }

@@ -23,12 +23,14 @@ export function coverageChart(points) {
   const most = Math.ceil(last.articles / 2) * 2;
   const x = (point) => left + 10 + ((new Date(point.time) - start) / (end - start || 1)) * (edge - left - 26);
   const y = (value) => floor - (value / most) * (floor - top);
-  const steps = (name) => `M${x(first)} ${floor}${points.map((point) => `H${x(point)}V${y(point[name])}`).join("")}H${edge}`;
+  const steps = (name) =>
+    `M${x(first)} ${floor}${points.map((point) => `H${x(point)}V${y(point[name])}`).join("")}H${edge}`;
   const gridLine = (value) => [
     svg("path.grid", { d: `M${left} ${y(value)}H${edge}` }),
     svg("text", { x: left - 7, y: y(value) + 4, "text-anchor": "end" }, number(value)),
   ];
-  const told = (point) => `${count(point.sources, "source")} and ${count(point.articles, "article")} by ${dateText(point.time)}`;
+  const told = (point) =>
+    `${count(point.sources, "source")} and ${count(point.articles, "article")} by ${dateText(point.time)}`;
   const dot = (point) => svg("circle.dot", { cx: x(point), cy: y(point.sources), r: 3.5 }, svg("title", told(point)));
   const tick = ({ time }, at, anchor) =>
     [shortDayText(time), clockText(time)].map((text, line) =>
@@ -49,6 +51,7 @@ export function coverageChart(points) {
 }
 
 export function legend(entries) {
-  const entry = ([kind, label]) => h("span", svg("svg", { viewBox: "0 0 22 6" }, svg(`path.${kind}`, { d: "M0 3H22" })), label);
+  const entry = ([kind, label]) =>
+    h("span", svg("svg", { viewBox: "0 0 22 6" }, svg(`path.${kind}`, { d: "M0 3H22" })), label);
   return h("figcaption.legend", Object.entries(entries).map(entry));
 }

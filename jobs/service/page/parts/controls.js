@@ -24,7 +24,8 @@ export function actionButton(label, action, selector = "button") {
 export function copyButton(label = "Copy link", text = () => location.href) {
   return actionButton(label, async () => {
     // Browsers give the clipboard only to HTTPS and to localhost.
-    if (!navigator.clipboard) return openDialog(label, h("input", { value: text(), readonly: true, "aria-label": label }));
+    if (!navigator.clipboard)
+      return openDialog(label, h("input", { value: text(), readonly: true, "aria-label": label }));
     await navigator.clipboard.writeText(text());
     return toast("Copied.");
   });
@@ -64,13 +65,19 @@ export function section(title, ...content) {
 
 /** A line of small facts, with dots between them. */
 export function meta(...items) {
-  return h("p.meta", present(items).map((item) => h("span", item)));
+  return h(
+    "p.meta",
+    present(items).map((item) => h("span", item)),
+  );
 }
 
 /** `[name, value]` rows; those without a value are left out. */
 export function facts(rows) {
   const known = rows.filter(([, value]) => present([value]).length);
-  return h("dl.facts", known.map(([name, value]) => [h("dt", name), h("dd", value)]));
+  return h(
+    "dl.facts",
+    known.map(([name, value]) => [h("dt", name), h("dd", value)]),
+  );
 }
 
 export function badge(text, tone = "plain", title = null) {

@@ -14,12 +14,16 @@ import { quote } from "./text.js";
 const TYPING_PAUSE_MILLISECONDS = 250;
 const QUOTED_MENTIONS = 3;
 
-const noteField = () => field("Note", h("input", { name: "note", maxlength: 500 }), "Optional. Kept with the correction.");
+const noteField = () =>
+  field("Note", h("input", { name: "note", maxlength: 500 }), "Optional. Kept with the correction.");
 const LASTING = "This holds through later reclustering, and can be undone.";
 
 export function split(mentions) {
   const body = [
-    h("ul.plain", mentions.slice(0, QUOTED_MENTIONS).map((mention) => h("li", quote(mention)))),
+    h(
+      "ul.plain",
+      mentions.slice(0, QUOTED_MENTIONS).map((mention) => h("li", quote(mention))),
+    ),
     h("p.quiet", `${count(mentions.length, "mention moves", "mentions move")} into a new event. ${LASTING}`),
     noteField(),
   ];
@@ -34,7 +38,10 @@ export function split(mentions) {
 
 export function merge(first, second) {
   const body = [
-    h("ul.plain", [first, second].map((event) => h("li", eventSummary(event)))),
+    h(
+      "ul.plain",
+      [first, second].map((event) => h("li", eventSummary(event))),
+    ),
     h("p.quiet", `They become one event. ${LASTING}`),
     noteField(),
   ];
@@ -53,7 +60,11 @@ export function chooseMerge(event) {
     try {
       const others = (await findEvents(words, event, signal)).filter((other) => other.event_id !== event.event_id);
       const option = (other) =>
-        h("label", h("input", { type: "radio", name: "other", value: other.event_id, required: true }), eventSummary(other));
+        h(
+          "label",
+          h("input", { type: "radio", name: "other", value: other.event_id, required: true }),
+          eventSummary(other),
+        );
       fill(candidates, others.length ? others.map(option) : h("p.quiet", "No other event matches."));
     } catch (error) {
       if (!signal.aborted) fill(candidates, problem(error));
@@ -64,7 +75,10 @@ export function chooseMerge(event) {
     clearTimeout(timer);
     timer = setTimeout(offer, TYPING_PAUSE_MILLISECONDS, target.value.trim());
   };
-  const search = field("Find the other event", h("input", { type: "search", placeholder: "Words, or #number", oninput }));
+  const search = field(
+    "Find the other event",
+    h("input", { type: "search", placeholder: "Words, or #number", oninput }),
+  );
   offer("");
   openDialog("Merge with another event", [search, candidates, noteField()], {
     confirm: "Merge",
@@ -111,8 +125,18 @@ export function correctionRow(correction) {
   return h(
     "li.row.compact",
     { class: undone && "undone" },
-    h("p", kind === "merge" ? [h("strong", "Merged "), other, " into ", subject] : [h("strong", "Split "), subject, " from ", other]),
+    h(
+      "p",
+      kind === "merge"
+        ? [h("strong", "Merged "), other, " into ", subject]
+        : [h("strong", "Split "), subject, " from ", other],
+    ),
     note && h("p.quiet", { dir: "auto" }, h("q", note)),
-    meta(`No. ${correction.correction_id}`, author, time(made), undone ? badge("undone") : may("correct") && undoButton(correction)),
+    meta(
+      `No. ${correction.correction_id}`,
+      author,
+      time(made),
+      undone ? badge("undone") : may("correct") && undoButton(correction),
+    ),
   );
 }

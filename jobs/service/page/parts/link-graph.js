@@ -1,7 +1,7 @@
 // An event's mentions and the links between them.
 
 import { h, svg } from "../lib/dom.js";
-import { count, percent } from "../lib/format.js";
+import { count, scoreText } from "../lib/format.js";
 import { legend } from "./charts.js";
 import { eventAddress, outletName, whyAddress } from "./rows.js";
 
@@ -24,7 +24,7 @@ export function linkGraph({ event_id: eventId, nodes, edges, truncated }) {
   const drawn = [...byModel.slice(0, MOST_MODEL_LINKS), ...links.filter(({ origin }) => origin !== "pair")];
   const line = ({ a, b, origin, score, mention_a, mention_b }) => {
     const d = `M${a.x} ${a.y}L${b.x} ${b.y}`;
-    const title = svg("title", `${a.node.phrase} – ${b.node.phrase}: ${ORIGINS[origin]}, ${percent(score)}`);
+    const title = svg("title", `${a.node.phrase} – ${b.node.phrase}: ${ORIGINS[origin]}, ${scoreText(score)}`);
     const href = whyAddress(mention_a, mention_b);
     return svg("a", { href, tabindex: -1 }, title, svg("path.target", { d }), svg(`path.${origin}`, { d }));
   };
@@ -45,8 +45,15 @@ export function linkGraph({ event_id: eventId, nodes, edges, truncated }) {
     [...points.values()].map(dot),
     labels([...points.values()]),
   );
-  const shown = Object.entries(ORIGINS).filter(([kind]) => kind !== "user" || links.some(({ origin }) => origin === kind));
-  return h("figure", picture, legend(Object.fromEntries(shown)), truncated && h("small", `The first ${nodes.length} mentions.`));
+  const shown = Object.entries(ORIGINS).filter(
+    ([kind]) => kind !== "user" || links.some(({ origin }) => origin === kind),
+  );
+  return h(
+    "figure",
+    picture,
+    legend(Object.fromEntries(shown)),
+    truncated && h("small", `The first ${nodes.length} mentions.`),
+  );
 }
 
 /** Points push each other away and links pull them together. No chance is involved, so the picture never changes. */
@@ -97,7 +104,8 @@ function labels(points) {
   for (const { node, x, y } of points) {
     const characters = [...(node.phrase ?? "")];
     const text = characters.slice(0, LABEL_CHARACTERS).join("") + (characters.length > LABEL_CHARACTERS ? "…" : "");
-    const collides = (other) => Math.abs(other.y - y) < 13 && Math.abs(other.x - x) < 3.3 * (other.text.length + text.length);
+    const collides = (other) =>
+      Math.abs(other.y - y) < 13 && Math.abs(other.x - x) < 3.3 * (other.text.length + text.length);
     const repeats = (other) => points.length > 16 && other.text.toLowerCase() === text.toLowerCase();
     if (!placed.some((other) => collides(other) || repeats(other))) placed.push({ text, x, y });
   }

@@ -30,7 +30,11 @@ export function storyRow(story) {
     headline(storyAddress(story.story_id), storyTitle(story)),
     story.summary && h("p.summary", { dir: "auto" }, story.summary),
     meta(reach(story), period(story.first_seen, story.last_seen)),
-    story.outlets?.length > 0 && h("p.chips", story.outlets.map((outlet) => badge(outlet))),
+    story.outlets?.length > 0 &&
+      h(
+        "p.chips",
+        story.outlets.map((outlet) => badge(outlet)),
+      ),
   );
 }
 

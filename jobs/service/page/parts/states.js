@@ -7,7 +7,11 @@ import { refresh } from "../lib/router.js";
 const TOAST_MILLISECONDS = 10_000;
 
 export function empty(title, ...advice) {
-  return h(".state", h("h2", title), advice.map((line) => (typeof line === "string" ? h("p", line) : line)));
+  return h(
+    ".state",
+    h("h2", title),
+    advice.map((line) => (typeof line === "string" ? h("p", line) : line)),
+  );
 }
 
 export function problem(error) {

@@ -28,5 +28,11 @@ export function quote(mention) {
   let [before, after] = [cut(start - CONTEXT_CHARACTERS, start), cut(end, end + CONTEXT_CHARACTERS)];
   if (start > CONTEXT_CHARACTERS) before = before.replace(/^\S{0,20}/u, "…");
   if (characters.length > end + CONTEXT_CHARACTERS) after = after.replace(/\S{0,20}$/u, "…");
-  return h("q.sentence", { ...attributes, class: mention.field === "title" && "in-title" }, before, h("mark", cut(start, end)), after);
+  return h(
+    "q.sentence",
+    { ...attributes, class: mention.field === "title" && "in-title" },
+    before,
+    h("mark", cut(start, end)),
+    after,
+  );
 }

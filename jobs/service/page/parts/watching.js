@@ -14,7 +14,7 @@ export function watchButton(label, wanted = {}) {
 function askForWatch(wanted) {
   const input = (name, more) => h("input", { name, value: wanted[name], maxlength: 200, ...more });
   const search = [
-    field("Words", input("words", { placeholder: "flood OR “storm surge”" })),
+    field("Words", input("words", { placeholder: 'flood OR "storm surge"' })),
     h(
       ".fields",
       field("Participant", input("participant")),
@@ -25,7 +25,12 @@ function askForWatch(wanted) {
   const body = [
     wanted.event_id ? h("p.quiet", "You get an alert when the story of this event moves on.") : search,
     field("Name", input("name"), "Optional."),
-    may("admin") && field("Webhook", input("webhook", { type: "url", maxlength: 2000, placeholder: "https://…" }), "Optional. Each alert is posted there, signed."),
+    may("admin") &&
+      field(
+        "Webhook",
+        input("webhook", { type: "url", maxlength: 2000, placeholder: "https://…" }),
+        "Optional. Each alert is posted there, signed.",
+      ),
   ];
   openDialog(wanted.event_id ? "Watch this event" : "Watch a search", body, {
     confirm: "Watch",
@@ -44,6 +49,9 @@ function showSecret(secret) {
   openDialog("The webhook’s secret", [
     h("p", "Your receiver checks each alert’s signature with this secret. It is shown only now."),
     h("input.code", { value: secret, readonly: true, "aria-label": "Secret" }),
-    h(".actions", copyButton("Copy the secret", () => secret)),
+    h(
+      ".actions",
+      copyButton("Copy the secret", () => secret),
+    ),
   ]);
 }

@@ -9,7 +9,11 @@ import { eventAddress, headline, storyAddress } from "../parts/rows.js";
 import { empty } from "../parts/states.js";
 import { watchButton } from "../parts/watching.js";
 
-const DELIVERY = { waiting: ["webhook waiting", "warn"], failed: ["webhook failed", "bad"], delivered: ["sent", "good"] };
+const DELIVERY = {
+  waiting: ["webhook waiting", "warn"],
+  failed: ["webhook failed", "bad"],
+  delivered: ["sent", "good"],
+};
 
 export default async function alertsView({ query, signal }) {
   const watches = await get("watches", {}, signal);
@@ -21,8 +25,13 @@ export default async function alertsView({ query, signal }) {
     actions: [chosen && h("a.button", { href: link("/alerts") }, "All watches"), watchButton("New watch")],
   });
   if (!watches.length) {
-    const how = may("correct") ? "Choose “Watch” on any search, story or event." : "Your token can read alerts, but not save a watch.";
-    return [top, empty("Nothing is watched yet", how, "Alerts appear here, in an Atom feed and, if you wish, at a webhook.")];
+    const how = may("correct")
+      ? "Choose “Watch” on any search, story or event."
+      : "Your token can read alerts, but not save a watch.";
+    return [
+      top,
+      empty("Nothing is watched yet", how, "Alerts appear here, in an Atom feed and, if you wish, at a webhook."),
+    ];
   }
   const none = empty("No alerts yet", "The first comes when a matching story arrives.");
   return [
@@ -58,7 +67,9 @@ function watchRow(watch) {
       least > 1 && `from ${least} sources`,
       watch.webhook && `posts to ${watch.webhook}`,
     ),
-    watch.undelivered > 0 && watch.last_error && h("small.bad", `${watch.undelivered} not delivered: ${watch.last_error}`),
+    watch.undelivered > 0 &&
+      watch.last_error &&
+      h("small.bad", `${watch.undelivered} not delivered: ${watch.last_error}`),
     meta(
       subject,
       h("button.link", { onclick: () => showFeed(watch) }, "Atom feed"),
@@ -70,12 +81,19 @@ function watchRow(watch) {
 /** A feed's address holds a token and is handed to other software, so it never gets one that can change anything. */
 function showFeed(watch) {
   const safe = !may("correct");
-  const address = new URL(`.${watch.feed}?token=${safe ? encodeURIComponent(session.token) : "TOKEN"}`, location.href).href;
-  const advice = ["In place of TOKEN, put one that can only read: ", h("code", "corefeed tokens add reader --scope read")];
+  const address = new URL(`.${watch.feed}?token=${safe ? encodeURIComponent(session.token) : "TOKEN"}`, location.href)
+    .href;
+  const advice = [
+    "In place of TOKEN, put one that can only read: ",
+    h("code", "corefeed tokens add reader --scope read"),
+  ];
   openDialog("Follow in a feed reader", [
     h("input.code", { value: address, readonly: true, "aria-label": "The feed’s address" }),
     h("p.quiet", safe ? "This address holds your token. Keep it to yourself." : advice),
-    h(".actions", copyButton("Copy the address", () => address)),
+    h(
+      ".actions",
+      copyButton("Copy the address", () => address),
+    ),
   ]);
 }
 

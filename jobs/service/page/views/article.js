@@ -18,9 +18,16 @@ export default async function articleView({ id, query, signal }) {
     };
     return h(others ? "a.span.shared" : "a.span", attributes, phrase);
   };
-  const marked = (field) => withSpans(article[field], article.mention_list.filter((one) => one.field === field), mentionLink);
-  const story = article.story_id && h("a", { href: rows.storyAddress(article.story_id) }, article.story_title ?? "See the story");
-  const original = article.duplicate_of && h("a", { href: rows.articleAddress(article.duplicate_of) }, "an earlier article");
+  const marked = (field) =>
+    withSpans(
+      article[field],
+      article.mention_list.filter((one) => one.field === field),
+      mentionLink,
+    );
+  const story =
+    article.story_id && h("a", { href: rows.storyAddress(article.story_id) }, article.story_title ?? "See the story");
+  const original =
+    article.duplicate_of && h("a", { href: rows.articleAddress(article.duplicate_of) }, "an earlier article");
   return [
     heading({
       kicker: [h("b", "Article"), story && ["in the story ", story]],
@@ -34,8 +41,11 @@ export default async function articleView({ id, query, signal }) {
       h(
         "article.stack",
         original && h("p.notice", "This is a copy of ", original, "."),
-        ["teaser", "unfetched"].includes(article.text_status) && h("p.notice", "The index has only this article’s teaser."),
-        article.text ? h(".prose", { lang: article.lang, dir: "auto" }, marked("text")) : h("p.quiet", "The index holds no text for this article."),
+        ["teaser", "unfetched"].includes(article.text_status) &&
+          h("p.notice", "The index has only this article’s teaser."),
+        article.text
+          ? h(".prose", { lang: article.lang, dir: "auto" }, marked("text"))
+          : h("p.quiet", "The index holds no text for this article."),
       ),
       h("aside", section("Also reported elsewhere", sharedEvents(article.mention_list)), key()),
     ),
@@ -52,13 +62,22 @@ function sharedEvents(mentions) {
     const headline = rows.headline(rows.eventAddress(event_id, mention), rows.eventTitle({ event_id, title }));
     return h("li.row.compact", headline, meta(h("strong", count(articles, "article")), phrases));
   };
-  return gradually(h("ol"), events.sort((a, b) => b[0].event_articles - a[0].event_articles), row, SIDE_ITEMS);
+  return gradually(
+    h("ol"),
+    events.sort((a, b) => b[0].event_articles - a[0].event_articles),
+    row,
+    SIDE_ITEMS,
+  );
 }
 
 function key() {
   const entry = (selector, sample, meaning) => h("li", h("small", h(selector, sample), meaning));
   return section(
     "Key",
-    h("ul.plain", entry("span.span.shared", "Marked", ": other articles report it too"), entry("span.span", "Dotted", ": only this article does")),
+    h(
+      "ul.plain",
+      entry("span.span.shared", "Marked", ": other articles report it too"),
+      entry("span.span", "Dotted", ": only this article does"),
+    ),
   );
 }

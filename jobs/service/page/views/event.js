@@ -27,7 +27,8 @@ export default async function eventView({ id, query, signal }) {
   if (String(event.event_id) !== id) rewrite(address());
 
   const title = rows.eventTitle(event);
-  const story = event.story_id && h("a", { href: rows.storyAddress(event.story_id) }, event.story_title ?? "See the whole story");
+  const story =
+    event.story_id && h("a", { href: rows.storyAddress(event.story_id) }, event.story_title ?? "See the whole story");
   const figures = [
     coverage.over_time.length > 1 && section("Coverage over time", coverageChart(coverage.over_time)),
     graph.nodes.length > 1 && section("Link graph", linkGraph(graph)),
@@ -54,11 +55,20 @@ export default async function eventView({ id, query, signal }) {
         section(
           "Mentions",
           mentionList(event, Number(query.mention)),
-          unlisted > 0 && limit < MOST_MENTIONS && h("button.more", { onclick: showAll }, `Show more (${number(unlisted)} left)`),
-          unlisted > 0 && limit === MOST_MENTIONS && h("p.notice", `${count(unlisted, "later mention")} can be read in SQL.`),
+          unlisted > 0 &&
+            limit < MOST_MENTIONS &&
+            h("button.more", { onclick: showAll }, `Show more (${number(unlisted)} left)`),
+          unlisted > 0 &&
+            limit === MOST_MENTIONS &&
+            h("p.notice", `${count(unlisted, "later mention")} can be read in SQL.`),
         ),
       ),
-      h("aside", outlets(coverage), corrections.length > 0 && section("Corrections", h("ol", corrections.map(correctionRow))), changes(history)),
+      h(
+        "aside",
+        outlets(coverage),
+        corrections.length > 0 && section("Corrections", h("ol", corrections.map(correctionRow))),
+        changes(history),
+      ),
     ),
   ];
 }
@@ -71,7 +81,14 @@ function keyFacts(event, { reported }) {
     ["Who", rows.searchLinks("participant", event.participants)],
     ["Where", rows.searchLinks("place", event.places)],
     ["When", event.happened && dayText(event.happened, "day")],
-    ["First report", first.length > 0 && [firstLink(first[0]), h("small.line", time(first[0].first_report, first[0].published_precision)), tied]],
+    [
+      "First report",
+      first.length > 0 && [
+        firstLink(first[0]),
+        h("small.line", time(first[0].first_report, first[0].published_precision)),
+        tied,
+      ],
+    ],
     ["Number", `#${event.event_id}`],
   ]);
 }
@@ -81,28 +98,44 @@ function mentionList(event, revealed) {
   const { box, bar } = selection((chosen) => selectedMentions(chosen, event));
   const mentionRow = (mention) => {
     const other = mentions[mention === mentions[0] ? 1 : 0];
-    const why = other && { href: rows.whyAddress(other.mention_id, mention.mention_id), title: "Why this mention is in this event" };
+    const why = other && {
+      href: rows.whyAddress(other.mention_id, mention.mention_id),
+      title: "Why this mention is in this event",
+    };
     return h(
       "li.mention",
       { "data-reveal": mention.mention_id === revealed },
       other && box(mention, `“${mention.phrase}” in ${rows.outletName(mention)}`),
-      h("a.context", { href: rows.articleAddress(mention.article_id, mention.mention_id), "data-item": true }, quote(mention)),
+      h(
+        "a.context",
+        { href: rows.articleAddress(mention.article_id, mention.mention_id), "data-item": true },
+        quote(mention),
+      ),
       why && h("a.why", why, "Why?"),
     );
   };
   const report = (own) => {
     const [first] = own;
     const headline = !own.some((mention) => mention.field === "title") && first.title;
-    return h("li.report", rows.byline(first, headline, outsideLink(first.url, "Original")), h("ul", own.map(mentionRow)));
+    return h(
+      "li.report",
+      rows.byline(first, headline, outsideLink(first.url, "Original")),
+      h("ul", own.map(mentionRow)),
+    );
   };
-  return [h("ol", [...Map.groupBy(mentions, (mention) => mention.article_id).values()].map(report)), bar];
+  return [
+    h("ol", [...Map.groupBy(mentions, (mention) => mention.article_id).values()].map(report)),
+    mentions.length > 1 && h("p.tip", "Tick mentions to compare them, or to split them out."),
+    bar,
+  ];
 }
 
 function selectedMentions(chosen, event) {
   const whole = chosen.length === event.mentions;
   return [
     h("span", count(chosen.length, "mention")),
-    chosen.length === 2 && h("a.button", { href: rows.whyAddress(chosen[0].mention_id, chosen[1].mention_id) }, "Why joined?"),
+    chosen.length === 2 &&
+      h("a.button", { href: rows.whyAddress(chosen[0].mention_id, chosen[1].mention_id) }, "Why joined?"),
     may("correct") && !whole && h("button.primary", { onclick: () => split(chosen) }, "Split out"),
   ];
 }
@@ -111,7 +144,12 @@ function outlets({ reported, silent }) {
   const reportRow = (report) =>
     h(
       "li",
-      h("span", h("a", { href: rows.articleAddress(report.first_article_id) }, rows.outletName(report)), " ", !report.independent && badge("copy")),
+      h(
+        "span",
+        h("a", { href: rows.articleAddress(report.first_article_id) }, rows.outletName(report)),
+        " ",
+        !report.independent && badge("copy"),
+      ),
       h("small", delay(report, reported[0])),
     );
   const silentRow = ({ outlet }) => h("li", badge(outlet));
@@ -139,6 +177,11 @@ function changes(history) {
     if (kind === "split") return [other(otherId), " split from ", other(id)];
     return `#${id} ${kind}`;
   };
-  const row = (change) => h("li", h("span", told(change), h("small.line", causes[change.cause] ?? "by a person")), h("small", time(change.changed)));
+  const row = (change) =>
+    h(
+      "li",
+      h("span", told(change), h("small.line", causes[change.cause] ?? "by a person")),
+      h("small", time(change.changed)),
+    );
   return history.length > 0 && section("History", gradually(h("ol.ledger"), history, row, SIDE_ITEMS / 2));
 }

@@ -24,7 +24,10 @@ export default async function healthView({ signal }) {
   return [
     heading({ title: "Health", actions }),
     verdict(status, feeds),
-    h("dl.tiles", ["articles", "mentions", "events", "outlets"].map((name) => tile(name, status[name]))),
+    h(
+      "dl.tiles",
+      ["articles", "mentions", "events", "outlets"].map((name) => tile(name, status[name])),
+    ),
     h(
       ".columns",
       h("div", section("Feeds", feedTable(feeds)), section("Recent jobs", runTable(runs.rows))),
@@ -64,7 +67,8 @@ function indexFacts(status) {
 }
 
 function feedTable(feeds) {
-  if (!feeds.length) return empty("No feeds yet", "Add an RSS, Atom or JSON feed, and its articles are indexed as they appear.");
+  if (!feeds.length)
+    return empty("No feeds yet", "Add an RSS, Atom or JSON feed, and its articles are indexed as they appear.");
   const name = (feed) => [
     h("strong", feed.title ?? feed.source),
     h("small.line", outsideLink(feed.url, feed.url)),
@@ -79,7 +83,11 @@ function feedTable(feeds) {
     may("admin") && { name: "", cell: (feed) => h("button.link", { onclick: () => removeFeed(feed) }, "Remove") },
   ];
   const rank = (feed) => WORST_FIRST.indexOf(feed.health);
-  return table("Feeds", columns.filter(Boolean), feeds.toSorted((a, b) => rank(a) - rank(b)));
+  return table(
+    "Feeds",
+    columns.filter(Boolean),
+    feeds.toSorted((a, b) => rank(a) - rank(b)),
+  );
 }
 
 function runTable(runs) {
@@ -89,7 +97,7 @@ function runTable(runs) {
     { name: "Outcome", cell: (run) => badge(run.outcome, TONES[run.outcome]) },
     { name: "Started", cell: (run) => time(run.started) },
     { name: "Took", cell: (run) => run.ended && duration(new Date(run.ended) - new Date(run.started)), numeric: true },
-    { name: "Result", cell: (run) => run.error ?? countsText(run.counts) },
+    { name: "Result", cell: (run) => h("span", run.error ?? countsText(run.counts)) },
   ];
   return table("Recent jobs", columns, runs);
 }

@@ -1,6 +1,6 @@
 import { post } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { percent } from "../lib/format.js";
+import { scoreText } from "../lib/format.js";
 import { field, heading, section, submitOnControlEnter } from "../parts/controls.js";
 import { eventAddress, eventRow, eventTitle } from "../parts/rows.js";
 import { empty, problem } from "../parts/states.js";
@@ -11,7 +11,11 @@ let latest = { text: "", published: "" };
 
 export default function matchView({ signal }) {
   const placeholder = "A draft, a press release, a tip…";
-  const text = h("textarea", { name: "text", rows: 7, required: true, dir: "auto", placeholder, onkeydown: submitOnControlEnter }, latest.text);
+  const text = h(
+    "textarea",
+    { name: "text", rows: 7, required: true, dir: "auto", placeholder, onkeydown: submitOnControlEnter },
+    latest.text,
+  );
   const date = h("input", { name: "published", type: "date", value: latest.published });
   const output = h(".results", { "aria-live": "polite" }, latest.found && result(latest));
 
@@ -28,12 +32,19 @@ export default function matchView({ signal }) {
   }
 
   return [
-    heading({ title: "Match a text", below: h("p.quiet", "See which known events a text mentions, in any language. Nothing is stored.") }),
+    heading({
+      title: "Match a text",
+      below: h("p.quiet", "See which known events a text mentions, in any language. Nothing is stored."),
+    }),
     h(
       "form.stack",
       { onsubmit: submit },
       field("Text", text),
-      h(".bar.level", field("Written on (optional)", date), h(".actions", h("kbd.hint", "Ctrl Enter"), h("button.primary", "Find its events"))),
+      h(
+        ".bar.level",
+        field("Written on (optional)", date),
+        h(".actions", h("kbd.hint", "Ctrl Enter"), h("button.primary", "Find its events")),
+      ),
     ),
     output,
   ];
@@ -41,15 +52,39 @@ export default function matchView({ signal }) {
 
 function result({ text, found: { mentions, events } }) {
   if (!events.length) {
-    const why = mentions.length ? "The text speaks of events, but of none that the index holds." : "No event was found in the text.";
+    const why = mentions.length
+      ? "The text speaks of events, but of none that the index holds."
+      : "No event was found in the text.";
     return empty("Nothing known", why, "Names, places and a date make a match more likely.");
   }
   const titles = new Map(events.map((event) => [event.event_id, eventTitle(event)]));
   const span = ({ event_id: id }, phrase) =>
-    id ? h("a.span.shared", { href: eventAddress(id), title: titles.get(id) }, phrase) : h("span.span", { title: "Not in the index" }, phrase);
+    id
+      ? h("a.span.shared", { href: eventAddress(id), title: titles.get(id) }, phrase)
+      : h("span.span", { title: "Not in the index" }, phrase);
   return h(
     ".columns",
-    section("Your text", h(".prose", { dir: "auto" }, withSpans(text, mentions.filter(({ field }) => field === "text"), span))),
-    h("aside", section("Known events", h("ol", events.map((event) => eventRow(event, `${percent(event.score)} match`))))),
+    section(
+      "Your text",
+      h(
+        ".prose",
+        { dir: "auto" },
+        withSpans(
+          text,
+          mentions.filter(({ field }) => field === "text"),
+          span,
+        ),
+      ),
+    ),
+    h(
+      "aside",
+      section(
+        "Known events",
+        h(
+          "ol",
+          events.map((event) => eventRow(event, `score ${scoreText(event.score)}`)),
+        ),
+      ),
+    ),
   );
 }

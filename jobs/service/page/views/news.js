@@ -60,9 +60,19 @@ function front([stories, trending, events], all) {
     ".columns",
     section("Top stories", h("ol.stories", stories.map(storyRow))),
     h(
-      "aside",
-      section("Trending", trending.length ? h("ol", trending.map(trendRow)) : h("p.quiet", "No story is gaining sources.")),
-      events.length > 0 && section("Most reported events", h("ol", events.map((event) => eventRow(event)))),
+      "aside.beside-news",
+      section(
+        "Trending",
+        trending.length ? h("ol.trends", trending.map(trendRow)) : h("p.quiet", "No story is gaining sources."),
+      ),
+      events.length > 0 &&
+        section(
+          "Most reported events",
+          h(
+            "ol",
+            events.map((event) => eventRow(event)),
+          ),
+        ),
     ),
   );
 }

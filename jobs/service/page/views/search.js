@@ -24,11 +24,16 @@ export default async function searchView({ query, signal }) {
   const { q: words, participant, place, source, lang } = search;
   const subject = present([words, participant, place, source]).join(", ");
   const watchable = !search.meaning && (words || participant || place);
-  const actions = asked && [watchable && watchButton("Watch this search", { words, participant, place, source, lang }), copyButton()];
+  const actions = asked && [
+    watchable && watchButton("Watch this search", { words, participant, place, source, lang }),
+    copyButton(),
+  ];
   return [
     heading({ kicker: subject && h("b", "Search"), title: subject || "Search", actions }),
     searchForm(search),
-    asked ? await results(search, Math.min(Number(query.limit) || PAGE, MOST), signal) : advice("What are you looking for?"),
+    asked
+      ? await results(search, Math.min(Number(query.limit) || PAGE, MOST), signal)
+      : advice("What are you looking for?"),
   ];
 }
 
@@ -37,7 +42,8 @@ function searchForm(search) {
     submission.preventDefault();
     go(link("/search", Object.fromEntries(new FormData(submission.target))));
   };
-  const filter = ([name, [label, more]]) => field(label, h("input", { name, value: search[name], maxlength: 300, ...more }));
+  const filter = ([name, [label, more]]) =>
+    field(label, h("input", { name, value: search[name], maxlength: 300, ...more }));
   const mode = choice("meaning", { "": "By words", true: "By meaning" }, search.meaning);
   mode.ariaLabel = "How to search";
   return h(
@@ -68,10 +74,20 @@ async function results(search, limit, signal) {
     return problem(error);
   }
   if (!stories.length && !events.length) {
-    const byMeaning = h("a.button.primary", { href: link("/search", { ...search, meaning: true }) }, "Search by meaning");
+    const byMeaning = h(
+      "a.button.primary",
+      { href: link("/search", { ...search, meaning: true }) },
+      "Search by meaning",
+    );
     return advice("Nothing matches", search.q && !search.meaning && byMeaning);
   }
-  const list = (rows, draw, none) => (rows.length ? h("ol", rows.map((row) => draw(row))) : h("p.quiet", none));
+  const list = (rows, draw, none) =>
+    rows.length
+      ? h(
+          "ol",
+          rows.map((row) => draw(row)),
+        )
+      : h("p.quiet", none);
   const mayBeMore = limit < MOST && Math.max(stories.length, events.length) === limit;
   return [
     h(
@@ -79,7 +95,12 @@ async function results(search, limit, signal) {
       section("Stories", list(stories, storyRow, "No story matches.")),
       section("Events", list(events, eventRow, "No event matches.")),
     ),
-    mayBeMore && h("button.more", { onclick: () => go(link("/search", { ...search, limit: limit + 2 * PAGE }), { stay: true }) }, "Show more"),
+    mayBeMore &&
+      h(
+        "button.more",
+        { onclick: () => go(link("/search", { ...search, limit: limit + 2 * PAGE }), { stay: true }) },
+        "Show more",
+      ),
   ];
 }
 

@@ -57,7 +57,11 @@ export default function sqlView({ query, signal }) {
 
   const views = h("div", h("p.quiet", "Loading…"));
   ask(COLUMNS_OF_VIEWS, signal).then(
-    ({ rows }) => fill(views, rows.map((view) => viewEntry(view, run))),
+    ({ rows }) =>
+      fill(
+        views,
+        rows.map((view) => viewEntry(view, run)),
+      ),
     (error) => fill(views, h("p.quiet", error.message)),
   );
   const example = ({ title, query }) => h("li", h("button.link", { onclick: () => run(query) }, title));
@@ -94,16 +98,20 @@ function viewEntry({ name, columns }, run) {
 
 function result({ columns, rows, truncated, text, milliseconds }) {
   if (!rows.length) return empty("No rows", "The query ran, and nothing matched it.");
+  // Columns that share a name have different keys in the rows.
+  const names = new Set(columns).size < columns.length ? Object.keys(rows[0]) : columns;
   const column = (name) => ({
     name,
     cell: (row) => cell(name, row[name]),
     numeric: rows.some((row) => ["number", "bigint"].includes(typeof row[name])),
   });
-  const size = truncated ? `The first ${number(rows.length)} rows; the service gives no more` : count(rows.length, "row");
+  const size = truncated
+    ? `The first ${number(rows.length)} rows; the service gives no more`
+    : count(rows.length, "row");
   const buttons = Object.keys(DOWNLOADS).map((kind) => actionButton(kind, () => save(text, kind), "button.small"));
   return [
     h(".bar", meta(size, duration(milliseconds)), h(".actions", h("span.meta", "Download"), buttons)),
-    table("Result", columns.map(column), rows),
+    table("Result", names.map(column), rows),
   ];
 }
 
@@ -121,7 +129,8 @@ function cell(name, value) {
     return h("a", { href: link(`/${LINKED_COLUMNS[name]}/${value}`) }, value);
   }
   const text = typeof value === "object" ? JSON.stringify(value, asDigits) : String(value);
-  if (text.length <= CELL_CHARACTERS) return outsideLink(text, text) ?? h("span", { class: text.length < 30 && "tight" }, text);
+  if (text.length <= CELL_CHARACTERS)
+    return outsideLink(text, text) ?? h("span", { class: text.length < 30 && "tight" }, text);
   return h("details", h("summary", `${text.slice(0, CELL_CHARACTERS)}…`), text);
 }
 

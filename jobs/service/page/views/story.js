@@ -1,9 +1,9 @@
 import { get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { clockText, count, dayText, number, period, time } from "../lib/format.js";
-import { go, link, rewrite } from "../lib/router.js";
+import { go, rewrite } from "../lib/router.js";
 import { may } from "../lib/session.js";
-import { actionButton, copyButton, gradually, heading, meta, section, tabs } from "../parts/controls.js";
+import { actionButton, copyButton, gradually, heading, meta, section } from "../parts/controls.js";
 import { merge } from "../parts/correcting.js";
 import * as rows from "../parts/rows.js";
 import { selection } from "../parts/selection.js";
@@ -13,17 +13,10 @@ import { watchButton } from "../parts/watching.js";
 const EVENTS_AT_A_TIME = 60;
 const SIDE_ITEMS = 12;
 
-export default async function storyView({ id, query, signal }) {
+export default async function storyView({ id, signal }) {
   const story = await get(`stories/${id}`, {}, signal);
-  const address = (more) => link(`/story/${story.story_id}`, more);
-  if (String(story.story_id) !== id) rewrite(address(query));
+  if (String(story.story_id) !== id) rewrite(rows.storyAddress(story.story_id));
 
-  const main = story.timeline.filter((event) => event.lead_articles > 0);
-  const all = query.events === "all" || !main.length;
-  const switcher = tabs("Events", [
-    [`Main events (${number(main.length)})`, address(), !all],
-    [`All (${number(story.timeline.length)})`, address({ events: "all" }), all],
-  ]);
   const title = rows.storyTitle(story);
   const [central] = story.timeline.toSorted((a, b) => b.story_articles - a.story_articles);
   return [
@@ -31,15 +24,19 @@ export default async function storyView({ id, query, signal }) {
       kicker: h("b", "Story"),
       title,
       below: meta(rows.reach(story), period(story.first_seen, story.last_seen)),
-      actions: [central && watchButton("Watch", { event_id: central.event_id, name: title.slice(0, 200) }), copyButton()],
+      actions: [
+        central && watchButton("Watch", { event_id: central.event_id, name: title.slice(0, 200) }),
+        copyButton(),
+      ],
     }),
     h(
       ".columns",
-      section("Timeline", main.length > 0 && main.length < story.timeline.length && switcher, timeline(all ? story.timeline : main)),
+      section("Timeline", timeline(story.timeline)),
       h(
         "aside",
         section("Articles", gradually(h("ol"), story.article_list, articleRow, SIDE_ITEMS)),
-        story.outlets.length > 0 && section("Outlets, first to last", gradually(h("ol.ledger"), story.outlets, outletRow, SIDE_ITEMS)),
+        story.outlets.length > 0 &&
+          section("Outlets, first to last", gradually(h("ol.ledger"), story.outlets, outletRow, SIDE_ITEMS)),
       ),
     ),
   ];
@@ -63,7 +60,11 @@ function timeline(events) {
       ),
     );
   };
-  return [gradually(h("ol.timeline"), events, entry, EVENTS_AT_A_TIME), bar];
+  return [
+    gradually(h("ol.timeline"), events, entry, EVENTS_AT_A_TIME),
+    events.length > 1 && h("p.tip", "Tick two events to see why they are apart, or to merge them."),
+    bar,
+  ];
 }
 
 function firstReport({ first_outlet: outlet, first_seen: seen, day, sources }) {

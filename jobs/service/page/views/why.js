@@ -1,6 +1,6 @@
-import { get } from "../lib/api.js";
+import { ApiError, get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { capitalised, percent } from "../lib/format.js";
+import { capitalised, scoreText } from "../lib/format.js";
 import { may } from "../lib/session.js";
 import { actionButton, badge, copyButton, heading, section } from "../parts/controls.js";
 import { correctionRow, merge, split } from "../parts/correcting.js";
@@ -8,39 +8,41 @@ import { ORIGINS } from "../parts/link-graph.js";
 import * as rows from "../parts/rows.js";
 import { quote } from "../parts/text.js";
 
-const EVIDENCE = {
-  trigger: "The marked words",
-  context: "The sentences",
-  article: "The articles as a whole",
-  participants: "Who is involved",
-  place: "Where",
-  figures: "Numbers",
-  time: "When",
-  attributes: "Certainty and prominence",
-};
 // In log-odds. Bars are drawn to at least this scale, so that slight evidence looks slight.
 const STRONG_WEIGHT = 2;
 const SLIGHT_WEIGHT = 0.05;
 
 export default async function whyView({ query, signal }) {
+  if (!query.a || !query.b) throw new ApiError(400, "This address must name two mentions.");
   const why = await get("why", { a: query.a, b: query.b }, signal);
   const { a, b, joined, corrections } = why;
-  const mergeBoth = async () => merge(...(await Promise.all([a, b].map((one) => get(`events/${one.event_id}`, { mentions: 0 })))));
+  const mergeBoth = async () =>
+    merge(...(await Promise.all([a, b].map((one) => get(`events/${one.event_id}`, { mentions: 0 })))));
   return [
     heading({
-      kicker: [h("b", "Evidence"), joined && h("a", { href: rows.eventAddress(a.event_id, b.mention_id) }, "Back to the event")],
+      kicker: [
+        h("b", "Evidence"),
+        joined && h("a", { href: rows.eventAddress(a.event_id, b.mention_id) }, "Back to the event"),
+      ],
       title: joined ? "Why these are one event" : "Why these are separate events",
       actions: [!joined && may("correct") && actionButton("Merge the two events", mergeBoth), copyButton()],
     }),
     h(
       ".stack",
-      h(".halves", [a, b].map((mention) => mentionCard(mention, joined))),
+      h(
+        ".halves",
+        [a, b].map((mention) => mentionCard(mention, joined)),
+      ),
       h(joined ? "p.notice.good" : "p.notice.warn", capitalised(why.verdict)),
     ),
     h(
       ".halves.results",
       section("What the pair model weighed", weighing(why)),
-      h("div", joined ? path(why.path) : closest(why), corrections.length > 0 && section("Corrections", h("ol", corrections.map(correctionRow)))),
+      h(
+        "div",
+        joined ? path(why.path) : closest(why),
+        corrections.length > 0 && section("Corrections", h("ol", corrections.map(correctionRow))),
+      ),
     ),
   ];
 }
@@ -61,20 +63,25 @@ function weighing({ score, evidence }) {
   const row = ({ name, weight }) => {
     const side = Math.abs(weight) < SLIGHT_WEIGHT ? "neutral" : weight > 0 ? "for" : "against";
     const bar = h(`span.${side}`, { "--share": Math.abs(weight) / scale, title: `${weight.toFixed(2)} in log-odds` });
-    return h("li", h("span", EVIDENCE[name] ?? capitalised(name)), h("span.balance", bar), h("small", side));
+    return h("li", h("span", capitalised(name)), h("span.balance", bar), h("small", side));
   };
-  return [h("p.score", h("strong", percent(score)), " that the two are one event, judged as a pair"), h("ul.evidence", evidence.map(row))];
+  return [
+    h("p.score", h("strong", scoreText(score)), " on a scale from 0 (different) to 1 (the same)"),
+    h("ul.evidence", evidence.map(row)),
+  ];
 }
 
 function path(steps) {
-  if (!steps.length) return section("Path of links", h("p.quiet", "No chain of stored links runs between these two mentions."));
+  if (!steps.length)
+    return section("Path of links", h("p.quiet", "No chain of stored links runs between these two mentions."));
   const stop = (mention) => h("li.stop", rows.byline(mention), quote(mention));
   const step = ({ from, to, origin, score }) => [
     h(
       `li.step.${origin}`,
       badge(ORIGINS[origin], origin),
-      origin !== "user" && h("small", percent(score)),
-      steps.length > 1 && h("a.why", { href: rows.whyAddress(from.mention_id, to.mention_id), "data-item": true }, "Why?"),
+      origin !== "user" && h("small", scoreText(score)),
+      steps.length > 1 &&
+        h("a.why", { href: rows.whyAddress(from.mention_id, to.mention_id), "data-item": true }, "Why?"),
     ),
     stop(to),
   ];
@@ -82,9 +89,13 @@ function path(steps) {
 }
 
 function closest({ closest: pair, a, b }) {
-  if (!pair) return section("Nearest miss", h("p.quiet", "No mention of one event came close to a mention of the other."));
+  if (!pair)
+    return section("Nearest miss", h("p.quiet", "No mention of one event came close to a mention of the other."));
   const ids = [pair.mention_a, pair.mention_b];
   const thisPair = ids.includes(a.mention_id) && ids.includes(b.mention_id);
   const which = thisPair ? "This is that pair." : h("a", { href: rows.whyAddress(...ids) }, "See that pair");
-  return section("Nearest miss", h("p", `The best pair of mentions across the two events scored ${percent(pair.score)}. `, which));
+  return section(
+    "Nearest miss",
+    h("p", `The best pair of mentions across the two events scored ${scoreText(pair.score)}. `, which),
+  );
 }

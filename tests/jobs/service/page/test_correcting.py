@@ -1,0 +1,89 @@
+from playwright.sync_api import expect
+
+from tests.jobs.service.page.chromium import show
+from tests.live_service import eventually
+
+
+def press(scope, name):
+    scope.get_by_role("button", name=name, exact=True).click()
+
+
+def together(service, *mention_ids):
+    query = "SELECT count(DISTINCT event_id) = 1 FROM mentions WHERE list_contains(?, mention_id)"
+    return service.value(query, list(mention_ids))
+
+
+def test_search_event_why_split_recluster_still_split(visit, service):
+    page = visit()
+    page.get_by_label("Search the news").fill("Pennywhistle")
+    page.keyboard.press("Enter")
+    page.locator(".results a[href^='#/event/']").first.click()
+    page.get_by_role("link", name="Why?").last.click()
+    expect(page.locator("h1")).to_have_text("Why these are one event")
+    expect(page.locator(".evidence li").first).to_be_visible()
+    expect(page.locator(".path .step").first).to_be_visible()
+    why = page.url.partition("#")[2]
+    mention_ids = [int(part[2:]) for part in why.partition("?")[2].split("&")]
+
+    press(page.locator(".exhibit").last, "Split this out")
+    page.get_by_label("Note").fill("Another order")
+    press(page.get_by_role("dialog"), "Split")
+    expect(page.locator("h1")).to_have_text("Why these are separate events")
+
+    show(page, "/health")
+    press(page, "Recluster now")
+    expect(page.get_by_role("status")).to_contain_text("Reclustered")
+    assert service.http.post("/api/recluster", json={"full": True}).status_code == 200
+    show(page, why)
+    expect(page.locator("h1")).to_have_text("Why these are separate events")
+    expect(page.locator("main")).to_contain_text("Another order")
+    assert not together(service, *mention_ids)
+
+    show(page, "/corrections")
+    with page.expect_download() as saved:
+        press(page, "Download as training data")
+    assert saved.value.path().read_text() == service.http.get("/api/corrections/export").text != ""
+    press(page.locator(".row", has_text="Another order"), "Undo")
+    expect(page.locator(".row", has_text="Another order")).to_contain_text("undone")
+    assert together(service, *mention_ids)
+
+
+def test_merge_from_an_event_then_split_in_place(visit, service, add_reports):
+    [first] = add_reports("capsized", ["A trawler capsized off Ronvik, the coastguard said."])
+    [second] = add_reports("elected", ["Cardinals elected a pope, the Vatican said."])
+    page = visit(f"/event/{second['event_id']}")
+    press(page, "Merge with…")
+    page.get_by_label("Find the other event").fill(f"#{first['event_id']}")
+    expect(page.get_by_role("radio")).to_have_count(1)
+    page.get_by_role("radio").check()
+    press(page.get_by_role("dialog"), "Merge")
+    expect(page.locator(".mention")).to_have_count(2)
+    expect(page.locator(".chart path.user")).to_have_count(1)
+    assert page.url.endswith(f"#/event/{service.value('SELECT current_event(?)', second['event_id'])}")
+
+    # The split contradicts the merge, so it is refused in the dialog and nothing changes.
+    page.get_by_role("checkbox").first.check()
+    press(page, "Split out")
+    press(page.get_by_role("dialog"), "Split")
+    expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("orrection")
+    assert together(service, first["mention_id"], second["mention_id"])
+    page.keyboard.press("Escape")
+    press(page.locator("main"), "Undo")
+    expect(page.locator(".mention")).to_have_count(1)
+
+
+def test_a_watched_search_raises_an_alert_and_its_feed_address_holds_no_token(visit, service, add_reports):
+    page = visit("/search?q=Quillhaven")
+    press(page, "Watch this search")
+    press(page.get_by_role("dialog"), "Watch")
+    expect(page.get_by_role("status")).to_contain_text("Watching")
+    add_reports("flooded", ["The river flooded Quillhaven, and hundreds fled."])
+    eventually(lambda: service.http.get("/api/alerts").json())
+    page.get_by_role("navigation", name="Sections").get_by_text("Alerts").click()
+    expect(page.locator("main .headline")).to_contain_text("Quillhaven")
+    press(page, "Atom feed")
+    assert service.token not in page.get_by_label("The feed’s address").input_value()
+    page.keyboard.press("Escape")
+    press(page, "Remove")
+    press(page.get_by_role("dialog"), "Remove")
+    expect(page.locator("main")).to_contain_text("Nothing is watched yet")

@@ -1,0 +1,103 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.jobs.service.page.chromium import DESKTOP, PHONE, addresses_of_views, show
+
+UNNAMED_CONTROLS = """() => [...document.querySelectorAll("a, button, input, select, textarea")]
+    .filter(control => !(control.textContent.trim() || control.ariaLabel || control.labels?.length))
+    .map(control => control.outerHTML)"""
+
+
+@pytest.mark.parametrize("device", [DESKTOP, PHONE], ids=["desktop", "phone"])
+def test_every_view_draws_within_the_screen(visit, service, device):
+    page = visit(device=device)
+    for address in addresses_of_views(service):
+        show(page, address)
+        assert page.get_by_role("alert").all_inner_texts() == [], address
+        assert page.evaluate("document.documentElement.scrollWidth") <= device["viewport"]["width"], address
+        assert page.evaluate(UNNAMED_CONTROLS) == [], address
+        assert not {"undefined", "null", "NaN", "false", "[object"} & set(page.inner_text("main").split()), address
+
+
+def test_the_keyboard_leads_from_the_news_to_an_article(visit, service):
+    second = service.http.get("/api/stories").json()[1]
+    page = visit()
+    for key in ("j", "j", "j", "k", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator("h1")).to_have_text(second["title"])
+    for kind in ("Event", "Article"):
+        page.keyboard.press("j")
+        page.keyboard.press("Enter")
+        expect(page.locator(".kicker b")).to_have_text(kind)
+    page.keyboard.press("/")
+    page.keyboard.type("junk")
+    expect(page.get_by_label("Search the news")).to_have_value("junk")
+
+
+def test_an_article_links_each_mention_to_its_event(visit, service):
+    mentions = service.sql("FROM mentions WHERE article_id = 1 ORDER BY field DESC, start_char")
+    page = visit("/article/1")
+    spans = page.locator("a.span").evaluate_all("spans => spans.map(span => [span.textContent, span.hash])")
+    assert spans == [[m["phrase"], f"#/event/{m['event_id']}?mention={m['mention_id']}"] for m in mentions] != []
+    assert page.text_content(".prose") == service.value("SELECT text FROM articles WHERE article_id = 1")
+
+
+def test_marks_keep_their_place_after_characters_outside_the_basic_plane(visit, add_reports):
+    [mention] = add_reports("erupted", ["🌋🌋 The volcano 𝐊ōra erupted overnight, and 🌫 ash fell."])
+    page = visit(f"/article/{mention['article_id']}")
+    expect(page.locator(".prose a")).to_have_text("erupted")
+    page.click(".prose a")
+    expect(page.locator("[data-reveal] mark")).to_have_text("erupted")
+
+
+def test_a_bare_date_is_the_same_day_in_every_zone(visit, add_reports):
+    [dated] = add_reports("hatched", ["A condor chick hatched at the zoo."], published="2026-03-03")
+    page = visit(f"/article/{dated['article_id']}", device=DESKTOP | {"timezone_id": "America/Los_Angeles"})
+    expect(page.locator(".heading time")).to_have_text("3 Mar 2026")
+    show(page, "/article/1")
+    expect(page.locator(".heading time")).to_have_text("1 Mar 2026, 22:00")
+
+
+def test_the_news_updates_by_itself(visit, service, sample_articles):
+    page = visit()
+    expect(page.locator(".live")).to_have_text("Live")
+    before = page.inner_text(".stories")
+    for number, article in enumerate(sample_articles[:2]):
+        rewritten = article["text"][: len(article["text"]) // 2] + " Residents said they heard a loud bang."
+        service.index([article | {"id": None, "url": None, "source": f"Late Edition {number}", "text": rewritten}])
+    expect(page.locator(".stories")).not_to_have_text(before, use_inner_text=True)
+
+
+def test_a_pasted_text_shows_its_known_events_and_is_not_stored(visit, service, sample_articles):
+    articles = service.value("SELECT count(*) FROM articles")
+    page = visit("/match")
+    page.get_by_label("Text", exact=True).fill(sample_articles[0]["text"])
+    page.keyboard.press("Control+Enter")
+    page.locator(".prose a").first.click()
+    expect(page.locator(".kicker b")).to_have_text("Event")
+    page.go_back()
+    expect(page.locator(".prose")).to_have_text(sample_articles[0]["text"])
+    assert service.value("SELECT count(*) FROM articles") == articles
+
+
+def test_dead_ends_say_what_is_wrong(visit):
+    page = visit("/search?q=zzyzx")
+    expect(page.get_by_role("link", name="Search by meaning")).to_be_visible()
+    for address, told in [
+        ("/event/987654321", "987654321"),
+        ("/story/latest", "Nothing lives at this address"),
+        ("/why?a=1", "two mentions"),
+        ("/search?q=fire&since=someday", "someday"),
+    ]:
+        show(page, address)
+        expect(page.get_by_role("alert")).to_contain_text(told)
+
+
+def test_a_view_can_be_tried_again_after_a_lost_connection(visit):
+    page = visit("/corrections")
+    page.context.set_offline(True)
+    show(page, "/health")
+    expect(page.locator("h1")).to_have_text("No connection")
+    page.context.set_offline(False)
+    page.get_by_role("button", name="Try again").click()
+    expect(page.locator("h1")).to_have_text("Health")
