@@ -14,8 +14,8 @@ Judge = Callable[[np.ndarray, np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 _LARGEST = 16
 _SAFE = 0.9
 # Which way each column of the evidence may move the chance.
-DIRECTIONS = [1, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0]
-MEAN_SCORE, MEAN_OVER_ALL_PAIRS = 0, 3
+DIRECTIONS = [1, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 1, 1, 0]
+MEAN_SCORE, MEAN_OVER_ALL_PAIRS, MEAN_WITH_PROPOSALS = 0, 3, 16
 
 
 def merge(
@@ -60,8 +60,10 @@ def merge(
 
 
 def _edge_values(edges: np.ndarray, articles: np.ndarray) -> np.ndarray:
-    scored = ~np.isnan(edges["score"])
-    score = np.nan_to_num(edges["score"])
+    # Proposals are counted apart: they are picked in another way than stored pairs, so their scores mean less.
+    scored, rescored = ~edges["proposed"], edges["proposed"] & ~np.isnan(edges["score"])
+    given = np.nan_to_num(edges["score"])
+    score = given * scored
     return np.stack(
         [
             np.ones_like(score),
@@ -70,7 +72,8 @@ def _edge_values(edges: np.ndarray, articles: np.ndarray) -> np.ndarray:
             scored * logit(score.clip(0.02, 0.98)),
             score >= LINK,
             np.nan_to_num(edges["latent"]),
-            edges["proposed"],
+            rescored,
+            given * rescored,
             articles[edges["a"]] == articles[edges["b"]],
         ],
         axis=1,
@@ -95,7 +98,7 @@ def _combined(a: np.ndarray, b: np.ndarray, sums: np.ndarray, best: np.ndarray) 
 def _evidence(
     a: np.ndarray, b: np.ndarray, sums: np.ndarray, best: np.ndarray, sizes: np.ndarray, inside: np.ndarray
 ) -> np.ndarray:
-    known, scored, score, log_odds, links, latent, proposed, same_article = sums.T
+    known, scored, score, log_odds, links, latent, rescored, proposed_score, same_article = sums.T
     smaller, larger = (
         np.minimum(sizes[a], sizes[b]).clip(max=_LARGEST),
         np.maximum(sizes[a], sizes[b]).clip(max=_LARGEST),
@@ -116,13 +119,16 @@ def _evidence(
         known / possible,
         np.log(known.clip(max=4 * _LARGEST)),
         latent / known,
-        proposed / known,
+        scored / possible,
         same_article / known,
         np.log(smaller),
         np.log(larger),
         np.minimum(cohesion[a], cohesion[b]),
         np.log1p(np.minimum(*others).clip(0, 10)),
         np.log1p(np.maximum(*others).clip(0, 10)),
+        (score + proposed_score) / np.maximum(scored + rescored, 1),
+        proposed_score / possible,
+        rescored / possible,
     ]
     return np.stack(columns, axis=1, dtype=np.float32)
 

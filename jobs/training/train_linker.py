@@ -7,7 +7,7 @@ from scipy import sparse
 
 from indexer.graph.edges import distinct, edges_of
 from indexer.graph.filling import fill
-from indexer.graph.merging import DIRECTIONS, MEAN_SCORE, merge
+from indexer.graph.merging import DIRECTIONS, MEAN_WITH_PROPOSALS, merge
 from indexer.linking.assignment import LINK
 from indexer.linking.evidence import evidence
 from indexer.model.perceptron import Perceptron
@@ -93,7 +93,7 @@ def _choices(rehearsal: Rehearsal, edges: np.ndarray, model: Perceptron | None) 
         truly_same = chains[a].multiply(chains[b]).sum(axis=1) / (sizes[a] * sizes[b])
         # A pair that waits its turn comes up every round, and should count once.
         met.append((inputs, truly_same, np.column_stack([inputs[:, :13].round(4), truly_same])))
-        return model.probabilities(inputs) if model else inputs[:, MEAN_SCORE].copy()
+        return model.probabilities(inputs) if model else inputs[:, MEAN_WITH_PROPOSALS].copy()
 
     merge(rehearsal.corpus.article_of, edges, judge, 0.35, NO_PAIRS, NO_PAIRS)
     inputs, targets, identities = map(np.concatenate, zip(*met, strict=True))
