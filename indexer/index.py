@@ -1,16 +1,15 @@
 """The one door to an index."""
 
 import atexit
-import time
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import AbstractContextManager, suppress
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
+from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
 
 import pyarrow as pa
 
-from indexer import lookup, outlets, upkeep
+from indexer import forgetting, lookup, outlets, upkeep
 from indexer.analysis.methods import AnalysisMethods, checked_limit
 from indexer.analysis.search import Search
 from indexer.article import Article, Reject
@@ -20,7 +19,6 @@ from indexer.holder.server import Call
 from indexer.moments import Moment, to_moment
 from indexer.workspace import Workspace
 from storage.guard import Limits, QueryResult
-from storage.runs import end_run, start_run
 from storage.session import Params
 from storage.store import DEFAULT_MEMORY_LIMIT
 
@@ -32,8 +30,6 @@ if TYPE_CHECKING:
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
-
-_CHUNKS_PER_CALL = 8
 
 
 class Index(AnalysisMethods):
@@ -98,10 +94,13 @@ class Index(AnalysisMethods):
         self._access.close()
 
     def add(self, articles: Any, *, progress: "Callable[[AddSummary], None] | None" = None) -> "AddSummary":
-        """Index Articles, dicts, a DataFrame or an Arrow table. Bad records go to `rejects`; the rest goes in."""
+        """Index Articles, dicts, a DataFrame or an Arrow table. Bad records go to `rejects`; the rest goes in.
+
+        When an iterator pauses, what it gave is committed. With one, `progress` is called from another thread.
+        """
         from indexer.reading import read_objects
 
-        return self.add_records(read_objects(articles), progress=progress)
+        return self.add_records(read_objects(articles), progress=progress, may_stall=isinstance(articles, Iterator))
 
     def ingest(
         self,
@@ -112,10 +111,11 @@ class Index(AnalysisMethods):
         """Index files and folders."""
         from dataclasses import replace
 
-        from indexer.reading import ReadOptions, read_sources
+        from indexer.reading import ReadOptions, ReadTally, read_sources
 
-        options = replace(options or ReadOptions(), index_path=self.path)
-        return self.add_records(read_sources(sources, options), progress=progress)
+        tally = ReadTally()
+        records = read_sources(sources, replace(options or ReadOptions(), index_path=self.path), tally)
+        return self.add_records(records, progress=progress, may_stall=tally.bytes_total is None)
 
     def add_records(
         self,
@@ -123,40 +123,15 @@ class Index(AnalysisMethods):
         *,
         progress: "Callable[[AddSummary], None] | None" = None,
         job: str | None = "ingest",
+        may_stall: bool = False,
     ) -> "AddSummary":
         """Index what `indexer.reading` gave. `progress` gets the totals so far; `job` names the row in `runs`."""
-        from indexer.ingest.admission import chunked
-        from indexer.ingest.pipeline import AddSummary, add_chunks, use_model
-
-        total, started, chunks = AddSummary(), time.monotonic(), chunked(records)
-
-        def report(summary: AddSummary) -> None:
-            total.include(summary)
-            total.seconds = time.monotonic() - started
-            if progress:
-                progress(total)
+        from indexer.ingest.adding import add_records
+        from indexer.ingest.pipeline import use_model
 
         if self._model:
             self.call_heavy(use_model, self._model)
-        run_id = self.call_heavy(_start_run, job) if job else None
-        try:
-            while True:
-                with self._access.local(heavy=True) as workspace:
-                    if workspace:
-                        add_chunks(workspace, chunks, report)
-                        break
-                # A page at a time, so that slow input never keeps the holder waiting, and its death costs one page.
-                if not (page := list(islice(chunks, _CHUNKS_PER_CALL))):
-                    break
-                report(self.call_heavy(add_chunks, page))
-        except BaseException as error:
-            if run_id:
-                with suppress(CorefeedError):
-                    self.call(_end_run, run_id, total.counts(), _portable(error))
-            raise
-        if run_id:
-            self.call(_end_run, run_id, total.counts(), None)
-        return total
+        return add_records(self._access, records, progress, job, may_stall)
 
     def recluster(
         self,
@@ -245,16 +220,19 @@ class Index(AnalysisMethods):
 
     def forget(
         self,
-        articles: Sequence[int | str] | int | str = (),
+        articles: Iterable[int | str] | int | str | None = None,
         *,
         source: str | None = None,
         before: Moment | None = None,
         text_only: bool = False,
         dry_run: bool = False,
     ) -> dict[str, int]:
-        """Delete the articles that meet all the conditions given; with `text_only`, just their text."""
-        named = [articles] if isinstance(articles, int | str) else list(articles)
-        return self.call(upkeep.forget, named, source, to_moment(before), text_only, dry_run)
+        """Delete the articles that meet all the conditions given; with `text_only`, just their text.
+
+        An empty list names no article, so nothing meets it.
+        """
+        conditions = forgetting.Conditions(_references(articles), source, to_moment(before))
+        return self.call(forgetting.forget, conditions, text_only, dry_run)
 
     def alias_outlet(self, outlet: str, *aliases: str) -> int:
         """Count these names and domains as `outlet`, in past articles too. Returns how many articles moved."""
@@ -290,17 +268,14 @@ def _absolute(path: str | Path) -> Path:
     return Path(path).expanduser().resolve()
 
 
+def _references(articles: Any) -> list[int | str] | None:
+    """Ids as Python's own types, also from a column of Arrow, NumPy or pandas."""
+    if articles is None:
+        return None
+    several = isinstance(articles, Iterable) and not isinstance(articles, str)
+    values = [each.as_py() if isinstance(each, pa.Scalar) else each for each in (articles if several else [articles])]
+    return [int(value) if isinstance(value, Integral) else str(value) for value in values]
+
+
 def _ready(workspace: Workspace) -> None:
     """Reaching the workspace at all shows that the file opens."""
-
-
-def _start_run(workspace: Workspace, job: str) -> int:
-    return start_run(workspace.store, job)
-
-
-def _end_run(workspace: Workspace, run_id: int, counts: dict[str, int], error: BaseException | None) -> None:
-    end_run(workspace.store, run_id, counts, error)
-
-
-def _portable(error: BaseException) -> BaseException:
-    return CorefeedError(str(error) or type(error).__name__) if isinstance(error, Exception) else KeyboardInterrupt()

@@ -1,5 +1,7 @@
 """Taking articles, or their text, out of every table."""
 
+from datetime import datetime
+
 import numpy as np
 
 from storage.corrections import forget_corrected
@@ -83,6 +85,19 @@ def delete_text(transaction: Transaction, article_ids: Ids) -> None:
         "DELETE FROM _store.anchors WHERE article_id IN (FROM doomed) AND NOT in_title", doomed=article_ids
     )
     summarise(transaction, events_of_articles(transaction, article_ids))
+
+
+def blank_rejects(transaction: Transaction, quotes: list[str], before: datetime | None) -> None:
+    """Delete what is kept of the bad records that hold one of these strings, and that arrived before this time."""
+    if quotes or before:
+        transaction.execute(
+            """
+            UPDATE _store.rejects SET raw = NULL WHERE ($before::TIMESTAMPTZ IS NULL OR rejected < $before)
+            AND (len($quotes) = 0 OR EXISTS (
+                FROM unnest($quotes::VARCHAR[]) quoted(quote) WHERE contains(lower(raw), lower(quote))))
+            """,
+            {"quotes": quotes, "before": before},
+        )
 
 
 def _blank(transaction: Transaction, article_ids: Ids, *more_columns: str) -> None:

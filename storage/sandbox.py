@@ -11,7 +11,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-from storage.copies import copy_index
+from storage.copies import copy_index, draft_of
 from storage.errors import CorefeedError, QueryError, QueryTimeoutError
 from storage.guard import Limits, QueryResult, run_query
 from storage.session import Params
@@ -70,6 +70,7 @@ class Sandbox:
             self._copied_commits = None
             if not self._store.read_only:
                 remove_database(self._path)
+                remove_database(draft_of(self._path))
 
     def _renew_copy(self) -> None:
         if not self._copying.acquire(blocking=self._copied_commits is None):

@@ -86,10 +86,11 @@ def _summaries(transaction: Transaction, members: pa.Table) -> pa.Table:
     voices = by_arrival[np.unique(within_event(report)[by_arrival], return_index=True)[1]]
     # The title comes from a mention that leads its article and is worded as the event's other mentions are.
     _, alike, uses = np.unique(within_event(wording), return_inverse=True, return_counts=True)
+    first = np.lexsort((article, members["report_time"].to_numpy(), event))[starts]
     # A headline describes its article's main event. Other events are better told by a sentence of the text.
     weight = weight + members["in_title"].to_numpy() * (2 * members["main"].to_numpy() - 0.5)
+    weight += 0.75 * (leads & (article == article[first][event]))  # later reports tell it as background
     best = members.take(np.lexsort((-weight - 0.5 * np.log(uses[alike]), event))[starts])
-    first = np.lexsort((article, members["report_time"].to_numpy(), event))[starts]
     # The day that most of its mentions name, and of equals the earliest.
     day = members["happened"].cast(pa.int32()).fill_null(_NO_DAY).to_numpy()
     _, same_day, votes = np.unique(within_event(day), return_inverse=True, return_counts=True)

@@ -7,7 +7,8 @@ _SUBJECT, _BEFORE, _AFTER = 50, 35, 45
 _DATELINE = re.compile(r"[A-Z][A-Z .,'/-]{2,}[\w .,]{0,24}(\([\w ./]+\))? ?(—|–|--| - ) *")
 # Where a sentence turns to another event. Before a participle ("after failing") it keeps its subject, and goes on.
 _TURN = re.compile(
-    r"(?:;|\s[—–|]|,?\s(?:after|before|while|when|amid|because|but|nadat|terwijl|omdat|toen|maar"
+    r"(?:;|\s[—–|]|(?<!hours)(?<!days)(?<! day)(?<!weeks)(?<!months)(?<!years)(?<!shortly)"
+    r",?\s(?:after|before|while|when|amid|because|but|nadat|terwijl|omdat|toen|maar"
     r"|(?:said|says|confirmed|announced) that))\s+(?!\w+ing\b)",
     re.IGNORECASE,
 )

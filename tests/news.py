@@ -3,9 +3,12 @@
 from tests.rows import marked, value
 
 _CORES = {
-    "quake": "A strong earthquake [struck] the port of Valdora on Monday and damaged the old lighthouse, mayor Inés Carrow said.",
-    "strike": "Tram drivers in Kestrelby [walked out] on Monday in a dispute over pensions, union leader Tom Aldous said.",
-    "bank": "Marlow Savings Bank [dismissed] its chief executive Priya Nandakumar on Monday over falsified mortgage accounts.",
+    "quake": "A strong earthquake [struck] the port of Valdora on Monday"
+    " and damaged the old lighthouse, mayor Inés Carrow said.",
+    "strike": "Tram drivers in Kestrelby [walked out] on Monday in a dispute"
+    " over pensions, union leader Tom Aldous said.",
+    "bank": "Marlow Savings Bank [dismissed] its chief executive Priya Nandakumar"
+    " on Monday over falsified mortgage accounts.",
 }
 _TAILS = [
     " A fuller account is expected once the officials concerned have had time to speak to one another.",

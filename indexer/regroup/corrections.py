@@ -3,18 +3,24 @@
 from collections import Counter
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
+import pyarrow as pa
 
+from indexer.graph.edges import components
 from storage.constraints import active_constraints
 from storage.events import Moves, move_mentions
-from storage.session import Transaction
+from storage.session import Session, Transaction
 
 
-def components(count: int, one_end: np.ndarray, other_end: np.ndarray) -> np.ndarray:
-    """A label for each of `count` nodes, shared by those that the edges connect."""
-    graph = sparse.coo_array((np.ones(len(one_end), bool), (one_end, other_end)), shape=(count, count))
-    return connected_components(graph, directed=False)[1]
+def unreadable_ties(session: Session, mentions: pa.Table) -> np.ndarray:
+    """Pairs of rows that must stay together: mentions of one event that have neither text nor vectors left."""
+    unreadable = session.column(
+        "SELECT article_id FROM _store.articles ANTI JOIN _store.signatures USING (article_id)"
+        " WHERE text_status = 'forgotten'"
+    )
+    rows = np.flatnonzero(np.isin(mentions["article_id"].to_numpy(), unreadable))
+    _, first, event = np.unique(mentions["event_id"].to_numpy()[rows], return_index=True, return_inverse=True)
+    ties = np.column_stack([rows[first][event], rows])
+    return ties[ties[:, 0] != ties[:, 1]]
 
 
 def enforce_corrections(transaction: Transaction) -> None:

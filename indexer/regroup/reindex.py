@@ -37,12 +37,13 @@ def reindex(workspace: Workspace, model: Path | None, report: Callable[[int], No
     from indexer.model.bundle import ModelBundle
 
     bundle = ModelBundle.from_folder(model) if model else ModelBundle.default()
-    path = Path(f"{workspace.store.path}.reindex")
+    path = workspace.scratch_path
     with workspace.regrouping, recorded_run(workspace.store, "reindex") as counts:
         started = time.monotonic()
         remove_database(path)
         scratch = Workspace(path, workspace.compute)
         try:
+            path.chmod(workspace.store.path.stat().st_mode & 0o777 | 0o600)
             scratch.use_model(bundle)
             copied_until = _copy_articles(workspace, scratch, datetime.min.replace(tzinfo=UTC), report)
             recluster(scratch)
@@ -119,6 +120,7 @@ def _move_in(transaction: Transaction, rebuilt: Session) -> dict[str, int]:
     after = inherit_ids(before, labels, transaction.counter("event"))
 
     renamed = pa.table({"was": new["mention_id"], "mention_id": ids, "event_id": after[: len(new)]})
+    _drop_links(transaction, carried["mention_id"].to_numpy(), ids)
     _replace_rows(transaction, rebuilt, articles, old_ids, renamed)
     followers = pa.table({"mention_id": carried["mention_id"], "event_id": after[len(new) :]})
     transaction.execute(
@@ -137,6 +139,7 @@ def _move_in(transaction: Transaction, rebuilt: Session) -> dict[str, int]:
     )
     changes = record_moves(transaction, moves, "reindex")
     enforce_corrections(transaction)
+    transaction.set_counter("reclustered_accurate", 0)  # the new pairs have not been re-read
     regroup_stories(transaction, articles)
     events = len(np.unique(after))
     return {
@@ -201,12 +204,26 @@ def _labels(transaction: Transaction, before: np.ndarray, rebuilt_events: np.nda
     return labels
 
 
+def _drop_links(transaction: Transaction, carried: np.ndarray, reread: np.ndarray) -> None:
+    """All but those of mentions whose text is forgotten: nothing can score them again."""
+    for table in ("pairs", "graph_links"):
+        transaction.execute(
+            f"""
+            DELETE FROM _store.{table} WHERE NOT (
+                (mention_a IN (FROM carried) OR mention_b IN (FROM carried))
+                AND mention_a IN (FROM living) AND mention_b IN (FROM living))
+            """,
+            carried=carried,
+            living=np.append(carried, reread),
+        )
+
+
 def _replace_rows(
     transaction: Transaction, rebuilt: Session, articles: np.ndarray, old_ids: np.ndarray, renamed: pa.Table
 ) -> None:
     for table in ("mentions", "arguments"):
         transaction.delete(table, old_ids, "mention_id")
-    for table in ("signatures", "features", "neighbours", "pairs", "graph_links"):
+    for table in ("signatures", "features", "neighbours"):
         transaction.execute(f"DELETE FROM _store.{table}")
     edges = """
         SELECT t.* REPLACE (least(a.mention_id, b.mention_id) AS mention_a,

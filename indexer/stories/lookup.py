@@ -69,8 +69,13 @@ def _timeline(session: Session, story_id: int) -> list[dict[str, Any]]:
     for event, key in zip(events, key_events.to_pylist(), strict=True):
         event["day"] = event["happened"] or (key["first_report"] and key["first_report"].date())
         event |= {"story_articles": key["story_articles"], "main": key["main"], "first_report": key["first_report"]}
+    # Side events of one sentence would repeat its words.
+    told: dict[str | None, dict[str, Any]] = {}
+    for event in sorted(events, key=lambda event: not event["main"]):
+        told.setdefault(event["title"] or str(event["event_id"]), event)
     return sorted(
-        events, key=lambda event: (not event["day"], str(event["day"]), str(event["first_report"]), event["event_id"])
+        told.values(),
+        key=lambda event: (not event["day"], str(event["day"]), str(event["first_report"]), event["event_id"]),
     )
 
 
@@ -89,7 +94,8 @@ def _cards(session: Session, story_ids: Ids) -> pa.Table:
         ).fetchall()
     )
     counts = session.rows(
-        f"SELECT story_id, count(*) AS n FROM timelines WHERE story_id IN {id_list(story_ids)} GROUP BY 1"
+        "SELECT t.story_id, count(DISTINCT coalesce(title, event_id::VARCHAR)) AS n"
+        f" FROM timelines t JOIN _store.events USING (event_id) WHERE t.story_id IN {id_list(story_ids)} GROUP BY 1"
     )
     key_events = {row["story_id"]: min(row["n"], MAX_TIMELINE) for row in counts}
     stories = stories.append_column(
