@@ -34,8 +34,11 @@ class Engine:
     def start(self) -> None:
         """Load everything now, for a process that will run long."""
         self._pool.expect(large_job=True)
-        self._pool.submit("encode", [Draft(0, "Ready", "", "en")]).result()
-        self._memory()
+        # With no language given, and through every step, so that each loads what it needs.
+        draft = Draft(0, "The service has started", "It started on Monday, and it reads the news as it comes in.")
+        signed = Signed.of(self._pool.submit("encode", [draft]).result(), self._memory())
+        nearest = self._pool.submit("search", signed.shard, signed.shard).result()
+        self._pool.submit("score", signed.blobs, signed.encoded.article_ids, nearest[:0]).result()
 
     def link(self, batches: Iterable[list[Draft]]) -> Iterator[LinkedBatch]:
         """One result for each batch, in order. Commit each before asking for the next."""
