@@ -101,12 +101,16 @@ def _developments(session: Session, article_ids: list[int]) -> set[int]:
     """New articles, no older than the rest of their story, whose main event nobody had reported as a fact."""
     found = session.column(
         """
-        WITH placed AS (FROM _store.articles JOIN _store.story_members USING (article_id))
-        SELECT article_id FROM placed a
-        WHERE article_id IN (FROM chosen) AND revision = 1 AND main_event_id IS NOT NULL
+        WITH placed AS (FROM _store.articles JOIN _store.story_members USING (article_id)),
+        arrived AS (FROM placed WHERE article_id IN (FROM chosen))
+        SELECT article_id FROM arrived a
+        WHERE revision = 1 AND main_event_id IS NOT NULL
           AND NOT EXISTS (FROM _store.mentions m WHERE m.event_id = a.main_event_id AND m.article_id < a.article_id
                           AND (m.realis IS DISTINCT FROM 'uncertain'
                                OR m.mention_id IN (SELECT main_mention_id FROM placed)))
+          -- A mention may match an earlier one well, and still be refused by that one's event as a whole.
+          AND main_mention_id NOT IN (SELECT mention_b FROM _store.pairs WHERE NOT linked AND score > 0.5
+                                      AND mention_b IN (SELECT main_mention_id FROM arrived))
           AND NOT EXISTS (FROM placed b WHERE b.story_id = a.story_id AND b.article_id < a.article_id
                           AND b.dated::DATE > a.dated::DATE)
         """,
