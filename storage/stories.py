@@ -10,11 +10,13 @@ def next_placement(transaction: Transaction) -> int:
     return int(transaction.new_ids("placement")[0])
 
 
-def add_members(transaction: Transaction, article_ids: np.ndarray, story_ids: np.ndarray) -> None:
+def add_members(
+    transaction: Transaction, article_ids: np.ndarray, story_ids: np.ndarray, first_story_ids: np.ndarray
+) -> None:
     rows = {
         "article_id": article_ids,
         "story_id": story_ids,
-        "first_story_id": story_ids,
+        "first_story_id": first_story_ids,
         "centrality": np.zeros(len(article_ids), np.float32),
         "placement": np.full(len(article_ids), next_placement(transaction)),
     }

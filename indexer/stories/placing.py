@@ -14,32 +14,39 @@ from storage.stories import add_members, unsettle
 def place_in_stories(
     transaction: Transaction, article_ids: list[int], originals: Mapping[int, int], neighbours: pa.Table
 ) -> None:
-    """An edited article stays where it was until the next recluster. A copy goes where its original is."""
+    """An edited article stays where it was until the next recluster. A copy goes where its original is.
+
+    Each part of a merged story is judged by itself, or its other parts would turn away an article that fits it.
+    """
     earlier, later, kinship = (neighbours[name].to_numpy() for name in ("article_a", "article_b", "kinship"))
     hopeful = np.isin(later, later[kinship > RULES.join])
     earlier, later, kinship = earlier[hopeful].tolist(), later[hopeful].tolist(), kinship[hopeful].tolist()
     known = transaction.table(
         """
-        SELECT article_id, story_id, count(*) OVER (PARTITION BY story_id) FROM _store.story_members
+        SELECT article_id, (story_id << 32) + first_story_id, count(*) OVER (PARTITION BY story_id, first_story_id)
+        FROM _store.story_members
         WHERE story_id IN (SELECT story_id FROM _store.story_members WHERE article_id IN (FROM near))
         QUALIFY article_id IN (FROM near)
         """,
         near=[*earlier, *originals.values(), *article_ids],
     )
-    members, stories, counts = (column.to_pylist() for column in known.columns)
-    story_of, sizes = dict(zip(members, stories, strict=True)), dict(zip(stories, counts, strict=True))
+    members, parts, counts = (column.to_pylist() for column in known.columns)
+    part_of, sizes = dict(zip(members, parts, strict=True)), dict(zip(parts, counts, strict=True))
     ties_of: dict[int, list[Tie]] = defaultdict(list)
     for tie in zip(earlier, later, kinship, strict=True):
         ties_of[tie[1]].append(tie)
 
-    unsettle(transaction, [article_id for article_id in article_ids if article_id in story_of])
-    new = [article_id for article_id in article_ids if article_id not in story_of]
+    unsettle(transaction, [article_id for article_id in article_ids if article_id in part_of])
+    new = [article_id for article_id in article_ids if article_id not in part_of]
     for article_id in new:
         ties: dict[int, list[Tie]] = defaultdict(list)
         for tie in ties_of[article_id]:
-            if tie[0] in story_of:
-                ties[story_of[tie[0]]].append(tie)
-        story_id = story_of.get(originals.get(article_id, 0)) or best_story(ties, sizes)
-        story_of[article_id] = story_id = story_id or int(transaction.new_ids("story")[0])
-        sizes[story_id] = sizes.get(story_id, 0) + 1
-    add_members(transaction, np.array(new, np.int64), np.array([story_of[one] for one in new], np.int64))
+            if tie[0] in part_of:
+                ties[part_of[tie[0]]].append(tie)
+        part = part_of.get(originals.get(article_id, 0)) or best_story(ties, sizes)
+        if part is None:
+            story_id = int(transaction.new_ids("story")[0])
+            part = (story_id << 32) + story_id
+        part_of[article_id], sizes[part] = part, sizes.get(part, 0) + 1
+    chosen = np.array([part_of[article_id] for article_id in new], np.int64)
+    add_members(transaction, np.array(new, np.int64), *np.divmod(chosen, 1 << 32))
