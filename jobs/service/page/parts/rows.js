@@ -42,7 +42,7 @@ export function eventRow(event, ...more) {
   return h(
     "li.row.compact",
     headline(eventAddress(event.event_id), eventTitle(event)),
-    meta(reach(event), period(event.first_seen, event.last_seen), event.places?.slice(0, 2).join(", "), more),
+    meta(reach(event), period(event.first_seen, event.last_seen), more),
   );
 }
 

@@ -55,19 +55,16 @@ export default async function articleView({ id, query, signal }) {
 function sharedEvents(mentions) {
   const shared = mentions.filter((mention) => mention.event_articles > 1);
   if (!shared.length) return h("p.quiet", "No other article reports any of this article’s events.");
-  const events = [...Map.groupBy(shared, (mention) => mention.event_id).values()];
+  // Events of one sentence may have one title. They share a row, which leads to the most reported.
+  shared.sort((a, b) => b.event_articles - a.event_articles);
+  const events = [...Map.groupBy(shared, (mention) => mention.event_title ?? mention.event_id).values()];
   const row = (own) => {
     const [{ event_id, event_title: title, event_articles: articles, mention_id: mention }] = own;
     const phrases = [...new Set(own.map(({ phrase }) => `“${phrase}”`))].slice(0, 4).join(", ");
     const headline = rows.headline(rows.eventAddress(event_id, mention), rows.eventTitle({ event_id, title }));
     return h("li.row.compact", headline, meta(h("strong", count(articles, "article")), phrases));
   };
-  return gradually(
-    h("ol"),
-    events.sort((a, b) => b[0].event_articles - a[0].event_articles),
-    row,
-    SIDE_ITEMS,
-  );
+  return gradually(h("ol"), events, row, SIDE_ITEMS);
 }
 
 function key() {

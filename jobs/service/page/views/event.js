@@ -74,7 +74,8 @@ export default async function eventView({ id, query, signal }) {
 }
 
 function keyFacts(event, { reported }) {
-  const first = reported.filter((report) => report.first_report && report.first_report === reported[0].first_report);
+  const earliest = reported.filter(({ first_report: at }) => at && at === reported[0].first_report);
+  const first = earliest.filter((report, place) => place === 0 || report.independent);
   const firstLink = (report) => h("a", { href: rows.articleAddress(report.first_article_id) }, rows.outletName(report));
   const tied = first.length > 1 && h("small.line", `tied with ${count(first.length - 1, "other outlet")}`);
   return facts([

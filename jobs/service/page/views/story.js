@@ -1,6 +1,6 @@
 import { get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { clockText, count, dayText, number, period, time } from "../lib/format.js";
+import { clockText, count, dayText, hasClock, number, period, time } from "../lib/format.js";
 import { go, rewrite } from "../lib/router.js";
 import { may } from "../lib/session.js";
 import { actionButton, copyButton, gradually, heading, meta, section } from "../parts/controls.js";
@@ -70,7 +70,8 @@ function timeline(events) {
 function firstReport({ first_outlet: outlet, first_seen: seen, day, sources }) {
   const sameDay = seen && dayText(seen) === dayText(day, "day");
   const when = sameDay ? clockText(seen) : time(seen);
-  if (!outlet) return when;
+  // Bare dates cannot tell which of several outlets was first.
+  if (!outlet || (sources > 1 && !(seen && hasClock(seen)))) return when;
   return h("span", sources > 1 ? `first in ${outlet}` : outlet, when && [", ", when]);
 }
 
