@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from indexer.article import Article
@@ -60,6 +61,17 @@ class Outlets:
 
 def find_outlets(session: Session, name: str) -> list[int]:
     return session.column("SELECT outlet_id FROM _store.outlet_aliases WHERE key = ?", [_key(name)]).tolist()
+
+
+def published_by(session: Session, name: str) -> Callable[[Article], bool]:
+    """A test of whether an article that is not stored yet is this outlet's."""
+    aliases = session.column(
+        "SELECT key FROM _store.outlet_aliases WHERE outlet_id IN (FROM named)", named=find_outlets(session, name)
+    )
+    keys = {_key(name), *aliases.tolist()}
+    return lambda article: any(
+        own == key or _same_brand(own, key) for own in map(_key, _names(article)) for key in keys
+    )
 
 
 def alias_outlet(workspace: "Workspace", outlet: str, aliases: list[str]) -> int:

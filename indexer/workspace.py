@@ -10,7 +10,7 @@ from indexer.errors import CorefeedError, UsageError
 from storage.encodings import StoredEncodings, load_model, save_model
 from storage.runs import close_abandoned_runs
 from storage.sandbox import Sandbox
-from storage.store import DEFAULT_MEMORY_LIMIT, Store
+from storage.store import DEFAULT_MEMORY_LIMIT, Store, remove_database
 
 if TYPE_CHECKING:
     from indexer.batches import Compute
@@ -60,10 +60,17 @@ class Workspace:
         self.compute = compute  # deferred, because its module loads scipy, which reading does not need
         self.sandbox = Sandbox(self.store)
         self.article_turns = Turns()  # held while articles are added, edited or forgotten
+        self.inbox_turns = Turns()  # held, before `article_turns`, from reading waiting articles until they leave
+        self.exporting = threading.Lock()  # so that an older export never lands on a newer one
+        self.snapshot_folder: Path | None = None  # exported to again when articles are forgotten
+        self.scratch_path = Path(f"{path}.reindex")
         self.regrouping = threading.Lock()  # held by recluster and reindex
         self.loaded_engine: Engine | None = None
         self._loading = threading.RLock()
+        # A killed process may have left copies of the articles behind.
         self.sandbox.discard()
+        if not read_only:
+            remove_database(self.scratch_path)
         close_abandoned_runs(self.store)
 
     def engine(self) -> "Engine":

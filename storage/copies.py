@@ -2,22 +2,30 @@
 
 import os
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
 import pyarrow as pa
 
+from storage.errors import CorefeedError
 from storage.schema import private_tables, public_views
 from storage.session import Session
 from storage.store import Store, remove_database
+
+_EXPORT_MARK = {b"written_by": b"corefeed export"}
 
 
 def stream(session: Session, query: str, rows_per_batch: int = 8192) -> pa.RecordBatchReader:
     return session.cursor.sql(query).to_arrow_reader(rows_per_batch)
 
 
+def draft_of(target: Path) -> Path:
+    return target.with_name(f".{target.name}.partial")
+
+
 def copy_index(store: Store, target: Path, *, skip: Collection[str] = ()) -> None:
     """Write a compact index that holds nothing of what was deleted. It appears whole or not at all."""
-    draft = target.with_name(f".{target.name}.partial")
+    draft = draft_of(target)
     remove_database(draft)
     try:
         copy = Store(draft)
@@ -46,10 +54,14 @@ def export_views(store: Store, folder: Path) -> dict[str, int]:
     drafts: dict[str, Path] = {}
     try:
         with store.read() as session:
-            for view in public_views(session):
+            views = public_views(session)
+            for view in views:
+                _require_replaceable(folder / f"{view}.parquet")
+            for view in views:
                 counts[view], drafts[view] = 0, folder / f".{view}.{os.urandom(4).hex()}.partial"
                 reader = stream(session, f"FROM {view}")
-                with pq.ParquetWriter(drafts[view], reader.schema, compression="zstd") as writer:
+                schema = reader.schema.with_metadata(_EXPORT_MARK)
+                with pq.ParquetWriter(drafts[view], schema, compression="zstd") as writer:
                     for batch in reader:
                         writer.write_batch(batch)
                         counts[view] += len(batch)
@@ -59,3 +71,13 @@ def export_views(store: Store, folder: Path) -> dict[str, int]:
         for draft in drafts.values():
             draft.unlink(missing_ok=True)
     return counts
+
+
+def _require_replaceable(path: Path) -> None:
+    """A user's own archive may well be called articles.parquet."""
+    import pyarrow.parquet as pq
+
+    with suppress(pa.ArrowInvalid):
+        if not path.exists() or pq.read_schema(path).metadata == _EXPORT_MARK:
+            return
+    raise CorefeedError(f"{path} is not from an earlier export, and would be lost: move it, or choose another folder")

@@ -5,7 +5,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from storage.session import Session, Transaction
+from storage.session import Ids, Session, Transaction
 
 
 def enqueue(transaction: Transaction, lane: int, names: Sequence[str | None], records: Sequence[str]) -> None:
@@ -37,12 +37,29 @@ def next_waiting(session: Session, articles: int, size: int) -> pa.Table:
         """,
         {"articles": articles, "size": size},
     )
+    return waiting_records(session, chosen)
+
+
+def waiting_records(session: Session, chosen: Ids) -> pa.Table:
     # The range spares a read of every waiting text.
-    span = [int(chosen.min()), int(chosen.max())] if len(chosen) else [0, 0]
+    span = [int(min(chosen)), int(max(chosen))] if len(chosen) else [0, 0]
     return session.table(
         "SELECT seq, record FROM _store.inbox WHERE seq BETWEEN ? AND ? AND seq IN (FROM chosen) ORDER BY seq",
         span,
         chosen=chosen,
+    )
+
+
+def waiting_headers(session: Session) -> list[dict[str, Any]]:
+    """What every waiting record is known by. `dated` is its publication time, or else that of its arrival."""
+    return session.rows(
+        """
+        SELECT seq, part[1] AS id, part[2] AS url, part[3] AS source, part[4] AS source_url,
+               coalesce(part[5]::TIMESTAMPTZ, received) AS dated, part[6] IS NOT NULL AS is_reject
+        FROM (SELECT seq, received, json_extract_string(
+                  record, ['$.id', '$.url', '$.source', '$.extra.source_url', '$.published', '$.reason']) AS part
+              FROM _store.inbox)
+        """
     )
 
 

@@ -42,10 +42,11 @@ def recorded_run(store: Store, job: str) -> Iterator[dict[str, Any]]:
     end_run(store, run_id, counts)
 
 
-def close_abandoned_runs(store: Store) -> None:
-    """Mark the runs of a process that died."""
+def close_abandoned_runs(store: Store, run_id: int | None = None) -> None:
+    """Mark the runs of a process that died: all that have not ended, or this one."""
+    unended = f"outcome = 'running' AND run_id = {run_id or 'run_id'}"
     with store.read() as session:
-        abandoned = session.value("SELECT count(*) FROM _store.runs WHERE outcome = 'running'")
+        abandoned = session.value(f"SELECT count(*) FROM _store.runs WHERE {unended}")
     if abandoned and not store.read_only:
         with store.write() as transaction:
-            transaction.execute("UPDATE _store.runs SET outcome = 'interrupted' WHERE outcome = 'running'")
+            transaction.execute(f"UPDATE _store.runs SET outcome = 'interrupted' WHERE {unended}")

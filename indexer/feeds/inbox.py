@@ -67,7 +67,7 @@ class Inbox:
     def head(self) -> list[Waiting]:
         with self._store.read() as session:
             rows = next_waiting(session, BATCH_ARTICLES, BATCH_BYTES).to_pylist()
-        return [Waiting(row["seq"], _decode(row["record"])) for row in rows]
+        return [Waiting(row["seq"], decode_record(row["record"])) for row in rows]
 
     def remove(self, done: Sequence[Waiting]) -> None:
         with self._store.write() as transaction:
@@ -92,7 +92,7 @@ def _name(article: Article) -> str | None:
     return article.id or (canonical_url(article.url) if article.url else None)
 
 
-def _decode(record: str) -> Article | Reject:
+def decode_record(record: str) -> Article | Reject:
     fields = json.loads(record)
     if "reason" in fields:
         return Reject(**fields)

@@ -59,6 +59,17 @@ class Access:
             time.sleep(_PAUSE_SECONDS)
         raise CorefeedError(f"{self._path} is held by a process that does not answer")
 
+    @contextmanager
+    def finally_in_holder(self, function: Callable[..., Any], *args: Any) -> Iterator[None]:
+        """Have the present holder run a call when the block ends, even if this process is killed."""
+        with ExitStack() as stack:
+            with self.local() as workspace:
+                line = None if workspace else connect(self._path)
+            if line:
+                with suppress(ConnectionError):
+                    stack.enter_context(line).send(Call(function, args, {}, heavy=False, on_hangup=True))
+            yield
+
     def close(self) -> None:
         with self._claiming:
             self._closed = True

@@ -34,6 +34,7 @@ class Call:
     args: tuple[Any, ...]
     kwargs: dict[str, Any]
     heavy: bool  # it loads the model or runs for long
+    on_hangup: bool = False  # it runs when the caller closes the line or dies, and gets no answer
 
 
 class Holder:
@@ -119,6 +120,8 @@ class Holder:
         with line, suppress(EOFError, OSError):
             try:
                 call = line.recv()
+                if call.on_hangup:
+                    line.poll(None)
                 if call.heavy and self._hand_over():
                     raise HolderGoneError
                 # The answer is sent inside, so that this process does not exit halfway through it.

@@ -5,6 +5,7 @@ Copies differ by what editors add and cut. Reports from one template differ by n
 
 import re
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from difflib import SequenceMatcher
 
 import numpy as np
@@ -25,6 +26,17 @@ _SHORT_TOKENS = 60
 _TOKENS_PER_ALLOWED_CHANGE = 400
 _SHINGLE = 3
 _NAME_TOKENS = 8
+# A notice of fewer tokens that comes again after more than this time tells of another meeting or payout.
+_NOTICE_TOKENS = 200
+_NOTICE_LIFE = timedelta(days=4)
+# The share of a headline's letters that its text must have, for the text to be about it.
+_BORNE_OUT = 0.25
+# Figures and dates that have no digit or capital to tell them by.
+_PLAIN_FACTS = re.compile(
+    r"one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|twee|drie|vier|vijf|zes|zeven|acht|negen|tien|elf"
+    r"|twaalf|(maan|dins|woens|donder|vrij|zater|zon)dag\w*"
+    r"|januari|februari|maart|april|mei|juni|juli|augustus|september|oktober|november|december"
+)
 
 
 @dataclass(slots=True, frozen=True)
@@ -34,9 +46,10 @@ class Wording:
     in_lower_case: list[bool]
     facts: set[str]  # names and figures
     shingles: set[tuple[str, ...]]
+    dated: datetime | None
 
     @classmethod
-    def of(cls, title: str | None, text: str | None) -> "Wording":
+    def of(cls, title: str | None, text: str | None, dated: datetime | None = None) -> "Wording":
         written = _TOKEN.findall((text or title or "")[: _MAX_TOKENS * 8])[:_MAX_TOKENS]
         tokens = [token.casefold() for token in written]
         return cls(
@@ -45,6 +58,7 @@ class Wording:
             in_lower_case=[token[0].islower() for token in written],
             facts={token.casefold() for token in written if not token[0].islower()},
             shingles=set(zip(*(tokens[start:] for start in range(_SHINGLE)), strict=False)) or {tuple(tokens)},
+            dated=dated,
         )
 
 
@@ -58,9 +72,9 @@ def find_originals(session: Session, entries: list[Entry], neighbours: pa.Table)
     if not candidates:
         return {}
     wanted = [earlier for found in candidates.values() for earlier in found]
-    stored = session.by_article("articles", "article_id, title, text, duplicate_of", wanted).to_pylist()
-    texts = {row["article_id"]: (row["title"], row["text"]) for row in stored}
-    texts |= {entry.article_id: (entry.article.title, entry.article.text) for entry in entries}
+    stored = session.by_article("articles", "article_id, title, text, dated, duplicate_of", wanted).to_pylist()
+    texts = {row["article_id"]: (row["title"], row["text"], row["dated"]) for row in stored}
+    texts |= {entry.article_id: (entry.article.title, entry.article.text, entry.dated) for entry in entries}
     entry_ids = {entry.article_id for entry in entries}
     originals = {row["article_id"]: row["duplicate_of"] for row in stored if row["duplicate_of"]}
     originals = {copy: original for copy, original in originals.items() if copy not in entry_ids}
@@ -109,9 +123,18 @@ def is_copy(one: Wording, other: Wording) -> bool:
         and _subject_only_in_title(other, one)
     ):
         return False
-    if one.tokens == other.tokens:
-        return True
-    return _changed_facts(one, other) <= len(shorter.tokens) // _TOKENS_PER_ALLOWED_CHANGE
+    # A placeholder or a bare table says nothing of what it is about, so the headlines must agree.
+    if one.title != other.title and _ignores_title(one) and _ignores_title(other):
+        return False
+    much_later = bool(one.dated and other.dated and abs(one.dated - other.dated) > _NOTICE_LIFE)
+    if much_later and len(shorter.tokens) < _NOTICE_TOKENS:
+        return False
+    allowed = 0 if much_later else len(shorter.tokens) // _TOKENS_PER_ALLOWED_CHANGE
+    return one.tokens == other.tokens or _changed_facts(one, other) <= allowed
+
+
+def _ignores_title(wording: Wording) -> bool:
+    return sum(map(len, wording.title.intersection(wording.tokens))) < _BORNE_OUT * sum(map(len, wording.title))
 
 
 def _subject_only_in_title(one: Wording, other: Wording) -> bool:
@@ -123,10 +146,14 @@ def _subject_only_in_title(one: Wording, other: Wording) -> bool:
 def _changed_facts(one: Wording, other: Wording) -> int:
     changes = 0
     for kind, start, end, other_start, other_end in SequenceMatcher(None, one.tokens, other.tokens).get_opcodes():
-        if kind != "replace":
+        if kind == "equal":
             continue
         ours, theirs = set(one.tokens[start:end]), set(other.tokens[other_start:other_end])
-        ours, theirs = (ours - theirs) & one.facts, (theirs - ours) & other.facts
+        if kind != "replace":
+            within = start > 0 and end < len(one.tokens)
+            changes += within and (_extends_name(ours, one, other) or _extends_name(theirs, other, one))
+            continue
+        ours, theirs = _facts(ours - theirs, one), _facts(theirs - ours, other)
         opens_sentence = (
             start == 0 and end < len(one.tokens) and one.in_lower_case[end] and max(end, other_end) <= _NAME_TOKENS
         )
@@ -136,3 +163,13 @@ def _changed_facts(one: Wording, other: Wording) -> int:
         else:
             changes += bool(ours and theirs)
     return changes
+
+
+def _facts(tokens: set[str], wording: Wording) -> set[str]:
+    return {token for token in tokens if token in wording.facts or _PLAIN_FACTS.fullmatch(token)}
+
+
+def _extends_name(added: set[str], one: Wording, other: Wording) -> bool:
+    """Whether words that only `one` has make its subject another: "Acme Growth Fund" beside "Acme Fund"."""
+    is_name = 0 < len(added) <= _NAME_TOKENS and added <= one.facts
+    return is_name and bool(added & one.title - other.title - set(other.tokens))

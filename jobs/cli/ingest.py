@@ -1,12 +1,13 @@
 """Commands that run the model over an index."""
 
 from dataclasses import asdict
-from itertools import islice
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from indexer.article import Article, Reject
+from indexer.errors import UsageError
 from jobs.cli.common import Db, Device, Format, Model, Ray, Workers, open_index, progress_bar
 from jobs.cli.output import print_rows
 from jobs.cli.terminal import counted, one_line, say
@@ -81,7 +82,7 @@ def ingest(
             note = f"{counted(so_far.records, 'record')}, {so_far.records / max(so_far.seconds, 0.01):,.0f} a second"
             update(tally.bytes_read, note, tally.bytes_total)
 
-        summary = index.add_records((record for part in (first, records) for record in part), progress=show)
+        summary = index.add_records(chain(first, records), progress=show, may_stall=tally.bytes_total is None)
     _report_reading(tally, summary.first_rejects)
     say(_closing_line(summary))
     if format != "table":
@@ -105,6 +106,8 @@ def recluster(
     device: Device = None,
 ) -> None:
     """Retrain the graph auto-encoder on what changed, fill in links, and repair events. Ingestion may go on."""
+    if budget is not None and not accurate:
+        raise UsageError("--budget limits what --accurate re-reads: give both")
     with open_index(db, workers=workers, ray=ray, device=device) as index, progress_bar("Reclustering"):
         summary = index.recluster(full=full, graph=graph, accurate=accurate, budget=budget)
     if format != "table":

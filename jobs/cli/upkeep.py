@@ -65,14 +65,19 @@ def forget(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
 ) -> None:
     """Delete the articles that meet all the conditions given, with their mentions, vectors and links."""
-    named = [*(articles or []), *(ids or [])]
+    named = [*(articles or []), *(ids or [])] or None
     what = "the text of " if text_only else ""
     with open_index(db) as index:
         if dry_run or (not named and not yes and sys.stdin.isatty()):
-            doomed = counted(index.forget(named, source=source, before=before, dry_run=True)["articles"], "article")
+            doomed = _chosen(index.forget(named, source=source, before=before, dry_run=True))
             if dry_run:
                 say(f"This would delete {what}{doomed}.")
                 return
             typer.confirm(f"Delete {what}{doomed}?", abort=True, err=True)
         counts = index.forget(named, source=source, before=before, text_only=text_only)
-    say(f"Deleted {what}{counted(counts['articles'], 'article')}.")
+    say(f"Deleted {what}{_chosen(counts)}.")
+
+
+def _chosen(counts: dict[str, int]) -> str:
+    waiting = f" and {counts['waiting']:,} waiting in the inbox" if counts["waiting"] else ""
+    return counted(counts["articles"], "article") + waiting

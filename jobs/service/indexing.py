@@ -43,14 +43,15 @@ class Indexing:
         pause = 1
         while not stopping.is_set():
             self._inbox.arrived.clear()
-            waiting = self._inbox.head()
             self._log_progress()
-            if not waiting:
+            if not self._inbox.backlog()["waiting"]:
                 self._inbox.arrived.wait(2)
                 continue
             try:
                 self.warm_up()
-                self._take(waiting)
+                # Or a batch that was read just before a `forget` would bring its articles back.
+                with self._workspace.inbox_turns:
+                    self._take(self._inbox.head())
                 self.problem, pause = None, 1
             except Exception as error:
                 self.problem = str(error) or type(error).__name__

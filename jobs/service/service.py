@@ -30,7 +30,7 @@ class Service:
             assert workspace is not None
             self.workspace: Workspace = workspace
         self.index, self.settings, self.tokens = index, settings, Tokens(index.path)
-        store = workspace.store
+        store, workspace.snapshot_folder = workspace.store, settings.snapshot_folder
         self.inbox = Inbox(store, settings.inbox_articles, in_bytes(settings.inbox_megabytes))
         self.indexing = Indexing(workspace, self.inbox)
         self._fetcher = Fetcher(settings.fetch_rules())

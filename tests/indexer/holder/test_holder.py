@@ -10,7 +10,8 @@ import pytest
 
 from indexer import Article, Index
 from indexer.errors import BusyError, CorefeedError, NotFoundError
-from tests.rows import value
+from tests.live_service import eventually
+from tests.rows import column, value
 from tests.soak.kills import survive_kills, write_articles
 
 HOLD = "import sys; from indexer import Index; i = Index(sys.argv[1], resident={}); print(flush=True); sys.stdin.read()"
@@ -75,6 +76,35 @@ def test_others_are_served_during_a_long_ingest(index, monkeypatch):
             served.set()
         assert other.status()["articles"] <= long_ingest.result().added < 5000
         assert other.check() == []
+
+
+def test_input_that_stalls_is_committed_and_keeps_nobody_waiting(index, monkeypatch):
+    monkeypatch.setattr("indexer.ingest.admission.BATCH_ARTICLES", 2)
+    monkeypatch.setattr("indexer.ingest.bursts.PATIENCE_SECONDS", 0.1)
+
+    def stalling():
+        yield from (Article(title=f"Storm {number} hits") for number in range(3))
+        assert pool.submit(index.add, [{"title": "Ferry sinks"}]).result(120).added == 1
+        eventually(lambda: index.status()["articles"] == 4)
+        yield Article(title="Storm ends")
+        raise OSError("the line broke")
+
+    with ThreadPoolExecutor() as pool, pytest.raises(OSError, match="line broke"):
+        index.add(stalling())
+    assert index.status()["articles"] == 5 and index.check() == []
+
+
+def test_an_ingest_that_is_killed_while_another_holds_the_index_shows_as_interrupted(index):
+    index.add([{"title": "Ferry sinks"}])
+    command = [sys.executable, "-m", "jobs.cli", "ingest", "-", "--db", index.path]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0) as ingest:
+        try:
+            ingest.stdin.write(b'{"title": "Storm hits"}\n')
+            eventually(lambda: index.status()["articles"] == 2)
+            assert index.status()["running"] == ["ingest"]
+        finally:
+            ingest.kill()
+    eventually(lambda: column(index, "SELECT outcome FROM runs ORDER BY run_id") == ["done", "interrupted"])
 
 
 def test_many_that_start_at_once_share_one_new_index(tmp_path):

@@ -1,3 +1,5 @@
+from datetime import UTC, datetime, timedelta
+
 import pytest
 
 from indexer.ingest.copies import Wording, is_copy
@@ -10,6 +12,8 @@ WIRE = (
     " Local farmers said the delay would hold up the harvest, which is already late after a wet spring."
 )
 DIVIDEND = "Qtly div 10 cts vs 10 cts prior Pay April 15 Record March 31 Reuter"
+FUND = "Mthly div 7.1 cts vs 7.1 cts prior Pay March 31 Record March 16 NOTE: Acme {0}Insured Income Fund. Reuter"
+PLACEHOLDER = "This is a developing story. Please check back for more."
 NOTICE = (
     "{0} said its board declared a regular quarterly dividend on its common stock, payable next month to holders of"
     " record. The company said that it expects to keep paying at this rate, and that its annual meeting will be held"
@@ -33,12 +37,22 @@ NOTICE = (
         (("ACME SETS PAYOUT", DIVIDEND), ("BOLT SETS PAYOUT", DIVIDEND), False),
         (("ACME SETS PAYOUT", DIVIDEND), ("ACME SETS PAYOUT", DIVIDEND), True),
         (("Acme sets payout", NOTICE.format("Acme")), ("Bolt sets payout", NOTICE.format("Bolt")), False),
+        (("ACME SETS PAYOUT", DIVIDEND), ("ACME HOLDINGS SETS PAYOUT", DIVIDEND), False),
+        (("ACME INSURED PAYOUT", FUND.format("")), ("ACME GROWTH PAYOUT", FUND.format("Growth ")), False),
+        (("Ferry sinks", PLACEHOLDER), ("Minister resigns", PLACEHOLDER), False),
+        ((None, WIRE.replace("4 days", "four days")), (None, WIRE.replace("4 days", "nine days")), False),
         ((None, NOTICE.format("Acme Corp")), (None, NOTICE.format("Bolt Inc")), False),
     ],
 )
 def test_copies_and_templates(first, second, expected):
     one, other = Wording.of(*first), Wording.of(*second)
     assert is_copy(one, other) == is_copy(other, one) == expected
+
+
+@pytest.mark.parametrize(("text", "days", "expected"), [(WIRE, 2, True), (WIRE, 14, False), (WIRE * 3, 14, True)])
+def test_a_notice_that_recurs_is_no_copy_but_a_long_text_is(text, days, expected):
+    day = datetime(2026, 3, 2, tzinfo=UTC)
+    assert is_copy(Wording.of(None, text, day), Wording.of(None, text, day + timedelta(days))) == expected
 
 
 def test_twenty_copies_count_as_one_source(index):

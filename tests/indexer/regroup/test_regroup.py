@@ -12,6 +12,7 @@ from indexer.regroup.recluster import apply_repair, read_region
 from storage.constraints import add_constraints
 from storage.events import Moves, move_mentions
 from tests.conftest import ROOT
+from tests.news import mention_of, reports
 from tests.rows import column, contents, events_of_mentions, value
 
 
@@ -135,3 +136,22 @@ def test_reindex_with_another_model_keeps_ids_and_takes_in_what_changed_meanwhil
         assert index.add([{"title": "Cargo ship rams bridge"}]).added == 1
         index.recluster()
         assert index.check() == []
+
+
+def test_articles_without_text_keep_their_events_through_reindex_and_recluster(index):
+    index.add([*reports("quake", 3), *reports("strike", 3)])
+    index.recluster()
+    before = events_of_mentions(index)
+    assert len(set(before.values())) == 2
+    index.forget(["quake0", "quake1", "quake2", "strike0"], text_only=True)
+    index.reindex()
+    index.recluster(full=True, accurate=True)
+    assert events_of_mentions(index) == before and index.check() == []
+    assert index.why(mention_of(index, "strike0"), mention_of(index, "strike1"))["path"]
+
+
+def test_a_plain_run_does_not_undo_an_accurate_one(sample_index):
+    sample_index.recluster(accurate=True, budget=50)
+    before = contents(sample_index)
+    assert sample_index.recluster().mentions == sample_index.recluster(graph=False).mentions == 0
+    assert contents(sample_index) == before

@@ -74,3 +74,21 @@ def test_a_schedule_goes_on_after_a_run_that_fails_or_is_skipped():
     assert stopping.is_set()
     assert Schedule("test", "off").next_run() is None
     assert Schedule("test", "30 2 * * 0").next_run().strftime("%a %H:%M") == "Sun 02:30"
+
+
+def test_an_article_that_is_forgotten_on_its_way_in_stays_forgotten(running, monkeypatch):
+    index, inbox, _ = running
+    head, read = inbox.head, threading.Event()
+
+    def head_then_wait_for_forget():
+        waiting = head()
+        read.set()
+        eventually(lambda: workspace.inbox_turns.contended)
+        return waiting
+
+    monkeypatch.setattr(inbox, "head", head_then_wait_for_forget)
+    with index.local() as workspace:
+        inbox.put([Article(id="gone", title="Ferry sinks")], Lane.PUSH)
+        assert read.wait(120)
+        index.forget("gone")
+    assert index.status()["articles"] == index.status()["inbox_waiting"] == 0

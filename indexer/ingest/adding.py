@@ -1,0 +1,89 @@
+"""The caller's side of adding articles: it reads the input, and the index's holder does the rest."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import islice
+from typing import Any
+
+from indexer.errors import CorefeedError
+from indexer.holder.access import Access
+from indexer.holder.server import Call
+from indexer.ingest.admission import chunked
+from indexer.ingest.bursts import Record, in_bursts
+from indexer.ingest.pipeline import AddSummary, add_chunks
+from indexer.workspace import Workspace
+from storage.runs import close_abandoned_runs, end_run, start_run
+
+_CHUNKS_PER_CALL = 8
+
+
+def add_records(
+    access: Access,
+    records: Iterable[Record],
+    progress: Callable[[AddSummary], None] | None,
+    job: str | None,
+    may_stall: bool,
+) -> AddSummary:
+    total, started = AddSummary(), time.monotonic()
+
+    def report(summary: AddSummary) -> None:
+        total.include(summary)
+        total.seconds = time.monotonic() - started
+        if progress:
+            progress(total)
+
+    def take(some: Iterable[Record]) -> None:
+        chunks = chunked(some)
+        while True:
+            with access.local(heavy=True) as workspace:
+                if workspace:
+                    add_chunks(workspace, chunks, report)
+                    return
+            # A page at a time, so that slow input never keeps the holder waiting, and its death costs one page.
+            if not (page := list(islice(chunks, _CHUNKS_PER_CALL))):
+                return
+            report(_call(access, add_chunks, page, heavy=True))
+
+    with _recorded(access, job, total):
+        if may_stall:
+            in_bursts(records, take)
+        else:
+            take(records)
+    return total
+
+
+@contextmanager
+def _recorded(access: Access, job: str | None, total: AddSummary) -> Iterator[None]:
+    if not job:
+        yield
+        return
+    run_id = _call(access, _start_run, job, heavy=True)
+    with access.finally_in_holder(_abandon_run, run_id):
+        try:
+            yield
+        except BaseException as error:
+            with suppress(CorefeedError):
+                _call(access, _end_run, run_id, total.counts(), _portable(error))
+            raise
+        _call(access, _end_run, run_id, total.counts(), None)
+
+
+def _call(access: Access, function: Callable[..., Any], *args: Any, heavy: bool = False) -> Any:
+    return access.run(Call(function, args, {}, heavy))
+
+
+def _start_run(workspace: Workspace, job: str) -> int:
+    return start_run(workspace.store, job)
+
+
+def _end_run(workspace: Workspace, run_id: int, counts: dict[str, int], error: BaseException | None) -> None:
+    end_run(workspace.store, run_id, counts, error)
+
+
+def _abandon_run(workspace: Workspace, run_id: int) -> None:
+    close_abandoned_runs(workspace.store, run_id)
+
+
+def _portable(error: BaseException) -> BaseException:
+    return CorefeedError(str(error) or type(error).__name__) if isinstance(error, Exception) else KeyboardInterrupt()
