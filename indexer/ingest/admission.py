@@ -4,6 +4,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from functools import cached_property
 
 from indexer.article import Article, Reject
 from indexer.batches import Draft
@@ -36,11 +37,24 @@ class Entry:
         return Draft(self.article_id, article.title or "", article.text or "", article.lang, self.dated, spans)
 
 
-@dataclass(slots=True)
+@dataclass
 class Batch:
     entries: list[Entry] = field(default_factory=list)
     rejects: list[Reject] = field(default_factory=list)
     unchanged: int = 0
+
+    @cached_property
+    def ids_by_key(self) -> dict[int, list[int]]:
+        """Asked for only once the batch is complete."""
+        ids = defaultdict(list)
+        for entry in self.entries:
+            for key in _keys(entry.version):
+                ids[key].append(entry.article_id)
+        return ids
+
+    @cached_property
+    def ids(self) -> set[int]:
+        return {entry.article_id for entry in self.entries}
 
 
 @dataclass(slots=True, frozen=True)
@@ -90,10 +104,7 @@ class Admission:
         batch = Batch(rejects=[record for record in chunk if isinstance(record, Reject)])
         batches = [batch]
         with self._store.read() as session:
-            history = _History(session, [version for _, version in articles])
-            for earlier in self.in_flight:
-                for entry in earlier.entries:
-                    history.add(entry)
+            history = _History(session, [version for _, version in articles], self.in_flight)
             for article, version in articles:
                 article_id = history.identify(article, version)
                 if article_id is not None and not history.is_changed_by(article_id, article, version):
@@ -112,7 +123,7 @@ class Admission:
 class _History:
     """The stored and in-flight versions of the articles that a chunk might refer to."""
 
-    def __init__(self, session: Session, versions: list[Version]) -> None:
+    def __init__(self, session: Session, versions: list[Version], in_flight: deque[Batch]) -> None:
         self._session = session
         self._by_key: dict[int, list[_Known]] = defaultdict(list)
         self._by_article: dict[int, list[_Known]] = defaultdict(list)
@@ -130,6 +141,14 @@ class _History:
         )
         for row in rows:
             self._remember(_Known(row.pop("article_id"), row.pop("revision"), Version(**row)))
+        # A large cluster has thousands of articles in flight, and few of them concern this chunk.
+        wanted, concerned = set(keys), set(self._by_article)
+        for batch in in_flight:
+            concerned.update(*(batch.ids_by_key[key] for key in wanted & batch.ids_by_key.keys()))
+        for batch in in_flight:
+            if not concerned.isdisjoint(batch.ids):
+                for entry in batch.entries:
+                    self.add(entry)
 
     def add(self, entry: Entry) -> None:
         self._remember(_Known(entry.article_id, entry.revision, entry.version))

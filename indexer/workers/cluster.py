@@ -81,6 +81,8 @@ def _init(ray: Any, address: str, folder: str) -> None:
         # The program's own signal handlers stay, and SIGTERM prints no stack trace.
         mock.patch.dict(os.environ, DISCREET, RAY_DISABLE_FAILURE_SIGNAL_HANDLER="1"),
         mock.patch.object(ray._private.utils, "set_sigterm_handler"),
+        # It would print every lost node and worker, even those of other programs.
+        mock.patch.object(ray._private.worker, "listen_error_messages"),
         # Under `uv run`, Ray would send the whole working folder to the cluster.
         mock.patch.multiple(ray_constants, ENABLE_RAY_CLUSTER=False, RAY_ENABLE_UV_RUN_RUNTIME_ENV=False),
         # Ray would put the working folder and the script's first on its workers' module path, where a user's

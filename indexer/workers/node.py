@@ -102,13 +102,16 @@ def _keep(plan: Plan) -> None:
         # Standard input closes when the program ends, even by SIGKILL.
         while not select.select([sys.stdin], [], [], 1)[0] and not node.dead_processes():
             pass
+        if plan.join:
+            # Tells the cluster, which would otherwise wait for this node's heartbeat.
+            node.kill_all_processes(check_alive=False, allow_graceful=True)
     except Exception as error:
         with suppress(BrokenPipeError):
             print(json.dumps({"error": (str(error).strip() or repr(error)).splitlines()[0]}), file=answers, flush=True)
     finally:
         _kill_descendants()
         shutil.rmtree(folder, ignore_errors=True)
-        # The rest of the group: agents whose raylet died first, and this process, whose Ray threads could linger.
+        # The rest of the group: the children of a raylet that died first, and this process, whose Ray threads could linger.
         os.killpg(os.getpid(), signal.SIGKILL)
 
 

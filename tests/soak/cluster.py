@@ -26,6 +26,7 @@ from jobs.evaluation.metrics import score_labels
 HEAD = "10.77.0.1"
 ADDRESS = f"{HEAD}:6379"
 MENTIONS = "SELECT article_id, field, start_char, event_id FROM mentions ORDER BY ALL"
+CAUGHT = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
 
 
 def ip(words):
@@ -95,11 +96,13 @@ def compare(name, path, expected, seconds):
 def ingest_with(mishap, machines, articles, path):
     """Returns the seconds that the ingest took."""
     start = time.monotonic()
-    with started([*COREFEED, "ingest", articles, "--db", path, "--ray", ADDRESS]) as ingest:
+    with started([*COREFEED, "ingest", articles, "--db", path, "--ray", ADDRESS], **CAUGHT) as ingest:
         wait_for(lambda: ingest.poll() is not None or all(machine.works() for machine in machines), "all nodes to work")
         assert ingest.poll() is None, "the run was over before every node had work: give more articles"
         mishap()
-        assert ingest.wait(1200) == 0
+        said = ingest.communicate(timeout=1200)[0]
+    assert ingest.returncode == 0, said
+    assert all(line.startswith(("Indexing", "Added")) for line in said.splitlines()), said
     return time.monotonic() - start
 
 

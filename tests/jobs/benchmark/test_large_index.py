@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+
+from indexer import Index
+from indexer.encoding.features import Features
+from indexer.linking.corpus import Corpus
+from indexer.linking.memory import stored_blobs
+from indexer.linking.signatures import cosines, sign
+from jobs.benchmark import large_index
+from jobs.benchmark.perturbation import Perturbation
+from storage.encodings import StoredEncodings
+
+SIZES = "SELECT count(*) AS mentions, count(DISTINCT event_id) AS events, count(DISTINCT article_id) FROM mentions"
+
+
+def test_a_large_index_is_sound_and_goes_on_from_the_real_articles(sample_db, sample_articles, tmp_path):
+    with Index(sample_db) as real:
+        (sizes,) = real.sql(SIZES).to_pylist()
+    built = large_index.build(sample_db, tmp_path / "large.duckdb", 3 * sizes["mentions"])
+    assert (built.articles, built.mentions) == (3 * len(sample_articles), 3 * sizes["mentions"])
+    assert 100 < large_index.bytes_beside_text(built.path) < built.path.stat().st_size / built.mentions
+    with Index(built.path, workers=0) as index:
+        assert index.check() == []
+        assert index.sql(SIZES).to_pylist() == [{name: 3 * size for name, size in sizes.items()}]
+        assert index.add(sample_articles).unchanged == len(sample_articles)
+        assert index.add(sample_articles[0] | {"id": "again", "url": None, "source": "Elsewhere"}).copies == 1
+        assert index.article("again")["duplicate_of"] == 2 * len(sample_articles) + 1
+        assert index.check() == []
+
+
+@pytest.mark.parametrize("number", [1, 77])
+def test_a_perturbed_copy_differs_from_the_original_but_keeps_its_own_relations(sample_index, number):
+    with sample_index.local() as workspace:
+        original = Corpus(stored_blobs(StoredEncodings(workspace.store), np.arange(1, 21)))
+    blobs = Perturbation(number, -7).apply(original.features).to_blobs()
+    copy = Corpus(dict(enumerate(blobs)))
+
+    def relations(corpus):
+        hashes, weights = corpus.terms_in(corpus.mentions["names"], corpus.article_of)
+        return corpus.vectors[:, 0] @ corpus.vectors[:, 0].T, hashes[:, None, 0] == hashes[:, 0], weights
+
+    for before, after in zip(relations(original), relations(copy), strict=True):
+        np.testing.assert_allclose(before, after, atol=1e-5)
+    assert copy.bags.has_sorted_indices
+    dated = original.articles["day"] > 0
+    assert set((copy.articles["day"] - original.articles["day"])[dated]) == {-7}
+    first, second = sign(original.features), sign(Features.from_blobs(blobs))
+    assert 0.1 < cosines(first["words"], second["words"]).mean() < 0.7
+    assert 0.5 < cosines(first["meaning"], second["meaning"]).mean() < 0.95
