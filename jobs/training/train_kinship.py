@@ -1,7 +1,7 @@
 """Fit the model that says whether two articles follow one affair: `python -m jobs.training.train_kinship DATA FOLDER`.
 
-It learns from the `train` and `dev` gun-violence incidents and from the model-labelled stories. FOLDER keeps their
-indexes for the next run; empty it when the linking model changes.
+It learns from the Gun Violence Corpus's train part and from the model-labelled stories. FOLDER keeps their indexes
+for the next run; empty it when the linking model changes.
 """
 
 import json
@@ -17,9 +17,8 @@ from indexer.linking.memory import stored_blobs
 from indexer.model.perceptron import Perceptron
 from indexer.stories import kinship
 from indexer.workspace import Workspace
-from jobs.evaluation.corpus import Document
-from jobs.evaluation.story_split import Record, split_incidents
-from jobs.training.story_markup import read_stories
+from jobs.evaluation.corpus import Document, read_corpus
+from jobs.training.recipe import stories
 from storage.encodings import StoredEncodings
 
 UNKNOWN = -1
@@ -40,34 +39,37 @@ class Neighbours:
 
 
 def incident_neighbours(data: Path, folder: Path) -> Neighbours:
-    articles, parts = split_incidents(data)
-    allowed = [article for article in articles if parts[article["story"]] != "test"]
-    found = _indexed(allowed, folder / "incidents.duckdb")
-    story_of = {article["id"]: article["story"] for article in allowed}
-    stories = np.array([story_of[name] for name in found.ids])
-    found.labels = (stories[found.a] == stories[found.b]).astype(int)
+    found, ordered = _neighbours(read_corpus(data / "corpora/gvc/train.jsonl.gz"), folder / "incidents.duckdb")
+    incidents = np.array([document.story for document in ordered])
+    found.labels = (incidents[found.a] == incidents[found.b]).astype(int)
     return found
 
 
 def story_neighbours(folder: Path) -> Neighbours:
-    documents = {document.id: document for document in sorted(read_stories(), key=lambda one: one.published or "")}
-    articles = [
-        {"id": name, "lang": document.lang, "published": document.published}
-        | dict(zip(("title", "text"), document.text.split("\n", 1), strict=False))
-        for name, document in documents.items()
-    ]
-    found = _indexed(articles, folder / "stories.duckdb")
-    ordered = [documents[name] for name in found.ids]
+    found, ordered = _neighbours(stories("train"), folder / "stories.duckdb")
     found.labels = np.array([_label(ordered[a], ordered[b]) for a, b in zip(found.a, found.b, strict=True)])
     return found
 
 
-def fit_kinship(incidents: Neighbours, stories: Neighbours) -> Perceptron:
+def _neighbours(documents: list[Document], path: Path) -> tuple[Neighbours, list[Document]]:
+    by_id = {document.id: document for document in sorted(documents, key=lambda one: one.published or "")}
+    articles = [
+        {"id": name, "lang": document.lang, "published": document.published}
+        | dict(zip(("title", "text"), document.text.split("\n", 1), strict=False))
+        for name, document in by_id.items()
+    ]
+    with Index(path, workers=0) as index:
+        index.add(articles)
+        found = index.call(_read)
+    return found, [by_id[name] for name in found.ids]
+
+
+def fit_kinship(incidents: Neighbours, invented: Neighbours) -> Perceptron:
     from jobs.training.classifiers import fit
 
-    weights = np.append(np.ones(len(incidents.labels)), 0.4 * (stories.labels != UNKNOWN))
-    inputs = np.vstack([incidents.evidence, stories.evidence])
-    return fit(inputs, np.append(incidents.labels, stories.labels), weights, width=16, steps=700, decay=0.2)
+    weights = np.append(np.ones(len(incidents.labels)), 0.15 * (invented.labels != UNKNOWN))
+    inputs = np.vstack([incidents.evidence, invented.evidence])
+    return fit(inputs, np.append(incidents.labels, invented.labels), weights, width=16, steps=700, decay=0.2)
 
 
 def _label(one: Document, other: Document) -> int:
@@ -85,12 +87,6 @@ def _label(one: Document, other: Document) -> int:
     if main & other_main or (one.topic in _ONE_AFFAIR and (main & other_events or other_main & events)):
         return 1
     return UNKNOWN if events & other_events else 0
-
-
-def _indexed(articles: list[Record], path: Path) -> Neighbours:
-    with Index(path, workers=0) as index:
-        index.add(articles)
-        return index.call(_read)
 
 
 def _read(workspace: Workspace) -> Neighbours:
