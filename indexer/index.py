@@ -53,6 +53,8 @@ class Index(AnalysisMethods):
         create: bool = True,
         resident: bool = False,
     ) -> None:
+        if str(path) == ":memory:":
+            raise UsageError("an index is a file: for one that need not last, use a temporary folder")
         self.path = _absolute(path)
         self._model = _absolute(model) if model else None
         if self.path.is_dir() or not self.path.parent.is_dir():
@@ -104,17 +106,18 @@ class Index(AnalysisMethods):
 
     def ingest(
         self,
-        *sources: str | Path,
+        *sources: str | Path | Iterable[str | Path],
         options: "ReadOptions | None" = None,
         progress: "Callable[[AddSummary], None] | None" = None,
     ) -> "AddSummary":
-        """Index files and folders."""
+        """Index files, folders and URLs, given one by one or in a list."""
         from dataclasses import replace
 
         from indexer.reading import ReadOptions, ReadTally, read_sources
 
         tally = ReadTally()
-        records = read_sources(sources, replace(options or ReadOptions(), index_path=self.path), tally)
+        named = [one for source in sources for one in ([source] if isinstance(source, str | Path) else source)]
+        records = read_sources(named, replace(options or ReadOptions(), index_path=self.path), tally)
         return self.add_records(records, progress=progress, may_stall=tally.bytes_total is None)
 
     def add_records(
@@ -145,6 +148,8 @@ class Index(AnalysisMethods):
         """Repair the events that changed since the last run, or all. `wait=False` raises BusyError if one runs."""
         from indexer.regroup.recluster import recluster
 
+        if budget is not None and (budget < 0 or not accurate):
+            raise UsageError("the budget is the most pairs to re-read: 0 or more, and only for an accurate run")
         return self.call_heavy(recluster, full=full, graph=graph, accurate=accurate, budget=budget, wait=wait)
 
     def reindex(self, model: str | Path | None = None, *, progress: Callable[[int], None] | None = None) -> dict:

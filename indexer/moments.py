@@ -17,6 +17,9 @@ def to_moment(value: Moment | None, *, end_of_day: bool = False) -> datetime | N
         value = _parse(value.strip())
     if value is None:
         return None
+    # pandas' missing time is a datetime that differs from itself, and that SQL would take for no limit at all.
+    if not isinstance(value, date) or value != value:
+        raise UsageError(f"{value!r} is not a time: give a date, a datetime or a string such as 2026-03-02")
     if not isinstance(value, datetime):
         value = datetime.combine(value, time.max if end_of_day else time.min)
     return value if value.tzinfo else value.replace(tzinfo=UTC)

@@ -4,7 +4,8 @@ import os
 from pathlib import Path
 from typing import Any
 
-from indexer.errors import UsageError
+from indexer.errors import BusyError, UsageError
+from indexer.holder.claim import Claim
 from indexer.workspace import Workspace
 from storage.copies import copy_index, export_views
 from storage.guard import Limits, QueryResult, run_query
@@ -52,15 +53,21 @@ def status(workspace: Workspace) -> dict[str, Any]:
 
 
 def backup(workspace: Workspace, target: Path, overwrite: bool) -> Path:
-    if target == workspace.store.path:
+    if str(target).removesuffix(".wal") == str(workspace.store.path):
         raise UsageError("a backup cannot take the place of the index itself")
     if target.is_dir() or not target.parent.is_dir():
         raise UsageError(f"{target} is not a file in an existing folder")
     if target.exists() and not overwrite:
         raise UsageError(f"{target} exists: choose another name, or pass --force to replace it")
-    with recorded_run(workspace.store, "backup") as counts:
-        copy_index(workspace.store, target)
-        counts["bytes"] = target.stat().st_size
+    # Whoever has it open would go on writing to a file that is gone.
+    if not (claim := Claim.try_take(target)):
+        raise BusyError(f"{target} is in use: stop what has it open, or choose another name")
+    try:
+        with recorded_run(workspace.store, "backup") as counts:
+            copy_index(workspace.store, target)
+            counts["bytes"] = target.stat().st_size
+    finally:
+        claim.release()
     return target
 
 

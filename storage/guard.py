@@ -2,11 +2,12 @@
 
 import json
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import duckdb
+import numpy as np
 import pyarrow as pa
 
 from storage.errors import QueryError, QueryTimeoutError
@@ -53,11 +54,30 @@ def run_query(store: Store, query: str, params: Params, limits: Limits, *, publi
             _vet(session, query, public_only)
             if limits.seconds is not None:
                 cursor.execute(f"SET SESSION max_execution_time = {max(1, round(limits.seconds * 1000))}")
-            return _fetch(cursor.sql(query, params=params or None), limits)
+            return _fetch(cursor.sql(query, params=_plain_params(params) or None), limits)
         except (duckdb.Error, pa.ArrowException, OSError) as error:
             raise _explained(error, limits) from None
         finally:
             del store.user_queries[threading.get_ident()]
+
+
+def _plain_params(params: Any) -> Params:
+    """DuckDB refuses NumPy's and Arrow's numbers, which is what an earlier result holds."""
+    if params is None:
+        return None
+    if isinstance(params, Mapping):
+        return {name: _plain(value) for name, value in params.items()}
+    if isinstance(params, str) or not isinstance(params, Iterable):
+        raise QueryError("parameters must be a list, or a dict of names: put a single one in [brackets]")
+    return [_plain(value) for value in params]
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, list | tuple | pa.Array | pa.ChunkedArray):
+        return [_plain(item) for item in value]
+    if isinstance(value, np.datetime64):  # with nanoseconds it would become a number
+        return value.astype("datetime64[us]").item()
+    return value.as_py() if isinstance(value, pa.Scalar) else value.tolist() if hasattr(value, "tolist") else value
 
 
 def _fetch(relation: duckdb.DuckDBPyRelation, limits: Limits) -> QueryResult:

@@ -1,6 +1,6 @@
 """Articles handed over in Python: `Article`s, dicts, data frames and Arrow data."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -36,12 +36,16 @@ def arrow_records(batches: Iterable[Any]) -> Iterator[dict[str, Any]]:
 
 
 def _records(objects: Any) -> Iterable[Any]:
+    if isinstance(objects, Mapping) and _are_columns(objects.values()):
+        return (dict(zip(objects, row, strict=True)) for row in zip(*objects.values(), strict=True))
     if isinstance(objects, Article | Mapping):
         return [objects]
     if hasattr(objects, "itertuples"):
         frame = objects.reset_index() if any(name and name not in objects for name in objects.index.names) else objects
         names = [" ".join(map(str, name)) if isinstance(name, tuple) else name for name in frame.columns]
         return (dict(zip(names, row, strict=True)) for row in frame.itertuples(index=False, name=None))
+    if hasattr(objects, "iloc"):  # one row of a data frame, or a column of records
+        return objects if any(isinstance(value, Article | Mapping) for value in objects[:1]) else [objects.to_dict()]
     if hasattr(objects, "__arrow_c_stream__"):
         import pyarrow
 
@@ -49,6 +53,11 @@ def _records(objects: Any) -> Iterable[Any]:
     if isinstance(objects, str | bytes) or not isinstance(objects, Iterable):
         raise UsageError(f"expected articles, dicts, a DataFrame or an Arrow table, not a {type(objects).__name__}")
     return objects
+
+
+def _are_columns(values: Collection[Any]) -> bool:
+    listed = all(isinstance(value, Collection) and not isinstance(value, str | bytes | Mapping) for value in values)
+    return listed and len(set(map(len, values))) == 1
 
 
 def _read(records: Iterable[Any], options: ReadOptions, origin: str) -> Iterator[Article | Reject]:

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from indexer.article import Article, Reject
-from indexer.errors import UsageError
 from jobs.cli.common import Db, Device, Format, Model, Ray, Workers, open_index, progress_bar
 from jobs.cli.output import print_rows
 from jobs.cli.terminal import counted, one_line, say
@@ -106,8 +105,6 @@ def recluster(
     device: Device = None,
 ) -> None:
     """Retrain the graph auto-encoder on what changed, fill in links, and repair events. Ingestion may go on."""
-    if budget is not None and not accurate:
-        raise UsageError("--budget limits what --accurate re-reads: give both")
     with open_index(db, workers=workers, ray=ray, device=device) as index, progress_bar("Reclustering"):
         summary = index.recluster(full=full, graph=graph, accurate=accurate, budget=budget)
     if format != "table":

@@ -103,10 +103,12 @@ def sql(
     text = sys.stdin.read() if query == "-" else query
     shorten = format == "table" and sys.stdout.isatty()
     with open_index(db) as index:
-        if output and (
-            output.resolve() == index.path or output.suffix.lower() in (".csv", ".json", ".jsonl", ".duckdb")
-        ):
-            raise UsageError(f"--output writes Parquet, so not to {output}; for text, use --format and >")
+        if output and (output.resolve() == index.path or output.suffix.lower() not in (".parquet", ".parq", ".pq")):
+            raise UsageError(
+                f"--output writes Parquet, so not to {output}; name a .parquet file, or use --format and >"
+            )
+        if output and not output.parent.is_dir():
+            raise UsageError(f"there is no folder {output.parent}")
         result = index.query(text, seconds=timeout, max_rows=_ROWS_ON_SCREEN if shorten and not output else None)
     rows = result.table
     if output:
@@ -120,7 +122,9 @@ def sql(
 def _write_parquet(rows: "pa.Table", path: Path) -> None:
     import pyarrow.parquet as pq
 
-    draft = path.with_name(f".{path.name}.partial")
+    from storage.copies import draft_of
+
+    draft = draft_of(path)
     try:
         pq.write_table(rows, draft, compression="zstd")
         draft.replace(path)

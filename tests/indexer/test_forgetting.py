@@ -1,3 +1,4 @@
+import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
@@ -105,3 +106,9 @@ def test_ids_may_be_a_column_and_an_empty_one_names_nothing(sample_index):
     assert sample_index.forget(ids[:0], before="2100-01-01")["articles"] == 0
     for named, count in ((ids[:2], 2), (ids.to_numpy()[2], 1), (ids[3:].to_pandas(), 1)):
         assert sample_index.forget(named)["articles"] == count
+
+
+@pytest.mark.parametrize("before", [pd.NaT, float("nan"), 2026, ""])
+def test_what_is_no_time_forgets_nothing(index, before):
+    with pytest.raises(UsageError, match="not a time"):
+        index.forget(before=before)

@@ -3,7 +3,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from indexer import Index
-from indexer.errors import CorefeedError, UsageError
+from indexer.errors import BusyError, CorefeedError, UsageError
 from tests.rows import VIEWS, column, contents, value
 
 
@@ -13,6 +13,8 @@ def test_a_backup_is_an_index_that_goes_on(sample_index, tmp_path):
         with pytest.raises(UsageError):
             sample_index.backup(path)
     with Index(target, workers=0) as copy:
+        with pytest.raises(BusyError, match="in use"):
+            sample_index.backup(target, overwrite=True)
         assert contents(copy) == contents(sample_index)
         assert copy.add([{"title": "Ferry sinks"}]).added == 1 and copy.check() == []
 

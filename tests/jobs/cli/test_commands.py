@@ -94,3 +94,8 @@ def test_a_dry_run_shows_the_mapping_and_stores_nothing(run, tmp_path):
     [row] = json.loads(run("ingest", "in.csv", *options.split())[1])
     assert (row["title"], row["published"][:10]) == ("Veerboot zinkt", "2026-04-03")
     assert not (tmp_path / "new.duckdb").exists()
+
+
+def test_sql_output_replaces_nothing_but_parquet(corefeed, index):
+    for name in (f"{index.path}.wal", "archive.jsonl.gz", "missing/rows.parquet"):
+        assert corefeed("sql", "SELECT 1", "--db", index.path, "--output", name).returncode == 2
