@@ -41,6 +41,9 @@ class Links:
     def above(self, boundary: float) -> "Links":
         return self.only(self.scores > boundary)
 
+    def unweighted(self) -> "Links":
+        return Links(self.size, self.a, self.b, np.ones(len(self.a)))
+
     def components(self) -> np.ndarray:
         return components(self.size, self.a, self.b)
 

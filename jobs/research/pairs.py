@@ -12,13 +12,20 @@ from jobs.research.clustering import Dendrogram, refuse_above_limit
 NEGATIVES_PER_POSITIVE = 20
 MOST_PAIRS = 20_000_000
 # Chosen on ECB+ dev, to match its stories.
-_SAME_TOPIC = 0.1
+_SAME_TOPIC = 0.08
+_LARGEST_TOPIC = 30
 
 
 def predicted_topics(documents: Sequence[Document]) -> np.ndarray:
     """Group documents by their words alone, as most published systems do before they compare mentions."""
     refuse_above_limit(len(documents), "documents")
-    bags = TfidfVectorizer(sublinear_tf=True, token_pattern=r"\w+|\S").fit_transform(d.text for d in documents)
+    # A word in a quarter of the documents names no topic, unless the corpus is only a few topics large.
+    most = max(len(documents) // 4, _LARGEST_TOPIC)
+    counter = TfidfVectorizer(sublinear_tf=True, token_pattern=r"\w+|\S", ngram_range=(1, 2), max_df=most)
+    try:
+        bags = counter.fit_transform(document.text for document in documents)
+    except ValueError:  # no word is left to tell them apart
+        return np.zeros(len(documents), np.int64)
     return Dendrogram((bags @ bags.T).toarray()).cut(_SAME_TOPIC)
 
 

@@ -35,7 +35,8 @@ def sentences_of(draft: Draft) -> list[Sentence]:
 def _sentences(title: str, text: str, lang: str | None) -> list[Sentence]:
     layout = Layout.of([Draft(0, title, text, lang)])
     numbers = np.arange(len(layout.sentences))
-    starts, ends = (layout.given_offsets(layout.sentences[edge], numbers).tolist() for edge in ("start", "end"))
+    starts = layout.given_offsets(layout.sentences["start"], numbers).tolist()
+    ends = layout.given_offsets(layout.sentences["end"], numbers, ends=True).tolist()
     return [
         Sentence((text if place else title)[start:end], start, place, layout.langs[0])
         for start, end, place in zip(starts, ends, layout.sentences["place"].tolist(), strict=True)

@@ -15,8 +15,8 @@ Alteration = Callable[[Links, np.ndarray, float], Links]
 
 
 def threshold(study: Study) -> Result:
-    values = np.linspace(50, 95, study.size.ablation_points)
-    rows = _sweep(study, "pair threshold (%)", values, lambda links, _, boundary: links.above(boundary))
+    values = np.linspace(10, 90, study.size.ablation_points + 1)
+    rows = _sweep(study, "pair threshold (%)", values, lambda links, _, at: links.above(at), every_pair=True)
     plot = Plot("pair model", "pair threshold (%)", (*_LINES, "link precision"), "CoNLL F1, or precision")
     return Result("Raising the pair model's threshold", rows, plot)
 
@@ -36,10 +36,10 @@ def true_links(study: Study) -> Result:
     return Result("Thinning the true links, with no false ones left", rows, plot)
 
 
-def _sweep(study: Study, name: str, values: np.ndarray, altered: Alteration) -> list[Row]:
+def _sweep(study: Study, name: str, values: np.ndarray, altered: Alteration, *, every_pair: bool = False) -> list[Row]:
     chains, rows = study.chains("test"), []
     for entrant in (Entrant(system, study.size.encoders[0]) for system in ("cross-encoder", "yao")):
-        links = predicted(study, entrant, "test")
+        links = study.links(entrant, "test") if every_pair else predicted(study, entrant, "test")
         for value in values.round().astype(int).tolist():
             left = altered(links, chains[links.a] == chains[links.b], value / 100)
             key = ("ablation", name, value, study.key(entrant, "dev", "test"), study.size.graph_epochs)
@@ -51,12 +51,11 @@ def _sweep(study: Study, name: str, values: np.ndarray, altered: Alteration) -> 
 def _point(study: Study, entrant: Entrant, links: Links) -> Row:
     chains = study.chains("test")
     decoded = graph_of(study, entrant, "test", links).dendrogram()
-    certain = Links(links.size, links.a, links.b, np.ones(len(links.a)))
     ways = (
         decoded.cut(tuned_graph_cut(study, entrant)),
         decoded.cut(BOUNDARY),
         links.components(),
-        certain.dendrogram().cut(BOUNDARY),
+        links.unweighted().dendrogram().cut(BOUNDARY),
     )
     precision = percent((chains[links.a] == chains[links.b]).mean()) if len(links.a) else None
     scores = {line: figures(chains, found)["CoNLL"] for line, found in zip(_LINES, ways, strict=True)}

@@ -9,11 +9,12 @@ from jobs.research.clustering import BOUNDARY, Dendrogram, Links
 from jobs.research.experiments.graphs import graph_of, predicted, thinned, tuned_graph_cut
 from jobs.research.experiments.output import Result, Row
 from jobs.research.experiments.study import Entrant, Study, cost_columns, figures, percent
+from jobs.research.networks import unit
 from jobs.research.pairs import for_mentions, predicted_topics
 from jobs.research.systems import GRAPHS, PRODUCT
 
 _BYTES_PER_PARAMETER = 4
-_SHARES_KEPT = (1.0, 0.5, 0.2)
+_SHARES_KEPT = (1.0, 0.2)
 
 
 def extensions(study: Study) -> Result:
@@ -58,12 +59,11 @@ def _graph_row(study: Study, entrant: Entrant, kind: str) -> Row:
 
 
 def conditions(study: Study) -> Result:
-    """The same links, with some lost at random, made into chains in six ways. Every tuned cut comes from dev."""
-    first = study.size.encoders[0]
+    """The same links, whole or mostly lost, made into chains in several ways. Every cut but 0.5 comes from dev."""
     rows = []
-    for entrant in (Entrant("cross-encoder", first), Entrant("yao", first), Entrant("xgboost"), Entrant(PRODUCT)):
+    for entrant in (Entrant("cross-encoder", study.size.encoders[0]), Entrant("xgboost"), Entrant(PRODUCT)):
         for kept in _SHARES_KEPT:
-            key = ("conditions", study.key(entrant, "dev", "test"), kept, study.size.graph_epochs)
+            key = ("ways", study.key(entrant, "dev", "test"), kept, study.size.graph_epochs)
             rows += study.value(key, partial(_condition_rows, study, entrant, kept))
     rows.sort(key=lambda row: row["singletons"] != "counted")
     return Result("CoNLL F1 by how links become chains: ECB+ test, gold mentions", rows)
@@ -72,34 +72,34 @@ def conditions(study: Study) -> Result:
 def _condition_rows(study: Study, entrant: Entrant, kept: float) -> list[Row]:
     links, trees = {}, {}
     for split in ("dev", "test"):
-        scored = study.links(entrant, split)
-        links[split] = thinned(scored, scored.scores > BOUNDARY, 1 - kept)
+        whole = predicted(study, entrant, split)
+        links[split] = thinned(whole, np.ones(len(whole.a), bool), 1 - kept)
         trees[split] = _trees(study, entrant, split, links[split])
     test = trees["test"]
     tuned = {name: test[name].cut(tree.best_cut(study.chains("dev"))) for name, tree in trees["dev"].items()}
     ways = {
-        "no graph, 0.5": test["pairs"].cut(BOUNDARY),
-        "no graph, tuned": tuned["pairs"],
-        "no graph, components": links["test"].above(BOUNDARY).components(),
-        "GAE, 0.5": test["cells"].cut(BOUNDARY),
-        "GAE, tuned": tuned["cells"],
-        "GAE within topics, tuned": tuned["topics"],
+        "average link, 0.5": test["average link"].cut(BOUNDARY),
+        "average link": tuned.pop("average link"),
+        "components": links["test"].components(),
+        "GAE, 0.5": test["GAE"].cut(BOUNDARY),
+        **tuned,
     }
+    chains = study.chains("test")
     return [
         {"pair model": entrant.system, "links kept (%)": round(100 * kept), "singletons": word}
-        | {
-            way: percent(score_labels(study.chains("test"), found, singletons=counted).conll)
-            for way, found in ways.items()
-        }
+        | {way: percent(score_labels(chains, found, singletons=counted).conll) for way, found in ways.items()}
         for word, counted in (("counted", True), ("left out", False))
     ]
 
 
 def _trees(study: Study, entrant: Entrant, split: str, links: Links) -> dict[str, Dendrogram]:
-    cells = graph_of(study, entrant, split, links.above(BOUNDARY)).cells()
+    spans, noise = (graph_of(study, entrant, split, links, noise=noise) for noise in (False, True))
     topics = for_mentions(predicted_topics(study.documents(split)), study.documents(split))
     return {
-        "pairs": links.dendrogram(),
-        "cells": Dendrogram(cells),
-        "topics": Dendrogram(cells * (topics[:, None] == topics)),
+        "average link": links.unweighted().dendrogram(),
+        "GAE": spans.dendrogram(),
+        "GAE within topics": Dendrogram(spans.cells() * (topics[:, None] == topics)),
+        "GAE by cosine": Dendrogram(unit(spans.latent) @ unit(spans.latent).T),
+        "GAE on noise": noise.dendrogram(),
+        "GAE on noise, by cosine": Dendrogram(unit(noise.latent) @ unit(noise.latent).T),
     }

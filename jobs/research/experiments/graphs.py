@@ -5,22 +5,29 @@ from dataclasses import astuple
 import numpy as np
 
 from jobs.research.autoencoders import Reconstruction, reconstruct
-from jobs.research.clustering import BOUNDARY, Links
+from jobs.research.clustering import Links
 from jobs.research.experiments.study import Entrant, Study
 
 
-def graph_of(study: Study, entrant: Entrant, split: str, links: Links, kind: str = "gae") -> Reconstruction:
+def graph_of(
+    study: Study, entrant: Entrant, split: str, links: Links, kind: str = "gae", *, noise: bool = False
+) -> Reconstruction:
+    """With `noise`, random node features take the place of the encoder's, so only the links can tell anything."""
     epochs = study.size.graph_epochs
-    key = (kind, study.key(entrant, split), links.a.tobytes(), links.b.tobytes(), epochs)
-    latent, parameters, seconds, auc = study.arrays(
-        key, lambda: list(astuple(reconstruct(kind, study.nodes(entrant, split), links, epochs)))
-    )
+
+    def train() -> list[np.ndarray]:
+        nodes = study.nodes(entrant, split)
+        nodes = np.random.default_rng(0).standard_normal(nodes.shape, np.float32) if noise else nodes
+        return list(astuple(reconstruct(kind, nodes, links, epochs)))
+
+    key = (kind, study.key(entrant, split), links.a.tobytes(), links.b.tobytes(), epochs, noise)
+    latent, parameters, seconds, auc = study.arrays(key, train)
     return Reconstruction(latent, int(parameters), float(seconds), float(auc))
 
 
 def predicted(study: Study, entrant: Entrant, split: str) -> Links:
-    """The adjacency matrix of the paper: the pairs scored above 0.5."""
-    return study.links(entrant, split).above(BOUNDARY)
+    """The adjacency matrix. The paper cuts at 0.5, which a briefly trained model hardly ever reaches."""
+    return study.links(entrant, split).above(study.tuned_cut(entrant))
 
 
 def tuned_graph_cut(study: Study, entrant: Entrant, kind: str = "gae") -> float:

@@ -40,15 +40,16 @@ QUICK = Size(
 SHORT = Size(
     name="short",
     encoders=(_ENGLISH, _MULTILINGUAL),
-    layers=3,
+    layers=2,
     shortened={
-        "cross-encoder": {"epochs": 1, "examples": 32_000, "learning_rate": 1e-4},
-        "yao": {"epochs": 3, "batch": 40, "context": 3, "learning_rate": 1e-4},
-        "clauses": {"epochs": 2, "examples": 3000, "batch": 32, "learning_rate": 1e-4},
-        "adapted-encoder": {"epochs": 1, "examples": 1200, "batch": 16, "learning_rate": 1e-4},
-        "xgboost": {"examples": 150_000},
+        "cross-encoder": {"epochs": 1, "examples": 24_000, "learning_rate": 2e-4},
+        "yao": {"epochs": 2, "batch": 40, "context": 3, "learning_rate": 2e-4},
+        "clauses": {"epochs": 2, "examples": 2000, "batch": 32, "learning_rate": 2e-4},
+        "adapted-encoder": {"epochs": 1, "examples": 640, "batch": 16, "learning_rate": 1e-4},
+        "xgboost": {"examples": 80_000},
     },
     news_articles=300,
+    ablation_points=4,
 )
 FULL = Size(
     name="full",

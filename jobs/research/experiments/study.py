@@ -73,6 +73,7 @@ class Study:
         self.product = ModelBundle.from_folder(product) if product else ModelBundle.default()
         self._data, self._work = data, out / "work"
         self._documents: dict[str, list[Document]] = {}
+        self._fingerprints: dict[str, str] = {}
         self._parts: dict[Entrant, Any] = {}
         self._work.mkdir(parents=True, exist_ok=True)
 
@@ -135,9 +136,8 @@ class Study:
         if entrant.system in _NOT_TRAINED:
             return {}
         facts = json.loads((self._trained(entrant) / SETTINGS).read_text())[plugins.PAIR_SCORER]
-        return cost_columns(
-            facts["parameters"], facts["cpu_seconds"] + entrant.adapted * self._adaptation[1], facts["bytes"]
-        )
+        seconds = facts["cpu_seconds"] + (self._adaptation[1] if entrant.adapted else 0)
+        return cost_columns(facts["parameters"], seconds, facts["bytes"])
 
     def key(self, entrant: Entrant, *splits: str) -> tuple[Any, ...]:
         """Everything that decides what the entrant makes of these splits."""
@@ -169,10 +169,6 @@ class Study:
         if split not in self._fingerprints:
             self._fingerprints[split] = _digest(self.documents(split))
         return self._fingerprints[split]
-
-    @cached_property
-    def _fingerprints(self) -> dict[str, str]:
-        return {}
 
     def _trained(self, entrant: Entrant) -> Path:
         folder = self._path((entrant.system, self.key(entrant)))
