@@ -54,14 +54,14 @@ class Plan:
 class Node:
     def __init__(self, plan: Plan) -> None:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
-        # -P keeps the user's own indexer.py off the module path; a session of its own keeps Ctrl-C for the program.
+        # -P keeps the user's own indexer.py off the module path; a group of its own keeps Ctrl-C for the program.
         self._keeper = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__, json.dumps(asdict(plan))],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
             env=os.environ | DISCREET,
-            start_new_session=True,
+            process_group=0,
         )
 
     def started(self) -> tuple[str, str]:
