@@ -10,6 +10,7 @@ from indexer.encoding.layout import Layout, pool, spread
 from indexer.model import heads
 
 _PARTICLE_REACH = 30
+_SURE_ENOUGH_FOR_A_NAME = 0.98
 
 
 @dataclass(slots=True)
@@ -33,9 +34,9 @@ def find_mentions(layout: Layout, outputs: np.ndarray, drafts: list[Draft], sett
     detecting &= ((sentences["end_word"] - sentences["first_word"] > 1) | (sentences["place"] == 0))[
         layout.words["sentence"]
     ]
-    first, end = runs(
-        layout, detecting & (eventness > settings["detect"]), tags[:, heads.BEGIN] > tags[:, heads.INSIDE]
-    )
+    # A word of a name is seldom an event, however much it looks like one: "Development" in a ministry's name.
+    least = np.where(layout.proper_nouns(), _SURE_ENOUGH_FOR_A_NAME, settings["detect"])
+    first, end = runs(layout, detecting & (eventness > least), tags[:, heads.BEGIN] > tags[:, heads.INSIDE])
     kept = expit(outputs[first, heads.EMPTY]) < settings["empty"]
     first, end = first[kept], end[kept]
     particles = _particles(layout, outputs, first, end, tags[:, heads.PARTICLE] > np.maximum(eventness, 0.3))

@@ -60,6 +60,13 @@ class Layout:
     def sentence_texts(self) -> list[str]:
         return [self.text[start:end] for start, end in self.sentences[["start", "end"]].tolist()]
 
+    def proper_nouns(self) -> np.ndarray:
+        """Words whose capital means something: not a sentence's first, nor those of a Title Case or recased one."""
+        capital = np.array([spelling[0].isupper() for spelling in self.spellings], bool)
+        sentence = self.words["sentence"]
+        title_case = (np.bincount(sentence, capital) > 0.7 * np.bincount(sentence)) | (self.sentences["shouted"] > 0)
+        return capital & ~title_case[sentence] & (np.arange(len(sentence)) != self.sentences["first_word"][sentence])
+
     def tokenize(self, tokenizer: Tokenizer) -> tuple[list[np.ndarray], np.ndarray]:
         """Each sentence's token ids, and each word's range in all those tokens laid end to end."""
         encoded = tokenizer.encode_batch(self.sentence_texts())

@@ -41,7 +41,7 @@ class Terms:
         capital = (facts["shape"] & lexicon.CAPITAL > 0) | shouted
         named_role = (roles == heads.PLACE) | ((roles == heads.PARTICIPANT) & (facts["rarity"] > _RARE))
         named_role |= shouted & (facts["rarity"] > _VERY_RARE)
-        sure = capital & (_capitals_mean_something(layout, capital) | named_role)
+        sure = layout.proper_nouns() | (capital & named_role)
         is_name = total(sure) > total(~capital)
         is_place = is_name & (2 * total(roles == heads.PLACE) >= total(capital))
         is_number = total((facts["shape"] & lexicon.NUMBER > 0) & (roles != heads.TIME)) > 0
@@ -91,10 +91,3 @@ def nearest_words(layout: Layout, chosen: np.ndarray, to: np.ndarray, size: int,
     valid &= (offset != 0) & (offset * side >= 0)
     order = np.argsort(np.where(valid, np.abs(offset), len(sentence)), axis=1, kind="stable")[:, :size]
     return np.take_along_axis(np.where(valid, words, -1), order, axis=1)
-
-
-def _capitals_mean_something(layout: Layout, capital: np.ndarray) -> np.ndarray:
-    """False for a sentence's first word, and all through a Title Case Headline."""
-    sentence = layout.words["sentence"]
-    title_case = np.bincount(sentence, capital) > 0.7 * np.bincount(sentence)
-    return ~title_case[sentence] & (np.arange(len(sentence)) != layout.sentences["first_word"][sentence])

@@ -14,6 +14,7 @@ from indexer.linking.signatures import word_sketches
 from indexer.model.perceptron import Perceptron
 
 _LATENT_NEIGHBOURS = 6
+_EXACT_SEARCH_MENTIONS = 6_000
 _FOLLOWED_LINKS = 6
 _PROPOSALS = 8
 _REFUSED = 0.25
@@ -80,5 +81,11 @@ def _latent_neighbours(latent: np.ndarray) -> np.ndarray:
     import faiss
 
     faiss.omp_set_num_threads(1)
-    found = faiss.knn(latent, latent, min(_LATENT_NEIGHBOURS + 1, len(latent)), faiss.METRIC_INNER_PRODUCT)[1]
-    return edges_of(np.repeat(np.arange(len(latent)), found.shape[1]), found.ravel(), proposed=True)
+    exact = len(latent) <= _EXACT_SEARCH_MENTIONS
+    index = faiss.index_factory(latent.shape[1], "Flat" if exact else "IVF128,Flat", faiss.METRIC_INNER_PRODUCT)
+    index.train(latent[:: 1 + len(latent) // (2 * _EXACT_SEARCH_MENTIONS)])
+    index.add(latent)
+    found = index.search(latent, _LATENT_NEIGHBOURS + 1, params=None if exact else faiss.SearchParametersIVF(nprobe=3))[
+        1
+    ]
+    return edges_of(np.nonzero(found >= 0)[0], found[found >= 0], proposed=True)

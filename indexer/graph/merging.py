@@ -13,6 +13,7 @@ Judge = Callable[[np.ndarray, np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 # Training sees few larger events, so the model is told no larger size.
 _LARGEST = 16
 _SAFE = 0.9
+_PAIRS_AT_ONCE = 50_000
 # Which way each column of the evidence may move the chance.
 DIRECTIONS = [1, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 1, 1, 0]
 MEAN_SCORE, MEAN_OVER_ALL_PAIRS, MEAN_WITH_PROPOSALS = 0, 3, 16
@@ -27,36 +28,37 @@ def merge(
     cannot_link: np.ndarray,
 ) -> np.ndarray:
     """A cluster label for each mention, given each one's article."""
-    labels = components(len(articles), *must_link.T)
-    sums = _edge_values(edges, articles)
-    a, b, best = edges["a"].astype(np.int64), edges["b"].astype(np.int64), np.nan_to_num(edges["score"])
-    inside = np.zeros((len(articles), 2))
-    renamed = labels
+    size = len(articles)
+    labels = renamed = components(size, *must_link.T)
+    a, b, sums = edges["a"].astype(np.int64), edges["b"].astype(np.int64), _edge_values(edges, articles)
+    # For each pair of clusters: its best score, and whether it has to be judged in this round.
+    highest = np.stack([np.nan_to_num(edges["score"]), np.ones(len(edges), np.float32)], axis=1)
+    # For each cluster: the count and the sum of the scores inside it.
+    inside = np.zeros((2, size))
     while True:
         a, b = renamed[a], renamed[b]
         joined = a == b
-        inside = np.stack(
-            [
-                np.bincount(renamed, inside[:, column], len(articles))
-                + np.bincount(a[joined], sums[joined, column + 1], len(articles))
-                for column in range(2)
-            ],
-            axis=1,
-        )
-        a, b, sums, best = _combined(a[~joined], b[~joined], sums[~joined], best[~joined])
-        sizes = np.bincount(labels, minlength=len(articles))
-        chances = judge(_evidence(a, b, sums, best, sizes, inside), a, b, labels) if len(a) else np.zeros(0)
+        inside = np.array([np.bincount(renamed, row, size) for row in inside])
+        inside += [np.bincount(a[joined], sums[joined, column], size) for column in (1, 2)]
+        a, b, sums, highest = _combined(a, b, sums, highest)
+        sizes = np.bincount(labels, minlength=size)
+        chances = np.zeros(len(a), np.float32)
+        pulls = np.bincount(np.concatenate([a, b]), np.tile(sums[:, 2] / _possible(a, b, sums, sizes), 2), size)
+        open_pairs = np.flatnonzero(highest[:, 1])
+        for start in range(0, len(open_pairs), _PAIRS_AT_ONCE):
+            rows = open_pairs[start : start + _PAIRS_AT_ONCE]
+            evidence = _evidence(a[rows], b[rows], sums[rows], highest[rows, 0], sizes, inside, pulls)
+            chances[rows] = judge(evidence, a[rows], b[rows], labels)
         forbidden = np.sort(labels[cannot_link], axis=1)
         chances[np.isin(a << 32 | b, forbidden[:, 0] << 32 | forbidden[:, 1])] = 0
         chosen = _mutually_best(a, b, chances, threshold, np.unique(forbidden), sizes)
         if not len(chosen):
             return labels
-        renamed = components(len(articles), a[chosen], b[chosen])
+        renamed = components(size, a[chosen], b[chosen])
         labels = renamed[labels]
-        # A group of clusters with no hopeful pair left cannot change again, and need not be judged again.
-        groups = components(len(articles), a, b)
-        live = np.isin(groups[a], groups[a[chances > threshold]])
-        a, b, sums, best = a[live], b[live], sums[live], best[live]
+        # A pair far below the threshold stays there until one of its clusters changes.
+        changed = np.bincount(renamed)[renamed] > 1
+        highest[:, 1] = changed[a] | changed[b] | (chances > threshold / 2)
 
 
 def _edge_values(edges: np.ndarray, articles: np.ndarray) -> np.ndarray:
@@ -81,34 +83,45 @@ def _edge_values(edges: np.ndarray, articles: np.ndarray) -> np.ndarray:
     )
 
 
-def _combined(a: np.ndarray, b: np.ndarray, sums: np.ndarray, best: np.ndarray) -> tuple[np.ndarray, ...]:
-    """One row for each pair of clusters."""
+def _combined(a: np.ndarray, b: np.ndarray, sums: np.ndarray, highest: np.ndarray) -> tuple[np.ndarray, ...]:
+    """One row for each pair of different clusters."""
     keys = np.minimum(a, b) << 32 | np.maximum(a, b)
     order = np.argsort(keys, kind="stable")
-    starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
-    first = keys[order[starts]]
-    return (
-        first >> 32,
-        first & 0xFFFFFFFF,
-        np.add.reduceat(sums[order], starts),
-        np.maximum.reduceat(best[order], starts),
-    )
+    order = order[(a != b)[order]]
+    opens = np.diff(keys[order], prepend=-1) != 0
+    firsts, repeats, into = order[opens], order[~opens], np.cumsum(opens)[~opens] - 1
+    all_sums, all_highest = sums.take(firsts, axis=0), highest.take(firsts, axis=0)
+    np.add.at(all_sums, into, sums[repeats])
+    np.maximum.at(all_highest, into, highest[repeats])
+    return keys[firsts] >> 32, keys[firsts] & 0xFFFFFFFF, all_sums, all_highest
+
+
+def _possible(a: np.ndarray, b: np.ndarray, sums: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """How many pairs between two clusters could have been known."""
+    smaller, larger = np.minimum(sizes[a], sizes[b]), np.maximum(sizes[a], sizes[b])
+    return np.maximum(smaller.clip(max=_LARGEST) * larger.clip(max=_LARGEST), sums[:, 0])
 
 
 def _evidence(
-    a: np.ndarray, b: np.ndarray, sums: np.ndarray, best: np.ndarray, sizes: np.ndarray, inside: np.ndarray
+    a: np.ndarray,
+    b: np.ndarray,
+    sums: np.ndarray,
+    best: np.ndarray,
+    sizes: np.ndarray,
+    inside: np.ndarray,
+    pulls: np.ndarray,
 ) -> np.ndarray:
     known, scored, score, log_odds, links, latent, rescored, proposed_score, same_article = sums.T
     smaller, larger = (
         np.minimum(sizes[a], sizes[b]).clip(max=_LARGEST),
         np.maximum(sizes[a], sizes[b]).clip(max=_LARGEST),
     )
-    possible = np.maximum(np.minimum(smaller * larger, _LARGEST * np.minimum(sizes[a], sizes[b])), known)
+    possible = _possible(a, b, sums, sizes)
     some = np.maximum(scored, 1)
-    cohesion = (inside[:, 1] + 0.7) / (inside[:, 0] + 1)
+    cohesion = [(inside[1, side] + 0.7) / (inside[0, side] + 1) for side in (a, b)]
     # What else either cluster could join: a vague mention fits many events, a telling one few.
     pull = score / possible
-    others = [np.bincount(np.concatenate([a, b]), np.tile(pull, 2), len(sizes))[side] - pull for side in (a, b)]
+    others = [pulls[side] - pull for side in (a, b)]
     columns = [
         score / some,
         log_odds / some,
@@ -123,7 +136,7 @@ def _evidence(
         same_article / known,
         np.log(smaller),
         np.log(larger),
-        np.minimum(cohesion[a], cohesion[b]),
+        np.minimum(*cohesion),
         np.log1p(np.minimum(*others).clip(0, 10)),
         np.log1p(np.maximum(*others).clip(0, 10)),
         (score + proposed_score) / np.maximum(scored + rescored, 1),

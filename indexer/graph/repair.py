@@ -44,6 +44,8 @@ def repair(
     counts = {"pairs": len(edges)}
     if graph:
         pool.expect(large_job=len(articles) > _LARGE_JOB_MENTIONS)
+        # Waiting for Ray keeps torch out of this process, and half a gigabyte with it.
+        pool.settle()
         edges = _filled(region, edges, pool, source)
         counts["proposed"] = int(edges["proposed"].sum())
     if accurate:

@@ -69,6 +69,11 @@ class Pool:
                 self._moving.add_done_callback(_report_failure)
                 starter.shutdown(wait=False)
 
+    def settle(self) -> None:
+        """Wait until a move to Ray has succeeded or failed."""
+        if self._moving:
+            wait([self._moving])
+
     def submit(self, step: str, *arguments: Any) -> Future[Any]:
         if not self._actors:
             return self._threads.submit(getattr(self.local, step), *arguments)
@@ -80,8 +85,7 @@ class Pool:
 
     def close(self) -> None:
         self._threads.shutdown(cancel_futures=True)
-        if self._moving:
-            wait([self._moving])
+        self.settle()
         if self._actors:
             self._actors.close()
             self._actors = None

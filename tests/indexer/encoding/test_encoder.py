@@ -75,6 +75,10 @@ def test_the_end_of_a_long_text_is_read_even_without_full_stops(worker):
     assert "exploded" in phrases(worker, "", text)
 
 
+def test_combining_marks_stay_in_their_word(worker):
+    assert "gee\u0308vacueerd" in phrases(worker, "", "De bewoners werden dinsdag gee\u0308vacueerd.", "nl")
+
+
 def test_a_missing_language_is_worked_out(worker):
     drafts = [
         Draft(1, TITLE, TEXT),
