@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from indexer.article import Article
 from indexer.feeds.parse import Feed
 from indexer.feeds.words import alike, fingerprint, sketch
-from indexer.ingest.identity import canonical_url
+from indexer.ingest.identity import canonical_url, is_front_page
 
 
 @dataclass(slots=True, kw_only=True)
@@ -93,11 +93,6 @@ def _describe(article: Article) -> Item:
         words=sketch(f"{title} {text}"),
         headline=sketch(title or text[:100]),
     )
-
-
-def is_front_page(url: str) -> bool:
-    parts = urlsplit(url)
-    return not parts.path.strip("/") and "?" not in canonical_url(url)
 
 
 def _mark_trustworthy(entries: list[Entry], feed: Feed, known: list[Item]) -> None:

@@ -10,9 +10,9 @@ from yarl import URL
 from indexer.article import Article
 from indexer.errors import CorefeedError
 from indexer.feeds.fetch import Download, Fetcher, FetchError
-from indexer.feeds.identity import is_front_page
 from indexer.feeds.robots import Robots
 from indexer.feeds.words import words
+from indexer.ingest.identity import is_front_page
 from indexer.reading.walls import is_wall_text, is_wall_title
 
 # The share of an entry's words that its page must have. Walls and error pages have next to none.

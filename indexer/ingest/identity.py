@@ -16,6 +16,7 @@ _TRACKING = re.compile(
     re.IGNORECASE,
 )
 _SITE_PREFIX = re.compile(r"^(www\d?|m|mobile|amp)\.(?=.*\.)")
+_ROW_NUMBER = re.compile(r"[0-9]{1,6}")
 _WORD = re.compile(r"\w+")
 
 
@@ -40,6 +41,10 @@ def canonical_url(url: str) -> str:
     kept = sorted(pair for pair in parse_qsl(parts.query, keep_blank_values=True) if not _TRACKING.fullmatch(pair[0]))
     route = f"#{parts.fragment}" if parts.fragment.startswith(("/", "!")) else ""
     return host_of(url) + port + unquote(parts.path).rstrip("/") + (f"?{urlencode(kept)}" if kept else "") + route
+
+
+def is_front_page(url: str) -> bool:
+    return not re.search("[/?#]", canonical_url(url))
 
 
 def host_of(url: str | None) -> str:
@@ -78,11 +83,18 @@ def could_be_revision(old: Article, new: Article) -> bool:
     """Whether two records with one id or URL are one article. Exports number their rows from 1; sites reuse links."""
     moved = bool(old.url and new.url and canonical_url(old.url) != canonical_url(new.url))
     redated = bool(old.published and new.published and old.published != new.published)
-    if not (moved or redated):
+    same_moment = old.published and not redated and new.published_precision in ("second", "minute")
+    if not (moved or redated) and (same_moment or not _is_weakly_named(new)):
         return True
     if moved and redated:
         return _overlap(old.text or old.title, new.text or new.title) >= 0.8
     return _overlap(old.text, new.text) >= 0.6 or _overlap(old.title, new.title) >= 0.6
+
+
+def _is_weakly_named(article: Article) -> bool:
+    """It has no link of its own, and no id but what may be a row's number."""
+    own_link = article.url and not is_front_page(article.url)
+    return not own_link and (article.id is None or _ROW_NUMBER.fullmatch(article.id) is not None)
 
 
 def _overlap(one: str | None, other: str | None) -> float:

@@ -8,7 +8,8 @@ from scipy import sparse
 
 from indexer.batches import Region, Repair
 from indexer.errors import BusyError
-from indexer.regroup.corrections import components, enforce_corrections
+from indexer.graph.edges import components
+from indexer.regroup.corrections import enforce_corrections, unreadable_ties
 from indexer.stories.regrouping import recluster_stories
 from indexer.workspace import Workspace
 from storage.adjacency import load_adjacency, save_graph_links
@@ -108,7 +109,8 @@ def read_region(session: Session, after_seq: int) -> Region:
     ends = np.column_stack([rules["mention_a"].to_numpy(), rules["mention_b"].to_numpy()])
     inside, must = np.isin(ends, ids).all(axis=1), rules["must_link"].to_numpy()
     rows = np.searchsorted(ids, ends)
-    return Region(mentions, load_adjacency(session, ids), rows[inside & must], rows[inside & ~must])
+    together = np.vstack([rows[inside & must], unreadable_ties(session, mentions)])
+    return Region(mentions, load_adjacency(session, ids), together, rows[inside & ~must])
 
 
 def apply_repair(transaction: Transaction, region: Region, repair: Repair, seq: int) -> ReclusterSummary:

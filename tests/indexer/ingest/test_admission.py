@@ -95,3 +95,19 @@ def test_what_was_read_before_the_input_broke_is_kept(index, monkeypatch):
         index.add_records(records())
     assert column(index, "SELECT external_id FROM articles ORDER BY 1") == list("01234")
     assert column(index, "SELECT outcome FROM runs") == ["failed"]
+
+
+@pytest.mark.parametrize(
+    ("shared", "articles"),
+    [
+        ({"id": 1}, 2),
+        ({"id": 1, "published": "2026-03-02"}, 2),
+        ({"url": "https://herald.example/"}, 2),
+        ({"id": 1, "published": "2026-03-02T08:15Z"}, 1),
+        ({"id": "a1"}, 1),
+    ],
+)
+def test_a_row_number_or_front_page_alone_overwrites_nothing(index, shared, articles):
+    index.add([shared | {"title": "Ferry sinks off Skerrow"}, shared | {"title": "Bank dismisses its chief"}])
+    assert index.add([shared | {"title": "Bank dismisses its chief executive"}]).updated == 1
+    assert index.status()["articles"] == articles

@@ -145,6 +145,8 @@ def test_articles_without_text_keep_their_events_through_reindex_and_recluster(i
     assert len(set(before.values())) == 2
     index.forget(["quake0", "quake1", "quake2", "strike0"], text_only=True)
     index.reindex()
+    with index.local() as workspace, workspace.store.write() as transaction:  # as if only the graph had joined them
+        transaction.delete("pairs", [mention_of(index, "quake2")], "mention_b")
     index.recluster(full=True, accurate=True)
     assert events_of_mentions(index) == before and index.check() == []
     assert index.why(mention_of(index, "strike0"), mention_of(index, "strike1"))["path"]
