@@ -14,6 +14,8 @@ SHIFT, GAIN, VECTOR = 0, 1, slice(2, None)
 DOUBTFUL = (0.15, 0.85)
 DEFAULT_BUDGET = 20_000
 _CONTEXT_CHARACTERS = 110
+# On dev, pairs rank best with this much of the correction, and worse than before with all of it.
+_TRUST = 0.3
 
 
 class Passage(NamedTuple):
@@ -33,7 +35,7 @@ def doubtful(scores: np.ndarray, budget: int) -> np.ndarray:
 def reread(runtime: Runtime, pairs: list[tuple[Passage, Passage]], scores: np.ndarray) -> np.ndarray:
     sequences, ranges = joint_tokens(runtime.tokenizer, pairs)
     mentions = pool(runtime.outputs(sequences), *spread(*ranges.T), len(ranges))
-    return expit(logit(scores) + correction(mentions[0::2], mentions[1::2]))
+    return expit(logit(scores) + _TRUST * correction(mentions[0::2], mentions[1::2]))
 
 
 def correction(first: Any, second: Any) -> Any:

@@ -27,7 +27,7 @@ from jobs.training.train_linker import fit_event_models, fit_pair_model
 BASE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 BASE_REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
 # Chosen on ECB+ dev and the dev stories. Scores are probabilities, so they suit other models too.
-THRESHOLDS = {"detect": 0.5, "empty": 0.8, "join": 0.3, "unscored": 0.3, "events": 0.35, "events_without_graph": 0.35}
+THRESHOLDS = {"detect": 0.35, "empty": 0.8, "join": 0.3, "unscored": 0.3, "events": 0.35, "events_without_graph": 0.35}
 log = logging.getLogger(__name__)
 
 
