@@ -111,7 +111,7 @@ def _keep(plan: Plan) -> None:
     finally:
         _kill_descendants()
         shutil.rmtree(folder, ignore_errors=True)
-        # The rest of the group: the children of a raylet that died first, and this process, whose Ray threads could linger.
+        # The rest of the group: orphans of a raylet that died first, and this process, whose Ray threads could linger.
         os.killpg(os.getpid(), signal.SIGKILL)
 
 
@@ -137,7 +137,7 @@ def _start(plan: Plan, folder: str) -> Any:
         temp_dir=folder,
         object_store_memory=_OBJECT_STORE_BYTES,
         include_dashboard=False,
-        include_log_monitor=False,
+        include_log_monitor=False,  # type: ignore[arg-type]
         no_monitor=True,
     )
     start_process = services.start_ray_process
@@ -169,7 +169,7 @@ def _address_facing(cluster: str) -> str:
 def _greet(cluster: str) -> None:
     from concurrent.futures import ThreadPoolExecutor
 
-    from ray._raylet import GcsClient
+    from ray._raylet import GcsClient  # type: ignore[attr-defined]
     from ray.exceptions import AuthenticationError
 
     asked = ThreadPoolExecutor(1).submit(lambda: GcsClient(address=cluster).get_all_node_info())

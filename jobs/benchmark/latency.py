@@ -12,7 +12,7 @@ from urllib.request import ProxyHandler, Request, build_opener
 import numpy as np
 
 from indexer.errors import CorefeedError
-from jobs.benchmark.timing import COREFEED, Figure, Seconds, median_of, run_command, stopwatch
+from jobs.benchmark.timing import COREFEED, Figure, Seconds, default_settings, median_of, run_command, stopwatch
 
 _REPEATS = 3
 
@@ -29,7 +29,7 @@ def commands(index: Path) -> Iterator[Figure]:
         "events": ["events"],
         "events --all": ["events", "--all"],
         "events WORD --all": ["events", word, "--all"],
-        "show, the largest event": ["show", event],
+        "show, the largest event": ["show", str(event)],
     }.items():
         yield Figure(name, command_seconds(*arguments, "--db", index), "s")
 
@@ -38,7 +38,8 @@ def pages(index: Path) -> Iterator[Figure]:
     """The requests behind the page's views, to a service on loopback."""
     event, word = _busiest_event(index)
     command = [*COREFEED, "serve", "--db", str(index), "--host", "127.0.0.1", "--port", "0", "--workers", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as service:
+    pipe, nowhere = subprocess.PIPE, subprocess.DEVNULL
+    with subprocess.Popen(command, stdout=pipe, stderr=nowhere, text=True, env=default_settings()) as service:
         try:
             assert service.stdout is not None
             if not (url := service.stdout.readline().strip()):

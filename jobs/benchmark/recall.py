@@ -6,7 +6,6 @@ from unittest import mock
 
 import numpy as np
 
-from indexer.batches import Draft
 from indexer.linking import neighbours
 from indexer.linking.assignment import LINK
 from indexer.linking.memory import Memory, stored_blobs
@@ -16,7 +15,7 @@ from indexer.model.bundle import ModelBundle
 from indexer.workers.worker import Worker
 from jobs.benchmark.large_index import LargeIndex
 from jobs.benchmark.perturbation import Perturbation
-from jobs.benchmark.sample import read_articles
+from jobs.benchmark.sample import read_drafts
 from storage.encodings import StoredEncodings, load_model
 from storage.store import Store
 
@@ -35,11 +34,7 @@ def recall(index: LargeIndex, following: Path) -> dict[str, tuple[int, int]]:
     with store.read() as session:
         worker = Worker(ModelBundle(load_model(session)), "cpu")
     memory = Memory(source)
-    articles = read_articles(following)[:_QUERIES]
-    drafts = [
-        Draft(index.articles * 2 + number, found.title or "", found.text or "", found.lang, found.published)
-        for number, found in enumerate(articles)
-    ]
+    drafts = read_drafts(following, 2 * index.articles)[:_QUERIES]
 
     def links(signed: Signed) -> set[tuple[int, ...]]:
         nearest = worker.search(signed.shard, *memory.shards)

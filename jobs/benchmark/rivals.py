@@ -6,12 +6,10 @@ from typing import Any
 import numpy as np
 
 from indexer import Index
-from indexer.batches import Draft
 from indexer.encoding.layout import Layout
-from indexer.ingest.admission import chunked
 from indexer.model.bundle import ModelBundle
 from indexer.workers.pool import usable_cores
-from jobs.benchmark.sample import read_articles
+from jobs.benchmark.sample import read_drafts
 from jobs.benchmark.timing import Seconds, stopwatch
 
 CROSS_ENCODER = "FacebookAI/roberta-base"
@@ -22,12 +20,7 @@ _SEED = 0
 
 def stock_baseline(articles: Path, share: float, device: str) -> tuple[Seconds, int]:
     """The unmodified encoder's time over the sentences that `ingest` reads, and their tokens."""
-    sentences = []
-    for chunk in chunked(read_articles(articles)):
-        drafts = [
-            Draft(0, found.title or "", found.text or "", found.lang) for found in chunk if hasattr(found, "text")
-        ]
-        sentences += Layout.of(drafts).sentence_texts()
+    sentences = [text for draft in read_drafts(articles, 0) for text in Layout.of([draft]).sentence_texts()]
     shape = ModelBundle.default().settings["encoder"]
     return _forward_passes(shape["base"], shape["revision"], sentences, share, device)
 

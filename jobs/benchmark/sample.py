@@ -2,10 +2,13 @@
 
 import json
 from dataclasses import asdict, dataclass
+from datetime import datetime
 from itertools import islice
 from pathlib import Path
+from typing import cast
 
 from indexer.article import Article
+from indexer.batches import Draft
 from indexer.errors import CorefeedError
 from indexer.reading import read_sources
 
@@ -34,6 +37,13 @@ class Sample:
 
 def read_articles(path: Path) -> list[Article]:
     return [found for found in read_sources([path]) if isinstance(found, Article)]
+
+
+def read_drafts(path: Path, first_id: int) -> list[Draft]:
+    return [
+        Draft(article_id, found.title or "", found.text or "", found.lang, cast(datetime | None, found.published))
+        for article_id, found in enumerate(read_articles(path), first_id)
+    ]
 
 
 def write_articles(articles: list[Article], path: Path) -> Path:

@@ -64,11 +64,23 @@ def peak_bytes(usage: resource.struct_rusage | None = None) -> int:
     return (usage or resource.getrusage(resource.RUSAGE_SELF)).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
+def default_settings() -> dict[str, str]:
+    """The environment without the user's settings, under which a service would poll their feeds and folders."""
+    kept = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("COREFEED_") or name == "COREFEED_CACHE"
+    }
+    return kept | {"COREFEED_CONFIG": os.devnull}
+
+
 def run_command(*arguments: object) -> Finished:
     """Run `corefeed` as a user would. Its CPU time and memory leave out Ray's processes."""
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as messages:
         started = time.perf_counter()
-        process = subprocess.Popen([*COREFEED, *map(str, arguments)], stdout=output, stderr=messages)
+        process = subprocess.Popen(
+            [*COREFEED, *map(str, arguments)], stdout=output, stderr=messages, env=default_settings()
+        )
         try:
             _, status, usage = os.wait4(process.pid, 0)
         except BaseException:
