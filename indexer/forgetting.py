@@ -16,6 +16,7 @@ from indexer.outlets import find_outlets, published_by
 from indexer.upkeep import export
 from indexer.workspace import Workspace
 from storage.articles import blank_rejects, delete_articles, delete_text
+from storage.copies import HOLDS_FORGOTTEN
 from storage.inbox import dequeue, waiting_headers, waiting_records
 from storage.runs import recorded_run
 from storage.session import Session
@@ -60,6 +61,8 @@ def forget(workspace: Workspace, conditions: Conditions, text_only: bool, dry_ru
                 chosen = _select(transaction, conditions)
                 counts.update(articles=len(chosen.article_ids), waiting=len(chosen.waiting))
                 dequeue(transaction, chosen.waiting)
+                if len(chosen.article_ids) or chosen.waiting or chosen.quotes:
+                    transaction.set_setting(HOLDS_FORGOTTEN, "yes")
                 if chosen.quotes or conditions.named is None:
                     blank_rejects(transaction, chosen.quotes, None if conditions.named else conditions.before)
                 if text_only:

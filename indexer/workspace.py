@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from indexer.errors import CorefeedError, UsageError
+from storage.copies import close_scrubbed
 from storage.encodings import StoredEncodings, load_model, save_model
 from storage.runs import close_abandoned_runs
 from storage.sandbox import Sandbox
@@ -113,4 +114,4 @@ class Workspace:
             self.close_engine()
             self.sandbox.discard()
         finally:
-            self.store.close()
+            close_scrubbed(self.store)

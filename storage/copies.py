@@ -1,10 +1,12 @@
 """Consistent copies of a live index. Rows travel as Arrow, because the index's own DuckDB may touch no other file."""
 
+import logging
 import os
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
+import duckdb
 import pyarrow as pa
 
 from storage.errors import CorefeedError
@@ -17,6 +19,9 @@ _EXPORT_MARK = {b"written_by": b"corefeed export"}
 
 def stream(session: Session, query: str, rows_per_batch: int = 8192) -> pa.RecordBatchReader:
     return session.cursor.sql(query).to_arrow_reader(rows_per_batch)
+
+
+HOLDS_FORGOTTEN = "holds_forgotten"
 
 
 def draft_of(target: Path) -> Path:
@@ -36,6 +41,7 @@ def copy_index(store: Store, target: Path, *, skip: Collection[str] = ()) -> Non
                     if table not in skip:
                         transaction.execute(f"DELETE FROM _store.{table}")
                         transaction.insert(table, stream(source, f"FROM _store.{table}"))
+                transaction.set_setting(HOLDS_FORGOTTEN, "")
             copy.checkpoint()
         finally:
             copy.close()
@@ -43,6 +49,27 @@ def copy_index(store: Store, target: Path, *, skip: Collection[str] = ()) -> Non
         draft.replace(target)
     finally:
         remove_database(draft)
+
+
+def close_scrubbed(store: Store) -> None:
+    """Close the store. If text has been forgotten, replace the file by a copy, as DuckDB leaves deleted bytes in it."""
+    clean, commits = Path(f"{store.path}.clean"), store.commits
+    wanted = False
+    try:
+        with store.read() as session:
+            wanted = not store.read_only and bool(session.setting(HOLDS_FORGOTTEN))
+        if wanted:
+            copy_index(store, clean)
+            store.close()
+            if store.commits == commits and not store.log_bytes():
+                clean.replace(store.path.resolve())
+            remove_database(clean)
+    except (CorefeedError, OSError, duckdb.Error) as error:
+        # The mark stays, so the next process to close the file tries again.
+        if wanted:
+            logging.getLogger(__name__).warning("Forgotten text is still in unused parts of the file: %s", error)
+    finally:
+        store.close()
 
 
 def export_views(store: Store, folder: Path) -> dict[str, int]:

@@ -85,7 +85,7 @@ def _latent_neighbours(latent: np.ndarray) -> np.ndarray:
     index = faiss.index_factory(latent.shape[1], "Flat" if exact else "IVF128,Flat", faiss.METRIC_INNER_PRODUCT)
     index.train(latent[:: 1 + len(latent) // (2 * _EXACT_SEARCH_MENTIONS)])
     index.add(latent)
-    found = index.search(latent, _LATENT_NEIGHBOURS + 1, params=None if exact else faiss.SearchParametersIVF(nprobe=3))[
-        1
-    ]
+    if not exact:
+        faiss.extract_index_ivf(index).nprobe = 3
+    found = index.search(latent, _LATENT_NEIGHBOURS + 1)[1]
     return edges_of(np.nonzero(found >= 0)[0], found[found >= 0], proposed=True)

@@ -7,10 +7,10 @@ from indexer.linking.signatures import cosines
 
 NEIGHBOURS = 14
 OTHER_LANGUAGE_NEIGHBOURS = 3
-# Shards further away in time than these are searched by meaning alone, at a fifth of the cost.
+# Shards further away in time than these are searched by words alone, which is what finds an old story again.
 NEAR_SHARDS = 8
 _HITS = {"words": 24, "meaning": 12}
-_FAR_HITS = {"meaning": 6}
+_FAR_HITS = {"words": 12}
 
 
 def nearest_articles(batch: Shard, shards: list[Shard], *, exhaustive: bool = False) -> np.ndarray:

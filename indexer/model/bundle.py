@@ -46,16 +46,4 @@ class ModelBundle:
 
     @cached_property
     def digest(self) -> str:
-        return _digest(self.files[name] for name in sorted(self.files))
-
-    @cached_property
-    def encoder_digest(self) -> str:
-        """Names the exported CPU graph, which the other files do not affect."""
-        return _digest([json.dumps(self.settings["encoder"], sort_keys=True).encode(), self.files[ENCODER]])
-
-
-def _digest(contents: Any) -> str:
-    digest = hashlib.sha256()
-    for content in contents:
-        digest.update(content)
-    return digest.hexdigest()[:16]
+        return hashlib.sha256(b"".join(self.files[name] for name in sorted(self.files))).hexdigest()[:16]

@@ -28,7 +28,7 @@ Columns = Iterator[np.ndarray]
 
 def with_kinship(corpus: Corpus, neighbours: pa.Table, a: np.ndarray, b: np.ndarray, scores: np.ndarray) -> pa.Table:
     """`a`, `b` and `scores` are the scored pairs of mentions, as rows of `corpus`."""
-    chances = _model().probabilities(evidence(corpus, neighbours, a, b, scores)) if len(neighbours) else []
+    chances = _model().probabilities(evidence(corpus, neighbours, a, b, scores)) if len(neighbours) else np.zeros(0)
     return neighbours.append_column("kinship", pa.array(np.round(np.asarray(chances, float), 2), pa.float32()))
 
 

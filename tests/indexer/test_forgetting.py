@@ -2,6 +2,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
+from indexer import Index
 from indexer.errors import NotFoundError, UsageError
 from indexer.feeds.inbox import Inbox, Lane
 from indexer.reading import read_objects
@@ -112,3 +113,19 @@ def test_ids_may_be_a_column_and_an_empty_one_names_nothing(sample_index):
 def test_what_is_no_time_forgets_nothing(index, before):
     with pytest.raises(UsageError, match="not a time"):
         index.forget(before=before)
+
+
+@pytest.mark.parametrize("text_only", [False, True])
+def test_no_byte_of_a_forgotten_text_stays_in_the_closed_file(tmp_path, text_only):
+    path, secret = tmp_path / "news.duckdb", "Zyxwvutsrq"
+    with Index(path, workers=0) as index:
+        index.add(
+            [{"id": "gone", "title": "A report", "text": f"It is {secret}."}, {"id": "kept", "text": "Rain fell."}]
+        )
+    assert secret.encode() in path.read_bytes()
+    with Index(path, workers=0) as index:
+        index.forget(["gone"], text_only=text_only)
+    assert [file.name for file in tmp_path.iterdir() if file.is_file() and secret.encode() in file.read_bytes()] == []
+    with Index(path, workers=0) as index:
+        assert index.check() == []
+        assert index.article("kept")["text"] == "Rain fell."
