@@ -102,8 +102,8 @@ class Plugins:
         if PAIR_SCORER not in self._bundle.settings or not len(linked.pairs):
             return linked
         pairs = linked.pairs
-        sides = [_names(pairs, f"article_{side}", f"ordinal_{side}") for side in "ab"]
-        scores = self.scores(*sides, _own_passages(linked.mentions, drafts))
+        a, b = (_names(pairs, f"article_{side}", f"ordinal_{side}") for side in "ab")
+        scores = self.scores(a, b, _own_passages(linked.mentions, drafts))
         pairs = pairs.set_column(pairs.schema.get_field_index("score"), pairs.schema.field("score"), [scores])
         return replace(linked, pairs=pairs.filter(~np.isnan(scores)))
 

@@ -121,8 +121,9 @@ def adapt_encoder(articles: list[Article], recipe: Recipe, out: Path) -> dict[st
 def train_on(system: System, documents: list[Document], recipe: Recipe, out: Path) -> dict[str, Any]:
     """Write the default model with the system's parts plugged in."""
     default = ModelBundle.default()
-    settings, files = default.settings | {"name": system.name}, dict(default.files)
-    development = []
+    settings: dict[str, Any] = default.settings | {"name": system.name}
+    files = dict(default.files)
+    development: list[Document] = []
     if system.graph:
         documents, development = _held_out(documents)
     for role, name in system.plugins.items():
@@ -148,7 +149,7 @@ def _held_out(documents: list[Document]) -> tuple[list[Document], list[Document]
     from jobs.research.pairs import training_topics
 
     labelled = [document for document in documents if document.mentions]
-    topics = training_topics(labelled) if labelled else []
+    topics: list[int] = training_topics(labelled).tolist() if labelled else []
     if len(set(topics)) < 2:
         raise CorefeedError("Choosing a graph model's cut needs mentions in two or more topics.")
     held = {id(d) for d, topic in zip(labelled, topics, strict=True) if topic % _ONE_TOPIC_IN == 1}

@@ -52,7 +52,7 @@ def clauses_of(sentences: list[Sentence]) -> list[list[Clause]]:
 
 
 def clauses_in(parsed: Any) -> Iterator[Clause]:
-    heads = {token.i: [] for token in parsed if _heads_clause(token)}  # type: dict[int, list[Any]]
+    heads: dict[int, list[Any]] = {token.i: [] for token in parsed if _heads_clause(token)}
     for token in parsed:
         if not (token.is_punct or token.is_space):
             owner = next((above.i for above in (token, *token.ancestors) if above.i in heads), None)

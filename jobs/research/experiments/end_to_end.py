@@ -16,8 +16,15 @@ from jobs.research.experiments.study import Entrant, Study, figures, percent
 from jobs.research.running import Spans, aligned, gold_spans, spans_of
 
 _GOLD_MAPPED = "all but those mapped to gold"
-_PRUNINGS = ((), ("single-token",), ("speech",), ("background",), ("background", "speech"), _GOLD_MAPPED)
 Pruning = tuple[str, ...] | str
+_PRUNINGS: tuple[Pruning, ...] = (
+    (),
+    ("single-token",),
+    ("speech",),
+    ("background",),
+    ("background", "speech"),
+    _GOLD_MAPPED,
+)
 
 
 def _detectors(encoder: str, *corpora: str) -> list[Entrant]:
@@ -69,7 +76,7 @@ def dutch(study: Study) -> Result:
 def _row(
     study: Study, detector: Entrant | None, pair_model: Entrant, *, removed: Pruning | None = None, split: str = "test"
 ) -> Row:
-    row = {"detector": detector.system if detector else "gold mentions", "pair model": pair_model.system}
+    row: Row = {"detector": detector.system if detector else "gold mentions", "pair model": pair_model.system}
     if removed is not None:
         row["removed"] = removed if isinstance(removed, str) else " and ".join(removed) or "nothing"
     key = (
