@@ -56,7 +56,7 @@ def add_watch(workspace: Workspace, watch: Watch, webhook: str | None) -> dict[s
             row["event_id"] = event_id = existing_event(transaction, watch.event_id)
             terms.append(f"event {event_id}")
         watch_id = int(transaction.new_ids("watch")[0])
-        row["name"] = row["name"] or ", ".join(terms) or f"stories with {watch.min_sources} sources"
+        row["name"] = row["name"] or ", ".join(map(str, terms)) or f"stories with {watch.min_sources} sources"
         row |= {"watch_id": watch_id, "webhook_host": host, "uid": str(uuid.uuid4()), "created": transaction.now}
         transaction.insert("watches", [row])
         if host:

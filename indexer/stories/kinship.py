@@ -23,6 +23,8 @@ _RARE = 180
 _UNRELATED = 0.15
 # A term counts three times in the lead.
 _PROMINENT_COUNT = 3
+# Which way each column may move the chance: standing, shared terms, the four slots, settings, shared events.
+DIRECTIONS = [1, 1, 1, -1] + [1] * 12 + [1, 1, -1, -1] * 4 + [0, 1, 1, 0, 0, 0, -1, 1, -1, 0, 0] + [1] * 5
 Columns = Iterator[np.ndarray]
 
 

@@ -69,7 +69,15 @@ def fit_kinship(incidents: Neighbours, invented: Neighbours) -> Perceptron:
 
     weights = np.append(np.ones(len(incidents.labels)), 0.15 * (invented.labels != UNKNOWN))
     inputs = np.vstack([incidents.evidence, invented.evidence])
-    return fit(inputs, np.append(incidents.labels, invented.labels), weights, width=16, steps=700, decay=0.2)
+    return fit(
+        inputs,
+        np.append(incidents.labels, invented.labels),
+        weights,
+        directions=kinship.DIRECTIONS,
+        width=16,
+        steps=700,
+        decay=0.2,
+    )
 
 
 def _label(one: Document, other: Document) -> int:

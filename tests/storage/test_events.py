@@ -42,10 +42,10 @@ def test_a_title_holds_its_mention_and_stays_short():
             " ".join(random.choice(["word", "a,", "longer-word", "\n"], random.integers(60))) for _ in "ab"
         )
         text = f"{before} EXPLODED {after}"
-        title = event_title(text, 0, len(text), len(before) + 1, len(before) + 9, in_title=False)
+        title = event_title(text, 0, len(text), len(before) + 1, len(before) + 9, main=False, in_title=False)
         assert "EXPLODED" in title and len(title) <= 170 and "\n" not in title
 
 
 def test_a_title_drops_the_dateline():
     text = "LONDON (Reuters) - Shares fell sharply."
-    assert event_title(text, 0, len(text), 26, 30, in_title=False) == "Shares fell sharply"
+    assert event_title(text, 0, len(text), 26, 30, main=False, in_title=False) == "Shares fell sharply"

@@ -43,7 +43,8 @@ def add_watch(service: ToCorrect, request: Request, watch: NewWatch) -> Json:
     # A webhook makes the service connect to any address, private ones included.
     if watch.webhook and not request.state.grant.scope.allows(Scope.ADMIN):
         raise HTTPException(403, "a webhook needs a token with the scope 'admin'")
-    return Json(_with_feed(service.index.watch(**watch.model_dump() | {"webhook": watch.webhook or None})), 201)
+    watch.webhook = watch.webhook or None
+    return Json(_with_feed(service.index.watch(**watch.model_dump())), 201)
 
 
 @router.delete("/api/watches/{watch_id}", status_code=204)

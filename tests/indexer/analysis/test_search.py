@@ -12,7 +12,7 @@ from tests.rows import column, contents, value
 def finds(search, text):
     words = parse_words(search)
     condition = words.sql(lambda term: f"regexp_matches($1, {literal(words.patterns[term])})")
-    return duckdb.execute(f"SELECT {condition} AND $1 IS NOT NULL", [text]).fetchone()[0]
+    return duckdb.execute(f"SELECT {condition} AND $1 IS NOT NULL", [text]).fetchall()[0][0]
 
 
 @pytest.mark.parametrize(

@@ -57,8 +57,8 @@ ARTICLES = {
 
 
 @pytest.fixture(scope="module", params=["streamed", "reclustered"])
-def leads(request, tmp_path_factory):
-    """The events of each article's headline."""
+def events(request, tmp_path_factory):
+    """The events of each article."""
     with Index(tmp_path_factory.mktemp("news") / "news.duckdb", workers=0) as index:
         index.add(
             dict(zip(("id", "published", "lang", "title", "text"), (name, *fields), strict=True))
@@ -67,19 +67,18 @@ def leads(request, tmp_path_factory):
         if request.param == "reclustered":
             index.recluster()
         rows = index.sql(
-            "SELECT external_id, list(event_id) AS events FROM mentions JOIN articles USING (article_id)"
-            " WHERE field = 'title' GROUP BY ALL"
+            "SELECT external_id, list(event_id) AS events FROM mentions JOIN articles USING (article_id) GROUP BY ALL"
         )
     return {row["external_id"]: set(row["events"]) for row in rows.to_pylist()}
 
 
 @pytest.mark.parametrize("pair", ["quake quake-again", "quake quake-dutch", "sacked sacked-reworded"])
-def test_reports_of_one_happening_share_an_event(leads, pair):
+def test_reports_of_one_happening_share_an_event(events, pair):
     first, second = pair.split()
-    assert leads[first] & leads[second]
+    assert events[first] & events[second]
 
 
 @pytest.mark.parametrize("pair", ["quake quake-elsewhere", "quake quake-years-later", "sacked sacked-other"])
-def test_look_alikes_share_none(leads, pair):
+def test_look_alikes_share_none(events, pair):
     first, second = pair.split()
-    assert not leads[first] & leads[second]
+    assert not events[first] & events[second]
