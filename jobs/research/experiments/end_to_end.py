@@ -9,7 +9,7 @@ from jobs.evaluation.metrics import ABSENT
 from jobs.research.clustering import BOUNDARY, Links
 from jobs.research.detectors.detection import Detection
 from jobs.research.detectors.mapping import mapped_spans
-from jobs.research.detectors.parsing import NoParserError
+from jobs.research.detectors.parsing import NoParserError, parser_name
 from jobs.research.detectors.pruning import pruned
 from jobs.research.experiments.output import Result, Row
 from jobs.research.experiments.study import Entrant, Study, figures, percent
@@ -87,6 +87,10 @@ def _row(
         study.size.encoders,
     )
     try:
+        # Asked first, or every run would begin a training that cannot finish.
+        if detector and detector.system == "clauses":
+            for lang in sorted({document.lang or "en" for document in study.documents(split)}):
+                parser_name(lang)
         return row | study.value(key, lambda: _scores(study, detector, pair_model, removed or (), split))
     except NoParserError as error:
         return row | {"not run": str(error)}

@@ -29,10 +29,8 @@ def test_all_experiments_run_and_resume_after_an_interruption(command, data, tmp
         if len(trained) == 2:
             trained.append("interruption")
             raise InterruptedError
-        # Noted only once it is done: a system whose parser is not installed is refused each time it is asked for.
-        facts = train_on(system, documents, recipe, folder)
         trained.append(folder)
-        return facts
+        return train_on(system, documents, recipe, folder)
 
     monkeypatch.setattr(study, "train_on", interrupted_once)
     with pytest.raises(InterruptedError):
