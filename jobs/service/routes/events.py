@@ -7,10 +7,9 @@ from fastapi.responses import RedirectResponse
 
 from jobs.service.access import ToRead
 from jobs.service.answers import Json
+from jobs.service.parameters import Limit, Words
 
 router = APIRouter(tags=["events"])
-
-Words = Annotated[str | None, Query(max_length=500)]
 
 
 @router.get("/api/events")
@@ -25,7 +24,7 @@ def list_events(
     place: Words = None,
     meaning: bool = False,
     all: bool = False,
-    limit: Annotated[int, Query(ge=0, le=500)] = 20,
+    limit: Limit = 20,
 ) -> Json:
     """The most covered events of the index's latest 48 hours, or those that match the words in `q`."""
     found = service.index.events(

@@ -7,11 +7,9 @@ from fastapi.responses import RedirectResponse
 
 from jobs.service.access import ToRead
 from jobs.service.answers import Json
+from jobs.service.parameters import Limit, Words
 
 router = APIRouter()
-
-Words = Annotated[str | None, Query(max_length=500)]
-Limit = Annotated[int, Query(ge=0, le=500)]
 
 
 @router.get("/api/stories", tags=["stories"])
