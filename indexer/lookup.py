@@ -91,7 +91,8 @@ def get_article(workspace: Workspace, reference: int | str) -> dict[str, Any]:
 
 
 def _story_title(session: Session, row: dict[str, Any]) -> dict[str, Any]:
-    return {"story_title": session.value(f"SELECT title FROM stories WHERE story_id = {row['story_id'] or 0}")}
+    query = f"SELECT title FROM _store.story_titles WHERE story_id = {row['story_id'] or 0}"
+    return {"story_title": session.value(query)}
 
 
 def find_articles(session: Session, reference: int | str) -> list[int]:
@@ -118,7 +119,7 @@ def mentions_in_context(session: Session, mentions: pa.Table) -> list[dict[str, 
     found = session.by_article("articles", columns, mentions["article_id"].to_numpy()).to_pylist()
     articles = {article["article_id"]: article for article in found}
     outlet_ids = [article["outlet_id"] for article in found if article["outlet_id"]]
-    outlets = session.table("FROM _store.outlets WHERE outlet_id IN (FROM named)", named=outlet_ids).to_pydict()
+    outlets = rows_by_id(session, "_store.outlets", "outlet_id", outlet_ids).to_pydict()
     names = dict(zip(outlets["outlet_id"], outlets["name"], strict=True))
     rows = mentions.drop_columns("ordinal").to_pylist()
     for row in rows:

@@ -4,7 +4,7 @@ import asyncio
 import hashlib
 import json
 import logging
-import random
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
@@ -25,6 +25,7 @@ FEEDS_AT_ONCE = 100
 LOOK_EVERY_SECONDS = 0.5
 LONGEST_BACK_OFF_SECONDS = 6 * 3600
 ACCEPT = "application/atom+xml, application/rss+xml, application/feed+json, application/xml;q=0.9, */*;q=0.5"
+_GOLDEN_RATIO = (1 + 5**0.5) / 2  # its multiples fill an interval evenly, however many there are
 
 log = logging.getLogger("corefeed.feeds")
 
@@ -56,27 +57,27 @@ class Poller:
 
     async def poll(self, feed: Row) -> None:
         feed, rest = dict(feed), Update()
-        wait = feed["every_seconds"] or self._every
+        every = feed["every_seconds"] or self._every
         try:
             answer = await self._fetcher.get(feed["url"], typed=True, headers=_conditions(feed))
             rest = await self._take_in(feed, answer)
             if feed["failures"]:
                 log.info("feed %s works again", _label(feed))
+            wait = _until_turn(feed["feed_id"], every)
             moved_to = answer.url if answer.url != without_credentials(feed["url"]) else None
             feed |= {"failures": 0, "error": None, "moved_to": moved_to, "last_success": datetime.now(UTC)}
         except InboxFull:
             return
         except Exception as error:
             cause = (str(error) or type(error).__name__)[:500].encode(errors="replace").decode()
-            wait = _back_off(wait, feed["failures"] + 1, error)
+            wait = _back_off(every, feed["failures"] + 1, error)
             if cause != feed["error"]:
                 unexpected = not isinstance(error, CorefeedError)
                 log.warning("feed %s: %s; next try in %.0f s", _label(feed), cause, wait, exc_info=unexpected)
             feed |= {"failures": feed["failures"] + 1, "error": cause}
             self.outcomes["failed"] += 1
         now = datetime.now(UTC)
-        # The jitter spreads out feeds that were added together.
-        feed |= {"last_polled": now, "next_poll": now + timedelta(seconds=wait * random.uniform(1, 1.1))}
+        feed |= {"last_polled": now, "next_poll": now + timedelta(seconds=wait)}
         await self._recorder.record(feed, rest)
 
     def _due(self, busy: list[int]) -> list[Row]:
@@ -136,6 +137,12 @@ def _after_news(feed: Row, update: Update) -> Row:
         # Long gaps weigh more, so that nights and weekends become part of the habit.
         news["usual_gap_seconds"] = gap if usual is None else usual + (0.5 if gap > usual else 0.02) * (gap - usual)
     return news
+
+
+def _until_turn(feed_id: int, every: float) -> float:
+    """Each feed has its own moment in the interval, so those that were added or overdue together spread out."""
+    moment = feed_id * _GOLDEN_RATIO * every
+    return every / 2 + (moment - time.time() - every / 2) % every
 
 
 def _back_off(every: float, failures: int, error: Exception) -> float:

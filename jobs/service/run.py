@@ -24,6 +24,8 @@ from jobs.service.settings import ServiceSettings
 REQUEST_GRACE_SECONDS = 5
 JOB_GRACE_SECONDS = 12
 CLOSE_GRACE_SECONDS = 6
+# A lookup takes the interpreter's lock back dozens of times, and by default waits 5 ms each time for a feed's parser.
+THREAD_SWITCH_SECONDS = 0.0005
 
 log = logging.getLogger("corefeed")
 
@@ -46,6 +48,7 @@ def run_service(open_index: Callable[[], Index], settings: ServiceSettings, *, h
 
 
 def _serve(service: Service, listener: socket.socket, token: str | None) -> None:
+    sys.setswitchinterval(THREAD_SWITCH_SECONDS)
     server = _server(service)
     signals: list[int] = []
     _on_stop_signals(lambda number, _: signals.append(number))

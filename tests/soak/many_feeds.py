@@ -2,6 +2,7 @@
 
 import argparse
 import random
+import sys
 import tempfile
 import threading
 import time
@@ -43,20 +44,24 @@ class Feed:
         return item(escape(story["title"] or ""), escape(story["text"]), link=link, guid=guid, date=date)
 
 
-def look_up_events(service, seed, stop, pause):
-    """Seconds for each lookup, by SQL and by its own route in turn."""
-    chance, client, seconds, latest = random.Random(seed), service.client(service.token), [], 0
+def look_up_events(service, seed, stop, pause, seconds):
+    """Append the time of each lookup to `seconds`, by SQL and by its own route in turn."""
+    chance, client, done, latest = random.Random(seed), service.client(service.token), 0, 0
     while not stop.wait(chance.uniform(0, 2 * pause)):
-        if len(seconds) % 20 == 0:
+        if done % 20 == 0:
             latest = service.value("SELECT max(event_id) FROM events") or 0
         event_id, started = chance.randint(1, max(1, latest)), time.monotonic()
-        if len(seconds) % 2:
+        if done % 2:
             reply = client.get(f"/api/events/{event_id}", follow_redirects=True)
         else:
             reply = client.post("/api/sql", json={"query": "FROM events WHERE event_id = ?", "params": [event_id]})
         assert reply.status_code in (200, 404), reply.text
         seconds.append(time.monotonic() - started)
-    return seconds
+        done += 1
+
+
+def milliseconds(seconds, percent):
+    return round(1000 * percentile(seconds, percent / 100), 1)
 
 
 def open_feeds(stack, count):
@@ -88,6 +93,7 @@ def main():
     parser.add_argument("--workers", type=int, default=1, help="Ray actors; 0 for none")
     parser.add_argument("--archive", default=ARCHIVE)
     args = parser.parse_args()
+    sys.setswitchinterval(0.0005)  # or the clients would time their wait for the feeds' threads in this process
     settings = {
         "workers": args.workers,
         "poll_seconds": args.poll_seconds,
@@ -102,7 +108,10 @@ def main():
             service.http.post("/api/feeds", json={"url": url}).raise_for_status()
         threads, stop = stack.enter_context(ThreadPoolExecutor(args.clients)), threading.Event()
         stack.callback(stop.set)
-        clients = [threads.submit(look_up_events, service, n, stop, args.client_pause) for n in range(args.clients)]
+        lookups = []
+        clients = [
+            threads.submit(look_up_events, service, n, stop, args.client_pause, lookups) for n in range(args.clients)
+        ]
 
         source, chance, published, memory, started = stories(args.archive), random.Random(0), [], [], time.monotonic()
         while (elapsed := time.monotonic() - started) < args.seconds:
@@ -112,10 +121,14 @@ def main():
                 published.append(feed.site.url(f"/story/{story['id']}"))
             if elapsed >= len(memory) * args.seconds / 30:
                 memory.append(service.megabytes())
-                print(f"{elapsed:.0f} s: {len(published)} published, {service.waiting()} waiting, {memory[-1]} MB")
+                print(
+                    f"{elapsed:.0f} s: {len(published)} published, {service.waiting()} waiting, {memory[-1]} MB,"
+                    f" p95 of the last 1,000 lookups {milliseconds(lookups[-1000:], 95)} ms"
+                )
             time.sleep(0.5)
         stop.set()
-        lookups = [seconds for client in clients for seconds in client.result()]
+        for client in clients:
+            client.result()
 
         ended = time.monotonic()
         polled = "SELECT count(*) FROM feeds WHERE health != 'failing' AND NOT coalesce(last_polled > ?, false)"
@@ -136,7 +149,8 @@ def main():
                 "SELECT outcome, count(*) AS runs FROM runs WHERE job = 'recluster' GROUP BY ALL"
             ),
             "lookups": len(lookups),
-            "lookup_ms": {f"p{p}": round(1000 * percentile(lookups, p / 100), 1) for p in (50, 95, 99)},
+            "lookup_ms": {f"p{p}": milliseconds(lookups, p) for p in (50, 95, 99)},
+            "lookup_p95_ms_in_last_third": milliseconds(lookups[2 * len(lookups) // 3 :], 95),
             "peak_megabytes_by_third": [max(memory[n * third : (n + 1) * third]) for n in range(3)],
         }
         sound, stopped = service.run("check").returncode == 0, service.stop() == 0
