@@ -1,4 +1,4 @@
-"""Deleting articles wherever they are: in the index, in the inbox, among the rejects and in snapshots."""
+"""Deleting articles wherever they are: in the index, the inbox, the rejects, the memory of feeds, and on disk."""
 
 import json
 from collections.abc import Sequence
@@ -13,15 +13,16 @@ from indexer.feeds.inbox import decode_record
 from indexer.ingest.identity import url_key_of, version_of
 from indexer.lookup import ambiguity, find_articles
 from indexer.outlets import find_outlets, published_by
-from indexer.upkeep import export
 from indexer.workspace import Workspace
 from storage.articles import blank_rejects, delete_articles, delete_text
-from storage.copies import HOLDS_FORGOTTEN
+from storage.feeds import item_names, mark_items_forgotten
 from storage.inbox import dequeue, waiting_headers, waiting_records
 from storage.runs import recorded_run
-from storage.session import Session
+from storage.scrubbing import ask_for_scrub, scrub_if_due
+from storage.session import Session, Transaction
 
 _RECORDS_AT_ONCE = 256
+_KEPT_REJECTS = "SELECT count(raw) FROM _store.rejects"
 # Words that are this long point at one article.
 _TELLING_CHARS = (16, 40)
 
@@ -38,7 +39,7 @@ class Conditions:
 @dataclass(slots=True, frozen=True)
 class _Selection:
     article_ids: np.ndarray
-    waiting: list[int]  # in the inbox
+    waiting: dict[int, Article]  # by their place in the inbox
     waiting_rejects: list[int]
     quotes: list[str]  # a reject that holds one of these is about a chosen article
 
@@ -55,27 +56,47 @@ def forget(workspace: Workspace, conditions: Conditions, text_only: bool, dry_ru
         with store.read() as session:
             chosen = _select(session, conditions)
         # Articles can keep their events only if they have been read.
-        _take_in(workspace, sorted(chosen.waiting_rejects + (chosen.waiting if text_only else [])))
+        _take_in(workspace, sorted(chosen.waiting_rejects + (list(chosen.waiting) if text_only else [])))
         with workspace.article_turns:
             with store.write() as transaction:
                 chosen = _select(transaction, conditions)
-                counts.update(articles=len(chosen.article_ids), waiting=len(chosen.waiting))
-                dequeue(transaction, chosen.waiting)
-                if len(chosen.article_ids) or chosen.waiting or chosen.quotes:
-                    transaction.set_setting(HOLDS_FORGOTTEN, "yes")
-                if chosen.quotes or conditions.named is None:
-                    blank_rejects(transaction, chosen.quotes, None if conditions.named else conditions.before)
-                if text_only:
-                    delete_text(transaction, chosen.article_ids)
-                else:
-                    counts.update(delete_articles(transaction, chosen.article_ids))
+                counts.update(_delete(transaction, chosen, conditions, text_only))
             if workspace.loaded_engine and not text_only:
                 workspace.loaded_engine.forget(chosen.article_ids)
-    workspace.sandbox.discard()
-    store.checkpoint()
-    if workspace.snapshot_folder and counts["articles"]:
-        export(workspace, workspace.snapshot_folder)
+        workspace.sandbox.discard()
+        with workspace.exporting:
+            scrub_if_due(store)
     return counts
+
+
+def _delete(transaction: Transaction, chosen: _Selection, conditions: Conditions, text_only: bool) -> dict[str, int]:
+    counts = {"articles": len(chosen.article_ids), "waiting": len(chosen.waiting)}
+    kept_rejects = transaction.value(_KEPT_REJECTS)
+    blank_rejects(transaction, chosen.quotes, conditions.before if conditions.named is None else None)
+    if any(counts.values()) or transaction.value(_KEPT_REJECTS) < kept_rejects:
+        ask_for_scrub(transaction)
+    _keep_feeds_from_restoring(transaction, chosen)
+    dequeue(transaction, list(chosen.waiting))
+    if text_only:
+        delete_text(transaction, chosen.article_ids)
+        return counts
+    return counts | delete_articles(transaction, chosen.article_ids)
+
+
+def _keep_feeds_from_restoring(transaction: Transaction, chosen: _Selection) -> None:
+    """A feed that still lists a forgotten article would hand it on again with its next edit."""
+    stored = transaction.table(
+        "SELECT external_id, url_key FROM _store.articles JOIN _store.revisions USING (article_id)"
+        " WHERE article_id IN (FROM doomed)",
+        doomed=chosen.article_ids,
+    )
+    names = {*stored["external_id"].to_pylist(), *stored["url_key"].to_pylist()}
+    names |= {article.id or version_of(article).url_key for article in chosen.waiting.values()}
+    names.discard(None)
+    items = item_names(transaction)
+    named = zip(items["external_id"].to_pylist(), items["url"].to_pylist(), strict=True)
+    doomed = [(external_id or (url and url_key_of(url))) in names for external_id, url in named]
+    mark_items_forgotten(transaction, items.filter(np.array(doomed, bool)))
 
 
 def _take_in(workspace: Workspace, seqs: list[int]) -> None:
@@ -117,7 +138,7 @@ def _select(session: Session, conditions: Conditions) -> _Selection:
         chosen_outlets=find_outlets(session, conditions.source) if conditions.source else [],
     )
     rejects = [row["seq"] for row in headers if row["is_reject"]]
-    return _Selection(article_ids, sorted(waiting), rejects, _quotes(session, conditions, article_ids))
+    return _Selection(article_ids, waiting, rejects, _quotes(session, conditions, article_ids))
 
 
 def _described(header: dict) -> Article:

@@ -1,5 +1,6 @@
 """What the process that holds an index has open."""
 
+import logging
 import threading
 from collections import deque
 from collections.abc import Callable
@@ -7,10 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from indexer.errors import CorefeedError, UsageError
-from storage.copies import close_scrubbed
 from storage.encodings import StoredEncodings, load_model, save_model
 from storage.runs import close_abandoned_runs
 from storage.sandbox import Sandbox
+from storage.scrubbing import scrub_if_due
 from storage.store import DEFAULT_MEMORY_LIMIT, Store, remove_database
 
 if TYPE_CHECKING:
@@ -63,7 +64,6 @@ class Workspace:
         self.article_turns = Turns()  # held while articles are added, edited or forgotten
         self.inbox_turns = Turns()  # held, before `article_turns`, from reading waiting articles until they leave
         self.exporting = threading.Lock()  # so that an older export never lands on a newer one
-        self.snapshot_folder: Path | None = None  # exported to again when articles are forgotten
         self.scratch_path = Path(f"{path}.reindex")
         self.regrouping = threading.Lock()  # held by recluster and reindex
         self.loaded_engine: Engine | None = None
@@ -73,6 +73,10 @@ class Workspace:
         if not read_only:
             remove_database(self.scratch_path)
         close_abandoned_runs(self.store)
+        try:
+            scrub_if_due(self.store)
+        except CorefeedError as error:
+            logging.getLogger(__name__).warning("%s", error)
 
     def engine(self) -> "Engine":
         """The engine, with the model that built this index."""
@@ -114,4 +118,4 @@ class Workspace:
             self.close_engine()
             self.sandbox.discard()
         finally:
-            close_scrubbed(self.store)
+            self.store.close()

@@ -1,12 +1,9 @@
 """Consistent copies of a live index. Rows travel as Arrow, because the index's own DuckDB may touch no other file."""
 
-import logging
-import os
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-import duckdb
 import pyarrow as pa
 
 from storage.errors import CorefeedError
@@ -21,14 +18,14 @@ def stream(session: Session, query: str, rows_per_batch: int = 8192) -> pa.Recor
     return session.cursor.sql(query).to_arrow_reader(rows_per_batch)
 
 
-HOLDS_FORGOTTEN = "holds_forgotten"
-
-
 def draft_of(target: Path) -> Path:
+    """Always the same name, so that the next attempt replaces what a killed one left."""
     return target.with_name(f".{target.name}.partial")
 
 
-def copy_index(store: Store, target: Path, *, skip: Collection[str] = ()) -> None:
+def copy_index(
+    store: Store, target: Path, *, skip: Collection[str] = (), without_settings: Collection[str] = ()
+) -> None:
     """Write a compact index that holds nothing of what was deleted. It appears whole or not at all."""
     draft = draft_of(target)
     remove_database(draft)
@@ -41,7 +38,8 @@ def copy_index(store: Store, target: Path, *, skip: Collection[str] = ()) -> Non
                     if table not in skip:
                         transaction.execute(f"DELETE FROM _store.{table}")
                         transaction.insert(table, stream(source, f"FROM _store.{table}"))
-                transaction.set_setting(HOLDS_FORGOTTEN, "")
+                for name in without_settings:
+                    transaction.execute("DELETE FROM _store.settings WHERE name = ?", [name])
             copy.checkpoint()
         finally:
             copy.close()
@@ -49,27 +47,6 @@ def copy_index(store: Store, target: Path, *, skip: Collection[str] = ()) -> Non
         draft.replace(target)
     finally:
         remove_database(draft)
-
-
-def close_scrubbed(store: Store) -> None:
-    """Close the store. If text has been forgotten, replace the file by a copy, as DuckDB leaves deleted bytes in it."""
-    clean, commits = Path(f"{store.path}.clean"), store.commits
-    wanted = False
-    try:
-        with store.read() as session:
-            wanted = not store.read_only and bool(session.setting(HOLDS_FORGOTTEN))
-        if wanted:
-            copy_index(store, clean)
-            store.close()
-            if store.commits == commits and not store.log_bytes():
-                clean.replace(store.path.resolve())
-            remove_database(clean)
-    except (CorefeedError, OSError, duckdb.Error) as error:
-        # The mark stays, so the next process to close the file tries again.
-        if wanted:
-            logging.getLogger(__name__).warning("Forgotten text is still in unused parts of the file: %s", error)
-    finally:
-        store.close()
 
 
 def export_views(store: Store, folder: Path) -> dict[str, int]:
@@ -85,7 +62,7 @@ def export_views(store: Store, folder: Path) -> dict[str, int]:
             for view in views:
                 _require_replaceable(folder / f"{view}.parquet")
             for view in views:
-                counts[view], drafts[view] = 0, folder / f".{view}.{os.urandom(4).hex()}.partial"
+                counts[view], drafts[view] = 0, draft_of(folder / f"{view}.parquet")
                 reader = stream(session, f"FROM {view}")
                 schema = reader.schema.with_metadata(_EXPORT_MARK)
                 with pq.ParquetWriter(drafts[view], schema, compression="zstd") as writer:

@@ -78,3 +78,21 @@ def save_states(transaction: Transaction, feeds: Sequence[Row]) -> set[int]:
         polled=polled,
     )
     return set(transaction.column("SELECT feed_id FROM _store.feeds").tolist())
+
+
+def item_names(session: Session) -> pa.Table:
+    """What the index knows each remembered entry by: its `external_id`, or else its `url`."""
+    return session.table(
+        "SELECT feed_id, number, facts->>'external_id' AS external_id, facts->>'url' AS url FROM _store.feed_items"
+    )
+
+
+def mark_items_forgotten(transaction: Transaction, items: pa.Table) -> None:
+    """Their addresses go too, which often spell the headline. Fingerprints are enough to know them again."""
+    transaction.execute(
+        """
+        UPDATE _store.feed_items i SET facts = json_merge_patch(facts, '{"forgotten": true, "url": null, "retries": 0}')
+        FROM doomed WHERE i.feed_id = doomed.feed_id AND i.number = doomed.number
+        """,
+        doomed=items,
+    )

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -10,12 +10,15 @@ from pathlib import Path
 import duckdb
 
 from storage.errors import CorefeedError, FormatError, LockedError, first_line
+from storage.gate import Gate
 from storage.schema import is_current, readable_version, upgrade
 from storage.session import Session, Transaction
 
 DEFAULT_MEMORY_LIMIT = "1500MB"
 # An open reader keeps DuckDB from emptying its write-ahead log. Past this size, users' queries have to give way.
 MAX_LOG_BYTES = 256 * 2**20
+# Before the file is replaced, users' queries get this long to end, and the product's own jobs this long.
+QUERY_PATIENCE_SECONDS, JOB_PATIENCE_SECONDS = 5.0, 600.0
 # Older DuckDB clients can read this storage version. Small blocks keep the fetch of one article's vectors cheap.
 _NEW_FILE = "STORAGE_VERSION 'v1.4.0', BLOCK_SIZE 65536"
 
@@ -28,7 +31,9 @@ class Store:
         self.read_only = read_only
         self.commits = 0
         self.user_queries: dict[int, duckdb.DuckDBPyConnection] = {}  # by thread
+        self._memory_limit = memory_limit
         self._writing = threading.Lock()
+        self._cursors = Gate()
         self._last_write = datetime.min.replace(tzinfo=UTC)
         if not read_only and (not path.exists() or path.stat().st_size == 0):
             _create(path)
@@ -78,6 +83,23 @@ class Store:
         with self._writing:
             self._checkpoint()
 
+    def replace_file(self, write_successor: Callable[[Path], None]) -> None:
+        """Go on in the index that the function writes, under the same name. A crash leaves one or the other, whole."""
+        successor = Path(f"{self.path}.next")
+        with self._writing:
+            try:
+                write_successor(successor)
+                with self._cursors.shut(QUERY_PATIENCE_SECONDS, self.interrupt_user_queries, JOB_PATIENCE_SECONDS):
+                    self._database.close()
+                    try:
+                        if self.log_bytes():  # it would be replayed into the wrong file
+                            raise CorefeedError(f"{self.path}: its log could not be saved")
+                        _take_place(successor, self.path.resolve())
+                    finally:
+                        self._database = _connect(self.path, "READ_WRITE", self._memory_limit)
+            finally:
+                remove_database(successor)
+
     def interrupt_user_queries(self, thread_id: int | None = None) -> None:
         for owner, cursor in self.user_queries.copy().items():
             if thread_id in (None, owner):
@@ -101,7 +123,7 @@ class Store:
     @contextmanager
     def _cursor(self) -> Iterator[duckdb.DuckDBPyConnection]:
         try:
-            with self._database.cursor() as cursor:
+            with self._cursors.passage(), self._database.cursor() as cursor:
                 cursor.execute("USE corefeed")
                 yield cursor
         except (
@@ -125,6 +147,19 @@ def _create(path: Path) -> None:
         transaction.commit()
         database.execute("CHECKPOINT corefeed")
     draft.replace(path)
+
+
+def _take_place(successor: Path, path: Path) -> None:
+    before = path.stat()
+    with suppress(PermissionError):  # root must not take a service's file from it
+        os.chown(successor, before.st_uid, before.st_gid)
+    successor.replace(path)
+    # The next commit's log belongs to the new file, so the name has to be on disk first.
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)
 
 
 def remove_database(path: Path) -> None:

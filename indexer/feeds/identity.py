@@ -30,6 +30,7 @@ class Item:
     external_id: str | None = None
     version: str | None = None  # of the entry, when it was last handed on
     retries: int = 0  # attempts left to fetch its page
+    forgotten: bool = False  # by the user, so it is never handed on again
     edges: list[str] = field(default_factory=list)
     page_edges: list[str] = field(default_factory=list)
 
@@ -61,6 +62,7 @@ def identify(feed: Feed, feed_url: str, known: list[Item]) -> list[Entry]:
         if earlier:
             item.number, item.url, item.external_id = earlier.number, earlier.url, earlier.external_id
             item.version, item.retries, item.page_edges = earlier.version, earlier.retries, earlier.page_edges
+            item.forgotten = earlier.forgotten
             continue
         item.number, item.url = next_number, entry.article.url
         next_number += 1

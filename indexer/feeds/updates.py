@@ -55,7 +55,8 @@ class Comparison:
             edited = article.extra.get("updated") if article.text_status != "whole" else None
             version = f"{fingerprint(article.title, article.text)} {fingerprint(edited)}"
             compared = slice(None) if edit_times else slice(0, version.index(" "))
-            if version[compared] != (entry.item.version or "")[compared] or entry.item.retries:
+            changed = version[compared] != (entry.item.version or "")[compared]
+            if (changed or entry.item.retries) and not entry.item.forgotten:
                 self._due.append((entry, version))
         # Feeds list the newest first, and the index wants the oldest first.
         self._due.reverse()

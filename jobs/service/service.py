@@ -18,6 +18,7 @@ from jobs.service.schedule import Schedule
 from jobs.service.settings import ServiceSettings, in_bytes
 from jobs.service.tokens import Tokens
 from jobs.service.watched_folder import WatchedFolder
+from storage.scrubbing import remember_snapshot_folder
 
 log = logging.getLogger("corefeed")
 
@@ -30,7 +31,9 @@ class Service:
             assert workspace is not None
             self.workspace: Workspace = workspace
         self.index, self.settings, self.tokens = index, settings, Tokens(index.path)
-        store, workspace.snapshot_folder = workspace.store, settings.snapshot_folder
+        store = workspace.store
+        if settings.snapshot_folder:
+            remember_snapshot_folder(store, settings.snapshot_folder)
         self.inbox = Inbox(store, settings.inbox_articles, in_bytes(settings.inbox_megabytes))
         self.indexing = Indexing(workspace, self.inbox)
         self._fetcher = Fetcher(settings.fetch_rules())

@@ -1,12 +1,18 @@
+import subprocess
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
 from indexer import Index
-from indexer.errors import NotFoundError, UsageError
+from indexer.errors import CorefeedError, NotFoundError, QueryTimeoutError, UsageError
 from indexer.feeds.inbox import Inbox, Lane
 from indexer.reading import read_objects
 from storage.schema import private_tables
+from storage.scrubbing import remember_snapshot_folder
+from tests.live_service import eventually
 from tests.rows import column, events_of_mentions, value
 
 SECRET = {
@@ -26,16 +32,21 @@ def tables_with(index, word):
         ]
 
 
+def files_with(folder, word):
+    """Parquet is compressed. The index's own file is opened by `grep`, as closing it here would drop its lock."""
+    raw = subprocess.run(["grep", "-rl", word, folder], capture_output=True, text=True).stdout.splitlines()
+    return raw + [file for file in folder.rglob("*.parquet") if word in str(pq.read_table(file).to_pylist())]
+
+
 @pytest.mark.parametrize("text_only", [False, True])
 def test_forgetting_leaves_the_text_nowhere(sample_index, tmp_path, text_only):
     before = events_of_mentions(sample_index)
     sample_index.add([SECRET])
     with_secret = events_of_mentions(sample_index)
-    assert "articles" in tables_with(sample_index, "Zyxwv")
+    assert "articles" in tables_with(sample_index, "Zyxwv") and files_with(tmp_path, "Zyxwv")
     assert sample_index.forget("s", text_only=text_only)["articles"] == 1
-    assert tables_with(sample_index, "Zyxwv") == []
+    assert tables_with(sample_index, "Zyxwv") == files_with(tmp_path, "Zyxwv") == []
     assert events_of_mentions(sample_index) == (with_secret if text_only else before)
-    assert b"Zyxwv" not in sample_index.backup(tmp_path / "copy.duckdb").read_bytes()
     assert sample_index.add([SECRET]).added == (not text_only)
     assert sample_index.check() == []
 
@@ -94,12 +105,12 @@ def test_waiting_edits_bad_versions_and_snapshots_go_with_the_article(index, tmp
     assert index.add([SECRET, broken, other]).rejected == 2
     put_in_inbox(index, SECRET | {"title": "Office raided"}, broken, {"id": "s", "source": "Herald", "title": "Rain"})
     with index.local() as workspace:
-        workspace.snapshot_folder = tmp_path / "snapshots"
+        remember_snapshot_folder(workspace.store, tmp_path / "snapshots")
     index.export(tmp_path / "snapshots")
     assert index.forget(1)["waiting"] == 1
     assert tables_with(index, "Zyxwv") == [] and index.status()["inbox_waiting"] == 1
     assert value(index, "SELECT count(raw) FROM rejects") == 1
-    assert not any("Zyxwv" in str(pq.read_table(file).to_pylist()) for file in (tmp_path / "snapshots").iterdir())
+    assert files_with(tmp_path, "Zyxwv") == []
 
 
 def test_ids_may_be_a_column_and_an_empty_one_names_nothing(sample_index):
@@ -115,17 +126,58 @@ def test_what_is_no_time_forgets_nothing(index, before):
         index.forget(before=before)
 
 
-@pytest.mark.parametrize("text_only", [False, True])
-def test_no_byte_of_a_forgotten_text_stays_in_the_closed_file(tmp_path, text_only):
-    path, secret = tmp_path / "news.duckdb", "Zyxwvutsrq"
-    with Index(path, workers=0) as index:
-        index.add(
-            [{"id": "gone", "title": "A report", "text": f"It is {secret}."}, {"id": "kept", "text": "Rain fell."}]
-        )
-    assert secret.encode() in path.read_bytes()
-    with Index(path, workers=0) as index:
-        index.forget(["gone"], text_only=text_only)
-    assert [file.name for file in tmp_path.iterdir() if file.is_file() and secret.encode() in file.read_bytes()] == []
-    with Index(path, workers=0) as index:
-        assert index.check() == []
-        assert index.article("kept")["text"] == "Rain fell."
+def test_the_snapshots_of_a_stopped_service_are_rewritten_but_never_from_a_backup(index, tmp_path):
+    snapshots = tmp_path / "snapshots"
+    index.add([SECRET, {"id": "kept", "title": "Ferry sinks"}])
+    with index.local() as workspace:
+        remember_snapshot_folder(workspace.store, snapshots)
+    index.export(snapshots)
+    with Index(index.backup(tmp_path / "backup.duckdb")) as backup:
+        backup.forget(["s", "kept"])
+    assert pq.read_metadata(snapshots / "articles.parquet").num_rows == 2
+    index.close()
+    with Index(index.path) as reopened:
+        reopened.forget("s")
+        assert files_with(tmp_path, "Zyxwv") == []
+    assert pq.read_table(snapshots / "articles.parquet")["external_id"].to_pylist() == ["kept"]
+
+
+def test_a_rewrite_that_fails_says_so_and_is_done_at_the_next_opening(index, tmp_path, monkeypatch):
+    def full_disk(*_, **__):
+        raise OSError("No space left on device")
+
+    index.add([SECRET])
+    with monkeypatch.context() as patch, pytest.raises(CorefeedError, match="still on disk: No space"):
+        patch.setattr("storage.store._take_place", full_disk)
+        index.forget("s")
+    assert index.add([{"title": "Ferry sinks"}]).added == 1
+    index.close()
+    with Index(index.path) as reopened:
+        assert files_with(tmp_path, "Zyxwv") == [] and column(reopened, "SELECT title FROM articles") == ["Ferry sinks"]
+
+
+def test_reading_and_writing_go_on_across_the_rewrite_and_an_endless_query_gives_way(sample_index, monkeypatch):
+    monkeypatch.setattr("storage.store.QUERY_PATIENCE_SECONDS", 0.2)
+    done = threading.Event()
+
+    def use(name):
+        rounds = 0
+        while not done.wait(0.02):
+            rounds += 1
+            sample_index.alias_outlet(f"{name} {rounds}")
+            assert sample_index.article("sample-002")["mention_list"]
+        return rounds
+
+    with ThreadPoolExecutor() as pool, sample_index.local() as workspace:
+        endless = pool.submit(sample_index.sql, "SELECT count(*) FROM range(1e12::BIGINT) WHERE hash(range) = 7")
+        eventually(lambda: workspace.store.user_queries)
+        users = [pool.submit(use, name) for name in ("Paper A", "Paper B")]
+        try:
+            sample_index.forget("sample-001")
+        finally:
+            done.set()
+            workspace.store.interrupt_user_queries()
+        rounds = sum(user.result() for user in users)
+    assert isinstance(endless.exception(), QueryTimeoutError)
+    assert value(sample_index, "SELECT count(*) FROM outlets WHERE outlet LIKE 'Paper %'") == rounds
+    assert sample_index.check() == []

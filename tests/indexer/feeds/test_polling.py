@@ -3,6 +3,7 @@
 import asyncio
 import random
 from datetime import UTC, datetime, timedelta
+from itertools import pairwise
 
 import pytest
 
@@ -12,7 +13,7 @@ from indexer.feeds.inbox import Inbox, Lane
 from indexer.feeds.poller import Poller
 from indexer.feeds.subscriptions import add_feeds, remove_feed
 from indexer.ingest.identity import canonical_url
-from storage.feeds import feed_health, update_feed
+from storage.feeds import feed_health, feed_items, update_feed
 from storage.store import Store
 from tests.feed_site import STORIES, Site, answer, bomb, drip, item, page, redirect, rss
 
@@ -296,7 +297,7 @@ def test_failures_back_off_and_success_resets(desk):
     desk.site["/feed"] = answer(500)
     for least in (100, 200, 400):
         desk.poll()
-        assert least <= desk.wait() <= 1.1 * least
+        assert desk.wait() == least
     desk.site["/feed"] = answer(429, Retry_After="5000")
     desk.poll()
     assert desk.wait() >= 5000
@@ -304,7 +305,31 @@ def test_failures_back_off_and_success_resets(desk):
     desk.site["/feed"], desk.site["/new"] = redirect("/new", 301), rss(item(*QUAKE))
     assert len(desk.poll()) == 1
     assert (desk.feeds()[0]["health"], desk.feeds()[0]["moved_to"]) == ("ok", desk.site.url("/new"))
-    assert desk.wait() <= 110
+    assert 50 <= desk.wait() <= 150
+
+
+def test_feeds_that_are_polled_together_spread_over_the_interval(desk):
+    for number in range(8):
+        desk.poll(item(*QUAKE), path=f"/{number}")
+    moments = sorted(feed["next_poll"].timestamp() % 100 for feed in desk.feeds())
+    assert min(later - earlier for earlier, later in pairwise(moments)) > 5
+
+
+@pytest.mark.parametrize("own_link", [True, False])
+def test_an_edit_in_the_feed_does_not_bring_a_forgotten_article_back(index, own_link):
+    def listing(more):
+        links = [site.url(path) if own_link else None for path in ("/zyxwv-quake", "/strike")]
+        stories = zip((QUAKE, STRIKE), links, strict=True)
+        return [item(title, text + more, link=link, guid=title, date=DAY(8)) for (title, text), link in stories]
+
+    with Site() as site, index.local() as workspace:
+        desk = Desk(workspace.store, site)
+        index.add(desk.poll(*listing("")))
+        index.forget(index.sql("SELECT article_id FROM articles WHERE title = ?", [QUAKE[0]])["article_id"])
+        for more in (" More follows.", " It is over."):
+            assert [article.title for article in desk.poll(*listing(more))] == [STRIKE[0]]
+        with workspace.store.read() as session:
+            assert "zyxwv" not in "".join(feed_items(session, 1))
 
 
 def test_a_feed_goes_quiet_by_its_own_habit(desk):

@@ -283,7 +283,9 @@ def test_other_processes_use_the_index_meanwhile(service, tmp_path):
         index.export(tmp_path)
         assert pq.read_table(tmp_path / "articles.parquet").num_rows == service.value("SELECT count(*) FROM articles")
         assert index.forget("secret")["articles"] == 1
-        assert b"Zorblatt" not in index.backup(tmp_path / "copy.duckdb").read_bytes()
+        index.backup(tmp_path / "copy.duckdb")
+    files = [tmp_path / "copy.duckdb", *service.db.parent.glob(f"{service.db.name}*")]
+    assert [file for file in files if file.is_file() and b"Zorblatt" in file.read_bytes()] == []
 
 
 def test_recluster_and_metrics(service):
