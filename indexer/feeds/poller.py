@@ -35,7 +35,7 @@ class Poller:
         self._store, self._inbox, self._fetcher, self._every = store, inbox, fetcher, every_seconds
         # Parsing holds the interpreter's lock: more threads would only slow the queries down.
         self._parser = ThreadPoolExecutor(1, "feed-parser")
-        self._recorder = Recorder(store, inbox)
+        self._recorder = Recorder(store, inbox, every_seconds)
         self._pages = Pages(fetcher, self._parser)
         self.outcomes: Counter[str] = Counter()
 

@@ -2,15 +2,18 @@
 
 import asyncio
 import json
+import time
 from dataclasses import asdict, dataclass
 
 from indexer.feeds.inbox import Inbox, Lane
-from indexer.feeds.updates import Update
+from indexer.feeds.updates import PAGES_AT_ONCE, Update
 from indexer.reading import read_objects
 from storage.feeds import Row, replace_items, save_states
 from storage.store import Store
 
 GATHER_SECONDS = 0.2
+# Indexing one article costs nearly what indexing twenty does, so a trickle from many feeds is handed on in batches.
+LONGEST_REST_SECONDS = 3.0
 
 
 @dataclass(slots=True)
@@ -20,8 +23,9 @@ class _Group:
 
 
 class Recorder:
-    def __init__(self, store: Store, inbox: Inbox) -> None:
+    def __init__(self, store: Store, inbox: Inbox, poll_seconds: float) -> None:
         self._store, self._inbox = store, inbox
+        self._rest, self._rested = min(LONGEST_REST_SECONDS, poll_seconds / 20), 0.0
         self._open: _Group | None = None
         self._writing = asyncio.Lock()
 
@@ -35,9 +39,11 @@ class Recorder:
 
     async def _commit(self, results: list[tuple[Row, Update]]) -> None:
         async with self._writing:
-            await asyncio.sleep(GATHER_SECONDS)
+            await asyncio.sleep(max(GATHER_SECONDS, self._rested - time.monotonic()))
             self._open = None
             await asyncio.to_thread(self._write, results)
+            more_to_come = any(len(update.articles) >= PAGES_AT_ONCE for _, update in results)
+            self._rested = time.monotonic() + (0 if more_to_come else self._rest)
 
     def _write(self, results: list[tuple[Row, Update]]) -> None:
         records = {feed["feed_id"]: list(read_objects(update.articles)) for feed, update in results}

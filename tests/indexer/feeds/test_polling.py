@@ -70,9 +70,14 @@ def store(tmp_path_factory):
     store.close()
 
 
-@pytest.fixture
-def desk(store, monkeypatch):
+@pytest.fixture(autouse=True)
+def _no_pauses(monkeypatch):
     monkeypatch.setattr("indexer.feeds.recorder.GATHER_SECONDS", 0)
+    monkeypatch.setattr("indexer.feeds.recorder.LONGEST_REST_SECONDS", 0)
+
+
+@pytest.fixture
+def desk(store):
     with store.write() as transaction:
         transaction.execute("DELETE FROM _store.feeds; DELETE FROM _store.inbox")
     with Site() as site:
