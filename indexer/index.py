@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from numbers import Integral
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 
 import pyarrow as pa
 
 from indexer import forgetting, lookup, outlets, upkeep
+from indexer.analysis.filters import Filters, Search
 from indexer.analysis.methods import AnalysisMethods, checked_limit
-from indexer.analysis.search import Search
 from indexer.article import Article, Reject
 from indexer.errors import BusyError, CorefeedError, UsageError
 from indexer.holder.access import Access
@@ -181,24 +181,16 @@ class Index(AnalysisMethods):
         return self.call(upkeep.query, query, params, Limits(seconds, max_rows, max_bytes), untrusted)
 
     def events(
-        self,
-        words: str | None = None,
-        *,
-        since: Moment | None = None,
-        until: Moment | None = None,
-        source: str | None = None,
-        lang: str | None = None,
-        all_time: bool = False,
-        participant: str | None = None,
-        place: str | None = None,
-        meaning: bool = False,
-        limit: int = 20,
-        fold: bool = True,
+        self, words: str | None = None, *, limit: int = 20, fold: bool = True, **filters: Unpack[Filters]
     ) -> pa.Table:
-        """The news, most covered first. Events told by the same articles fold into one row, counted in `related`."""
-        period = to_moment(since), to_moment(until, end_of_day=True)
-        search = Search(words, *period, source, lang, all_time, participant, place, meaning)
-        return (self.call_heavy if meaning else self.call)(lookup.list_events, search, checked_limit(limit), fold)
+        """The news, most covered first. Events told by the same articles fold into one row, counted in `related`.
+
+        The filters are `since`, `until`, `source`, `lang`, `participant`, `place`, `all_time` and `meaning`.
+        """
+        search = Search.of(words, **filters)
+        return (self.call_heavy if search.meaning else self.call)(
+            lookup.list_events, search, checked_limit(limit), fold
+        )
 
     def event(self, event_id: int, *, mention_limit: int | None = None) -> dict[str, Any]:
         """An event's row and its `mention_list`. A merged id gives the event that it is now part of."""

@@ -5,8 +5,9 @@ from typing import Any
 
 import pyarrow as pa
 
+from indexer.analysis.filters import Search
 from indexer.analysis.rows import existing_event, rows_by_id
-from indexer.analysis.search import Search, ranked_ids
+from indexer.analysis.search import ranked_ids
 from indexer.errors import NotFoundError, UsageError
 from indexer.ingest.identity import url_key_of, words_of
 from indexer.workspace import Workspace

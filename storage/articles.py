@@ -10,6 +10,7 @@ from storage.events import NO_EVENT, Moves, events_of_articles, record_moves
 from storage.session import Ids, Transaction
 from storage.stories import remove_members
 from storage.summaries import summarise
+from storage.words import save_words
 
 
 def delete_links(transaction: Transaction, mention_ids: Ids) -> None:
@@ -20,6 +21,7 @@ def delete_links(transaction: Transaction, mention_ids: Ids) -> None:
 def delete_content(transaction: Transaction, article_ids: Ids, mention_ids: Ids) -> None:
     """Delete the rows that the next revision of these articles would replace."""
     transaction.delete("articles", article_ids, "article_id")
+    transaction.delete("words", article_ids, "article_id")
     transaction.delete("mentions", article_ids, "article_id")
     transaction.delete("arguments", mention_ids, "mention_id")
     transaction.delete("neighbours", article_ids, "article_b")
@@ -79,6 +81,9 @@ def delete_text(transaction: Transaction, article_ids: Ids) -> None:
     transaction.execute(
         "UPDATE _store.articles SET text_status = 'forgotten' WHERE article_id IN (FROM doomed)", doomed=article_ids
     )
+    transaction.delete("words", article_ids, "article_id")
+    headlines = transaction.by_article("articles", "article_id, title", article_ids).to_pylist()
+    save_words(transaction, ((row["article_id"], row["title"], None) for row in headlines))
     transaction.execute("UPDATE _store.mentions SET phrase = NULL WHERE mention_id IN (FROM doomed)", doomed=in_text)
     transaction.delete("arguments", in_text, "mention_id")
     transaction.execute(

@@ -52,6 +52,13 @@ _RULES = {
         SELECT article_id FROM _store.articles WHERE text_status != 'forgotten' AND (
             article_id NOT IN (SELECT article_id FROM _store.signatures)
             OR article_id NOT IN (SELECT article_id FROM _store.features))""",
+    "every article has its words, once": " UNION ALL ".join(
+        [
+            _repeated("words", "article_id"),
+            _dangling("words", _ARTICLES, "article_id"),
+            _dangling("articles", "(SELECT article_id FROM _store.words)", "article_id"),
+        ]
+    ),
     "every article has its revision": """
         SELECT article_id FROM _store.articles ANTI JOIN _store.revisions USING (article_id, revision)""",
     "a copy points at an original": _dangling(

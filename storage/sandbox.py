@@ -26,6 +26,7 @@ _START_SECONDS = 10
 _NOT_IN_VIEWS = (
     "features",
     "signatures",
+    "words",
     "model_files",
     "revisions",
     "anchors",

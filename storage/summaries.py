@@ -1,37 +1,34 @@
 """Each event's row: its counts, its times, its title and its card."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from storage.cards import card_days, card_names
 from storage.session import Ids, Transaction
-from storage.titles import event_title
+from storage.titles import event_title, loses_words
 
 _EVENTS_PER_PASS = 100_000
 _PLACE = ["article_id", "sentence_start", "sentence_end", "start_char", "end_char", "main", "in_title"]
 _NEVER = np.iinfo(np.int64).max
-_NO_DAY = np.iinfo(np.int32).max
 _TIME = pa.timestamp("us", "UTC")
 
 # `weight` is a mention's claim to give the event its title.
 _MENTIONS = """
 SELECT event_id, mention_id, article_id, in_title, start_char, end_char, sentence_start, sentence_end, leads,
        hash(lower(phrase)) AS wording, happened,
-       leads::INT + coalesce(salience, 0)::DOUBLE - 9 * (phrase IS NULL)::INT AS weight
+       1.5 * leads::DOUBLE + coalesce(salience, 0)::DOUBLE - 9 * (phrase IS NULL)::INT AS weight
 FROM _store.mentions WHERE event_id IN (FROM touched)
 """
 # A report is an article together with its copies.
 _ARTICLES = """
 SELECT article_id, dated, ingested, coalesce(outlet_id, 0) AS outlet_id, coalesce(duplicate_of, article_id) AS report,
-       coalesce(main_mention_id, 0) AS main_mention_id, _store.report_time(dated, published_precision) AS report_time
+       coalesce(main_mention_id, 0) AS main_mention_id, _store.report_time(dated, published_precision) AS report_time,
+       hash(lang) AS lang
 FROM _store.articles WHERE article_id IN (FROM reporting)
 """
-# A proper name says more than "police" or "man".
-_NAMES = """
-SELECT event_id, role, name FROM _store.entities_of('members')
-ORDER BY event_id, articles * CASE WHEN name = lower(name) THEN 1 ELSE 3 END DESC, mentions DESC, name
-"""
-_MOST_NAMES = {"participant": 6, "place": 3}
 
 
 def summarise(transaction: Transaction, event_ids: Ids) -> np.ndarray:
@@ -65,8 +62,8 @@ def _summaries(transaction: Transaction, members: pa.Table) -> pa.Table:
     event_ids, starts, event, sizes = np.unique(
         members["event_id"].to_numpy(), return_index=True, return_inverse=True, return_counts=True
     )
-    article, report, outlet, leads, wording, weight = (
-        members[name].to_numpy() for name in ("article_id", "report", "outlet_id", "leads", "wording", "weight")
+    article, report, outlet, leads = (
+        members[name].to_numpy() for name in ("article_id", "report", "outlet_id", "leads")
     )
 
     def within_event(values: np.ndarray) -> np.ndarray:
@@ -74,6 +71,11 @@ def _summaries(transaction: Transaction, members: pa.Table) -> pa.Table:
 
     def distinct(values: np.ndarray, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         return np.bincount(np.unique(within_event(values)[rows]) >> 32, minlength=len(event_ids))
+
+    def alike(column: str) -> np.ndarray:
+        """For each mention, the share of its event's mentions that have the same value."""
+        _, group, uses = np.unique(within_event(members[column].to_numpy()), return_inverse=True, return_counts=True)
+        return uses[group] / sizes[event]
 
     def extreme(column: str, sign: int) -> pa.Array:
         times = pc.multiply(members[column].cast(pa.int64()), sign).fill_null(_NEVER).to_numpy()
@@ -84,48 +86,43 @@ def _summaries(transaction: Transaction, members: pa.Table) -> pa.Table:
     by_arrival = np.argsort(article, kind="stable")
     by_arrival = by_arrival[outlet[by_arrival] != 0]
     voices = by_arrival[np.unique(within_event(report)[by_arrival], return_index=True)[1]]
-    # The title comes from a mention that leads its article and is worded as the event's other mentions are.
-    _, alike, uses = np.unique(within_event(wording), return_inverse=True, return_counts=True)
     first = np.lexsort((article, members["report_time"].to_numpy(), event))[starts]
-    # A headline describes its article's main event. Other events are better told by a sentence of the text.
-    weight = weight + members["in_title"].to_numpy() * (2 * members["main"].to_numpy() - 0.5)
-    weight += 0.75 * (leads & (article == article[first][event]))  # later reports tell it as background
-    best = members.take(np.lexsort((-weight - 0.5 * np.log(uses[alike]), event))[starts])
-    # The day that most of its mentions name, and of equals the earliest.
-    day = members["happened"].cast(pa.int32()).fill_null(_NO_DAY).to_numpy()
-    _, same_day, votes = np.unique(within_event(day), return_inverse=True, return_counts=True)
-    dating = np.lexsort((day, -votes[same_day] * (day != _NO_DAY), event))[starts]
-    names = transaction.table(_NAMES, members=members.select(["mention_id", "event_id", "article_id"]))
+    claims = _claims_to_title(members, leads & (article == article[first][event]), alike)
+    best = members.take(np.lexsort((-claims, event))[starts])
+    articles, reports, first_seen = distinct(article), distinct(report), extreme("dated", 1)
     return pa.table(
         {
             "event_id": event_ids,
-            "participants": _listed(names, "participant", event_ids),
-            "places": _listed(names, "place", event_ids),
-            "happened": members["happened"].take(dating),
+            **card_names(transaction, members, event_ids, articles),
+            "happened": card_days(members, event, reports, first_seen),
             "first_article_id": article[first],
             "first_outlet_id": outlet[first],
             "title": _titles(transaction, best),
             "title_mention_id": best["mention_id"],
             "title_article_id": best["article_id"],
-            "first_seen": extreme("dated", 1),
+            "first_seen": first_seen,
             "last_seen": extreme("dated", -1),
             "last_ingested": extreme("ingested", -1),
             "mentions": sizes,
-            "articles": distinct(article),
-            "reports": distinct(report),
+            "articles": articles,
+            "reports": reports,
             "lead_articles": distinct(article, leads),
             "sources": distinct(outlet, voices),
         }
     )
 
 
-def _listed(names: pa.Table, role: str, event_ids: np.ndarray) -> pa.Array:
-    """Each event's first names in this role."""
-    names = names.filter(pc.equal(names["role"], role))
-    owners = names["event_id"].to_numpy()
-    kept = np.arange(len(owners)) - np.searchsorted(owners, owners) < _MOST_NAMES[role]
-    offsets = np.append(np.searchsorted(owners[kept], event_ids), kept.sum()).astype(np.int32)
-    return pa.ListArray.from_arrays(offsets, names["name"].filter(kept).combine_chunks())
+def _claims_to_title(members: pa.Table, broke_it: np.ndarray, alike: Callable[[str], np.ndarray]) -> np.ndarray:
+    """A title should come from a mention that leads its article, in the event's usual language and wording."""
+    weight, in_title, main, opening, end, closing = (
+        members[name].to_numpy()
+        for name in ("weight", "in_title", "main", "sentence_start", "end_char", "sentence_end")
+    )
+    # A headline describes its article's main event. Other events are better told by a sentence of the text.
+    claims = weight + in_title * (2 * main - 0.5)
+    claims += 0.75 * broke_it  # later reports tell it as background
+    claims -= 0.5 * loses_words(closing - opening, end - opening)
+    return claims + 0.5 * np.log(alike("wording")) + 4 * np.log(alike("lang"))
 
 
 def _titles(transaction: Transaction, mentions: pa.Table) -> pa.Array:

@@ -2,9 +2,13 @@
 
 import re
 
+import numpy as np
+
 _LENGTH = 140
 _SUBJECT, _BEFORE, _AFTER = 50, 35, 45
-_DATELINE = re.compile(r"[A-Z][A-Z .,'/-]{2,}[\w .,]{0,24}(\([\w ./]+\))? ?(—|–|--| - ) *")
+_DATELINE = re.compile(
+    r"[A-Z][A-Z .,'/-]{2,}[\w .,]{0,24}(\([\w ./]+\))? ?(—|–|--| - ) *|([A-Z]\w+ )?\((CNN|AP|AFP|ANP|Reuters)\)[ —–-]*"
+)
 # Where a sentence turns to another event. Before a participle ("after failing") it keeps its subject, and goes on.
 _TURN = re.compile(
     r"(?:;|\s[—–|]|(?<!hours)(?<!days)(?<! day)(?<!weeks)(?<!months)(?<!years)(?<!shortly)"
@@ -26,6 +30,11 @@ def event_title(
     left, right = _clause(field, sentence_start, sentence_end, start, end)
     title = _shortened(field, left, right, start, end)
     return title[:1].upper() + title[1:] if left > sentence_start and title.split(" ")[0].islower() else title
+
+
+def loses_words(lengths: np.ndarray, mention_ends: np.ndarray) -> np.ndarray:
+    """How badly sentences would be cut: 0 if they fit, 1 if they lose their end, and 3 if their middle too."""
+    return (lengths > _LENGTH) * (1 + 2 * (mention_ends + _AFTER / 2 > _LENGTH))
 
 
 def _clause(field: str, left: int, right: int, start: int, end: int) -> tuple[int, int]:

@@ -7,9 +7,9 @@ import uuid
 from datetime import timedelta
 from typing import Any
 
+from indexer.analysis.filters import article_conditions, mention_conditions
 from indexer.analysis.rows import id_list
-from indexer.analysis.search import article_conditions, mention_conditions
-from indexer.analysis.words import literal, parse_words
+from indexer.analysis.words import parse_words
 from storage.session import Session, Transaction
 
 # An article this much older than the latest one in the index is backfill, not news.
@@ -74,7 +74,7 @@ def _condition(session: Session, watch: dict[str, Any]) -> str:
     required = ["true", *article_conditions(session, watch["source"], watch["lang"])]
     if watch["words"]:
         words = parse_words(watch["words"])
-        required.append(words.sql(lambda term: f"regexp_matches(everything, {literal(words.patterns[term])})"))
+        required.append(words.sql(lambda term: words.terms[term].found_in("everything")))
     required += [
         f"article_id IN (SELECT article_id FROM named WHERE {wanted})"
         for wanted in mention_conditions(watch["participant"], watch["place"], "named")

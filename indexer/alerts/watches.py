@@ -9,8 +9,8 @@ from urllib.parse import urlsplit
 
 import pyarrow as pa
 
+from indexer.analysis.filters import checked_language, mention_conditions
 from indexer.analysis.rows import existing_event, id_list
-from indexer.analysis.search import mention_conditions
 from indexer.analysis.words import MAX_CHARACTERS, parse_words
 from indexer.errors import NotFoundError, UsageError
 from indexer.workspace import Workspace
@@ -38,13 +38,14 @@ class Watch:
 def add_watch(workspace: Workspace, watch: Watch, webhook: str | None) -> dict[str, Any]:
     """Returns its row, and the `secret` that signs its webhook, which is never shown again."""
     row = {name: _tidy(name, value) if isinstance(value, str) else value for name, value in asdict(watch).items()}
+    row["lang"] = checked_language(row["lang"])
     terms = [row[name] for name in ("words", "participant", "place", "source", "lang") if row[name]]
     if not terms and watch.event_id is None and watch.min_sources < 2:
         raise UsageError("say what to watch: words, a participant, a place, a source, an event or a number of sources")
     if not 1 <= watch.min_sources <= 1000:
         raise UsageError("the least number of sources must be between 1 and 1,000")
     # A search that cannot run is refused now, and never in the middle of a commit.
-    if row["words"] and not parse_words(row["words"]).patterns:
+    if row["words"] and not parse_words(row["words"]).terms:
         raise UsageError("the words to watch have no letter or digit")
     mention_conditions(row["participant"], row["place"])
     host = None if webhook is None else _host(webhook)

@@ -1,14 +1,14 @@
 """The methods of `Index` for stories, evidence, corrections and alerts."""
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, Unpack
 
 import pyarrow as pa
 
 from indexer.alerts import watches
 from indexer.analysis import coverage
+from indexer.analysis.filters import Filters, Search
 from indexer.analysis.rows import MAX_ID
-from indexer.analysis.search import Search
 from indexer.errors import UsageError
 from indexer.moments import Moment, to_moment
 from indexer.stories import lookup
@@ -27,24 +27,10 @@ class AnalysisMethods:
     call_heavy: Callable[..., Any]
     sql: Callable[..., pa.Table]
 
-    def stories(
-        self,
-        words: str | None = None,
-        *,
-        since: Moment | None = None,
-        until: Moment | None = None,
-        source: str | None = None,
-        lang: str | None = None,
-        all_time: bool = False,
-        participant: str | None = None,
-        place: str | None = None,
-        meaning: bool = False,
-        limit: int = 20,
-    ) -> pa.Table:
-        """The most covered stories of the index's latest 48 hours, or those that a search finds."""
-        period = to_moment(since), to_moment(until, end_of_day=True)
-        search = Search(words, *period, source, lang, all_time, participant, place, meaning)
-        return (self.call_heavy if meaning else self.call)(lookup.list_stories, search, checked_limit(limit))
+    def stories(self, words: str | None = None, *, limit: int = 20, **filters: Unpack[Filters]) -> pa.Table:
+        """The most covered stories of the latest 48 hours, or those that a search finds. Filters are as in `events`."""
+        search = Search.of(words, **filters)
+        return (self.call_heavy if search.meaning else self.call)(lookup.list_stories, search, checked_limit(limit))
 
     def story(self, story_id: int, *, article_limit: int | None = None) -> dict[str, Any]:
         """A story's row with its `timeline`, `article_list` and `outlets`. A merged id gives the story it joined."""

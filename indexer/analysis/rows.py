@@ -18,8 +18,8 @@ def id_list(ids: Ids) -> str:
 
 
 def rows_by_id(session: Session, view: str, key: str, ids: Ids, columns: str = "*") -> pa.Table:
-    """In the order of `ids`."""
-    rows = session.table(f"SELECT {columns} FROM {view} WHERE {key} IN {id_list(ids)}")
+    """In the order of `ids`. With a list of constants, DuckDB would unpack every row between the first and the last."""
+    rows = session.table(f"SELECT {columns} FROM {view} WHERE {key} IN (FROM wanted)", wanted=ids)
     return rows.take(pc.index_in(np.asarray(ids, np.int64), value_set=rows[key].combine_chunks()).drop_null())
 
 

@@ -1,15 +1,15 @@
-"""What a search asks for, as SQL conditions on events or stories."""
+"""Finds and ranks the events or stories that a search asks for."""
 
-from dataclasses import dataclass
-from datetime import datetime, timedelta
+from collections.abc import Iterator
+from datetime import timedelta
 from typing import Literal
 
+import numpy as np
 import pyarrow as pa
 
-from indexer.analysis.rows import MAX_ID
-from indexer.analysis.words import literal, parse_words, pattern_of
+from indexer.analysis.filters import Search, article_conditions, mention_conditions
+from indexer.analysis.words import Words, parse_words
 from indexer.errors import UsageError
-from indexer.outlets import find_outlets
 from indexer.workspace import Workspace
 from storage.session import Session
 
@@ -18,72 +18,122 @@ MAX_MEANING_CHARACTERS = 5000
 _MEANING_ARTICLES = 200
 # Every text has nearest neighbours. Those that are far off, or far behind the best, are no answer.
 _LEAST_SIMILARITY, _SHARE_OF_BEST = 0.3, 0.65
+_FIRST_TITLES_PER_ROW, _MOST_ROWS = 4, 2**40
 
 Key = Literal["event_id", "story_id"]
-_TABLES = {
-    "event_id": ("_store.events", "reports DESC, sources DESC, lead_articles DESC, mentions DESC"),
-    "story_id": ("_store.story_counts", "reports DESC, sources DESC, last_seen DESC"),
+# What one outlet alone reports comes last, or its teasers and standing notices would pass for big news.
+_COVERAGE = "sources > 1 DESC, reports DESC, sources DESC"
+_ORDERS = {
+    "event_id": f"{_COVERAGE}, lead_articles DESC, mentions DESC, event_id",
+    "story_id": f"{_COVERAGE}, last_seen DESC, story_id",
 }
-
-
-@dataclass(slots=True, frozen=True)
-class Search:
-    words: str | None = None
-    since: datetime | None = None
-    until: datetime | None = None
-    source: str | None = None
-    lang: str | None = None
-    all_time: bool = False
-    participant: str | None = None
-    place: str | None = None
-    meaning: bool = False
-
-    @property
-    def text(self) -> str:
-        return (self.words or "").strip()
-
-    @property
-    def is_news(self) -> bool:
-        """With nothing to look for, the answer is what is most covered."""
-        return not (self.text or self.participant or self.place)
+_ROWS = {"event_id": "_store.events", "story_id": "_store.story_counts"}
+_OF_ARTICLES = {
+    "event_id": "(SELECT article_id, main_event_id AS event_id FROM _store.articles)",
+    "story_id": "_store.story_members",
+}
 
 
 def ranked_ids(workspace: Workspace, session: Session, search: Search, key: Key, limit: int) -> list[int]:
     """The events or stories that a search finds: the most relevant first, and of those the most covered."""
-    rows, order = _TABLES[key]
-    if search.meaning and not search.text:
+    if search.meaning and not search.words:
         raise UsageError("a search by meaning needs some words")
-    found = {"found": _matches(workspace, session, search, key)} if search.text else {}
-    if found:
-        rows, order = f"{rows} JOIN found USING ({key})", f"relevance DESC, {order}"
-    query = f"SELECT {key} FROM {rows} WHERE {_conditions(session, search, key)} ORDER BY {order}, {key}"
-    return session.column(f"{query} LIMIT {min(limit, MAX_ID)}", None, **found).tolist()
-
-
-def _matches(workspace: Workspace, session: Session, search: Search, key: Key) -> pa.Table:
-    """`key, relevance` of what the search's words find."""
-    articles = "(SELECT *, main_event_id AS event_id FROM _store.articles) JOIN _store.story_members USING (article_id)"
+    limit, conditions = min(limit, _MOST_ROWS), _conditions(session, search, key)
+    if not search.words:
+        query = f"SELECT {key} FROM {_ROWS[key]} WHERE {conditions} ORDER BY {_ORDERS[key]} LIMIT {limit}"
+        return session.column(query).tolist()
     if search.meaning:
-        return session.table(
-            f"SELECT {key}, max(similarity) AS relevance FROM {articles} JOIN hits USING (article_id) GROUP BY ALL",
-            hits=_nearest(workspace, search.text),
-        )
-    words = parse_words(search.text)
-    if not words.patterns:
-        return pa.schema({key: pa.int64(), "relevance": pa.float32()}).empty_table()
-    # Per term: 2 if a headline has it, 1 if only a text does. An event goes by the articles mainly about it.
-    in_title = [f"regexp_matches(title, {literal(pattern)})" for pattern in words.patterns]
-    in_text = [f"regexp_matches(text, {literal(pattern)})" for pattern in words.patterns]
+        hits = _nearest(workspace, search.words)
+        found = f"SELECT {key}, max(similarity) AS relevance FROM {_OF_ARTICLES[key]} JOIN hits USING (article_id)"
+        found += f" GROUP BY {key}"
+    else:
+        words = parse_words(search.words)
+        if not words.terms:
+            return []
+        hits = _articles_with(session, words)
+        if key == "event_id":
+            return _events_with(session, words, hits, conditions, limit)
+        found = f"SELECT story_id, {_holds(words, 2)} AS relevance FROM ({_strengths(words, key)})"
+        found += f" WHERE {_holds(words, 1)}"
+    return session.column(
+        f"SELECT {key} FROM {_ROWS[key]} JOIN ({found}) USING ({key}) WHERE {conditions}"
+        f" ORDER BY relevance DESC, {_ORDERS[key]} LIMIT {limit}",
+        hits=hits,
+    ).tolist()
+
+
+def _articles_with(session: Session, words: Words) -> pa.Table:
+    """Each term's strength in the articles that hold any; in all, if a search such as `NOT oil` needs none."""
+    terms = ", ".join(f"({term.strength()})::TINYINT AS term{number}" for number, term in enumerate(words.terms))
+    found = session.table(f"SELECT article_id, {terms} FROM _store.words")
+    if session.value(f"SELECT {words.sql(lambda _: 'false')}"):
+        return found
+    return found.filter(np.any([column.to_numpy() > 0 for column in found.columns[1:]], axis=0))
+
+
+def _strengths(words: Words, key: Key) -> str:
+    """Each term's strength in a story's articles, or in the articles that are mainly about an event."""
+    terms = ", ".join(f"max(term{number}) AS term{number}" for number in range(len(words.terms)))
+    return f"SELECT {key}, {terms} FROM {_OF_ARTICLES[key]} JOIN hits USING (article_id) GROUP BY {key}"
+
+
+def _holds(words: Words, least: int) -> str:
+    return f"({words.sql(lambda term: f'(term{term} >= {least})')})"
+
+
+def _events_with(session: Session, words: Words, hits: pa.Table, conditions: str, limit: int) -> list[int]:
+    """An event's own title counts as a headline. Titles are many, so they are read by rank, as far as needed."""
+    best: list[int] = []
+    lesser: list[int] = []
     strengths = ", ".join(
-        f"CASE WHEN {title} THEN 2 WHEN {text} THEN 1 ELSE 0 END AS term{number}"
-        for number, (title, text) in enumerate(zip(in_title, in_text, strict=True))
+        f"greatest(own{number}, 2 * coalesce({term.found_in('title')}, false)::INT) AS term{number}"
+        for number, term in enumerate(words.terms)
     )
-    found = f"SELECT {key}, {strengths} FROM {articles}"
-    if key == "event_id":
-        own = ", ".join(f"2 * {title}::INT" for title in in_title)
-        found += f" UNION ALL SELECT event_id, {own} FROM _store.events WHERE {' OR '.join(in_title)}"
-    anywhere, headline = (words.sql(f"(max(term{{}}) >= {least})".format) for least in (1, 2))
-    return session.table(f"SELECT {key}, ({headline})::FLOAT AS relevance FROM ({found}) GROUP BY 1 HAVING {anywhere}")
+    for ranked in _candidate_events(session, words, hits, conditions, _FIRST_TITLES_PER_ROW * limit):
+        ranked = ranked.filter(ranked["promising"]) if len(lesser) >= limit else ranked
+        found = session.table(
+            f"""
+            SELECT event_id, {_holds(words, 2)} AS in_headline
+            FROM (SELECT event_id, place, {strengths} FROM ranked JOIN _store.events USING (event_id))
+            WHERE {_holds(words, 1)} ORDER BY place
+            """,
+            ranked=ranked.append_column("place", [np.arange(len(ranked))]),
+        )
+        event_ids, in_headline = (column.to_numpy() for column in found.columns)
+        best += event_ids[in_headline].tolist()
+        lesser += event_ids[~in_headline].tolist()
+        if len(best) >= limit:
+            break
+    return (best + lesser)[:limit]
+
+
+def _candidate_events(session: Session, words: Words, hits: pa.Table, conditions: str, size: int) -> Iterator[pa.Table]:
+    """The events that might match, by rank, in ever larger parts. `promising` ones might match in a headline.
+
+    A title is cut from one article, and so can hold a term only if that article does.
+    """
+
+    def might_hold(least: int) -> str:
+        return words.sql(
+            lambda term: f"(own{term} >= {least}" + (")" if term in words.negated else f" OR told.term{term} > 0)")
+        )
+
+    own = ", ".join(f"coalesce(own.term{term}, 0) AS own{term}" for term in range(len(words.terms)))
+    main_events = session.table(_strengths(words, "event_id"), hits=hits)
+    for tier in ("reports > 1", "reports = 1"):  # the few that rank first, and the many
+        ranked = session.table(
+            f"""
+            SELECT event_id, {own}, coalesce({might_hold(2)}, false) AS promising
+            FROM (FROM _store.events WHERE {tier} AND {conditions}) LEFT JOIN own USING (event_id)
+            LEFT JOIN hits told ON told.article_id = title_article_id
+            WHERE {might_hold(1)} ORDER BY {_ORDERS["event_id"]}
+            """,
+            own=main_events,
+            hits=hits,
+        )
+        while size and len(ranked):
+            yield ranked.slice(0, size)
+            ranked, size = ranked.slice(size), min(8 * size, _MOST_ROWS)
 
 
 def _conditions(session: Session, search: Search, key: Key) -> str:
@@ -108,23 +158,6 @@ def _conditions(session: Session, search: Search, key: Key) -> str:
     for wanted in mention_conditions(search.participant, search.place):
         required.append(f"{key} IN (SELECT {key} FROM {mentions} WHERE {wanted})")
     return " AND ".join(required)
-
-
-def article_conditions(session: Session, source: str | None, lang: str | None) -> list[str]:
-    required = [f"lang = lower({literal(lang)})"] if lang else []
-    if source:
-        outlet_ids = ", ".join(map(str, [0, *find_outlets(session, source)]))
-        required.append(f"(lower(source) = lower({literal(source)}) OR outlet_id IN ({outlet_ids}))")
-    return required
-
-
-def mention_conditions(participant: str | None, place: str | None, arguments: str = "_store.arguments") -> list[str]:
-    return [
-        f"mention_id IN (SELECT mention_id FROM {arguments}"
-        f" WHERE role = '{role}' AND regexp_matches(name, {literal(pattern_of(name))}))"
-        for role, name in (("participant", participant), ("place", place))
-        if name
-    ]
 
 
 def _nearest(workspace: Workspace, text: str) -> pa.Table:

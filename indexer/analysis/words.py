@@ -1,12 +1,13 @@
 """The search language: words, "phrases", prefix*, AND, OR, NOT, -word and brackets."""
 
 import re
-import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, reduce
+from itertools import pairwise
 
 from indexer.errors import UsageError
+from storage.words import FIRST_GLUED, SPACED_LETTERS, column_of, words_in
 
 MAX_CHARACTERS = 500
 MAX_TERMS = 24
@@ -15,27 +16,74 @@ MAX_DEPTH = 12
 _TOKEN = re.compile(r'"[^"]*"|[()]|(?<![^\s(])-(?=["(\w])|[^\s()"]+')
 _MINUS = re.compile(r"(?<![^\s(])-(?![\"(\w])")  # a dash, which negates nothing
 _QUOTES = str.maketrans("“”„«»", '"""""')
-# What may not touch a word. RE2's \b knows ASCII alone, and scripts without spaces need no boundary.
-_NOT_A_LETTER = "[^0-9A-Za-zÀ-ÖØ-öø-ɏͰ-ԯ]"
+# What may not touch a word. RE2's \b knows ASCII alone.
+_NOT_A_LETTER = f"[^{SPACED_LETTERS}]"
 _ENDINGS = "(?:s|es|d|ed|ing|en)?"
 
 
 @dataclass(slots=True, frozen=True)
-class Words:
-    """A parsed search. `logic` is SQL in which {0}, {1}… stand for "this one of `patterns` is found"."""
+class Term:
+    """Words in a row, whatever their case, accents and the punctuation between."""
 
-    patterns: list[str]
+    words: list[str]
+    ending: str | None  # a regular expression for what may follow the last word; None for anything
+
+    def found_in(self, column: str) -> str:
+        """SQL that says whether a text holds it."""
+        body = "".join(map(_any_accent, self.words[0]))
+        for previous, word in pairwise(self.words):
+            body += _NOT_A_LETTER + ("+" if max(previous, word) < FIRST_GLUED else "*")
+            body += "".join(map(_any_accent, word))
+        opening = f"(?:^|{_NOT_A_LETTER})" if self.words[0] < FIRST_GLUED else ""
+        closing = "" if self.ending is None else f"{self.ending}(?:$|{_NOT_A_LETTER})"
+        return f"regexp_matches({column}, {literal(f'(?i){opening}{body}{closing}')})"
+
+    def strength(self) -> str:
+        """SQL over `_store.words`: 2 if an article's headline holds it, 1 if only its text does, and else 0."""
+        lookups = [(column_of(word), word, entry) for word, entry in zip(self.words, self._entries(), strict=True)]
+        may_hold = " AND ".join(
+            f"contains({column}, {literal(f' {word}' if word < FIRST_GLUED else word)})" for column, word, _ in lookups
+        )
+        if len(lookups) == 1:
+            [(column, _, entry)] = lookups
+            in_headline, anywhere = (f"regexp_matches({column}, {literal(entry + mark)})" for mark in (":-", ":"))
+            return f"CASE WHEN {may_hold} THEN {anywhere}::INT + {in_headline}::INT ELSE 0 END"
+        starts = reduce(
+            "list_intersect({}, {})".format,
+            (
+                f"[p::INT - {back} FOR p IN flatten([split(e, ':') FOR e IN"
+                f" regexp_extract_all({column}, {literal(entry + ':([^ ]+)')}, 1)])]"
+                for back, (column, _, entry) in enumerate(lookups)
+            ),
+        )
+        return f"CASE WHEN {may_hold} THEN coalesce(1 + (list_min({starts}) < 0)::INT, 0) ELSE 0 END"
+
+    def _entries(self) -> list[str]:
+        endings = [""] * (len(self.words) - 1) + ["[^ :]*" if self.ending is None else self.ending]
+        return [
+            f" {word}{ending}" if word < FIRST_GLUED else f"{word}[^ :]*"
+            for word, ending in zip(self.words, endings, strict=True)
+        ]
+
+
+@dataclass(slots=True, frozen=True)
+class Words:
+    """A parsed search. `logic` is SQL in which {0}, {1}… stand for "this one of `terms` is found"."""
+
+    terms: list[Term]
     logic: str
+    negated: frozenset[int]  # the terms that count against a match
 
     def sql(self, found: Callable[[int], str]) -> str:
-        return self.logic.format(*map(found, range(len(self.patterns))))
+        return self.logic.format(*map(found, range(len(self.terms))))
 
 
 def parse_words(text: str) -> Words:
     if len(text) > MAX_CHARACTERS:
         raise UsageError(f"a search may be {MAX_CHARACTERS} characters long at most")
     tokens = _balanced(_TOKEN.findall(_MINUS.sub(" ", text.translate(_QUOTES))))[::-1]
-    patterns: list[str] = []
+    terms: list[Term] = []
+    negated: set[int] = set()
 
     def take(*wanted: str) -> bool:
         return bool(tokens and tokens[-1] in wanted and tokens.pop())
@@ -56,7 +104,9 @@ def parse_words(text: str) -> Words:
         if depth > MAX_DEPTH:
             raise UsageError(f"the search is nested more than {MAX_DEPTH} deep")
         if take("NOT", "-"):
-            return f"NOT {one(depth + 1)}"
+            first, inside = len(terms), one(depth + 1)
+            negated.symmetric_difference_update(range(first, len(terms)))
+            return f"NOT {inside}"
         if take("("):
             inside = either(depth + 1)
             take(")")
@@ -64,28 +114,26 @@ def parse_words(text: str) -> Words:
         if not tokens or tokens[-1] in ("AND", "OR", ")"):
             raise UsageError(f"the search lacks a word {f'before {tokens[-1]}' if tokens else 'at its end'}")
         term = tokens.pop()
-        if not any(map(str.isalnum, term)):
+        if not words_in(term):
             return "true"  # a dash or an ampersand, as in a pasted headline
-        patterns.append(pattern_of(term.strip('"'), exact=term[0] == '"'))
-        return f"{{{len(patterns) - 1}}}"
+        terms.append(term_of(term.strip('"'), exact=term[0] == '"'))
+        return f"{{{len(terms) - 1}}}"
 
     logic = either(0)
-    if len(patterns) > MAX_TERMS:
+    if len(terms) > MAX_TERMS:
         raise UsageError(f"a search may have {MAX_TERMS} words or phrases at most")
-    return Words(patterns, logic if patterns else "false")
+    return Words(terms, logic if terms else "false", frozenset(negated))
 
 
-def pattern_of(term: str, *, exact: bool = True) -> str:
-    """A regular expression for these words in a row, whatever their case, accents and the punctuation between."""
-    words = re.findall(r"[^\0\ud800-\udfff\s!-/:-@\[-`{-~‘’–—]+", unicodedata.normalize("NFC", term))
-    if not words or len(term) > MAX_CHARACTERS:
+def term_of(text: str, *, exact: bool = True) -> Term:
+    words = words_in(text)
+    if not words or len(text) > MAX_CHARACTERS:
         raise UsageError(f"a name in a search needs a letter or digit, and at most {MAX_CHARACTERS} characters")
-    body = f"{_NOT_A_LETTER}+".join("".join(map(_any_accent, word)) for word in words)
-    opening = f"(?:^|{_NOT_A_LETTER})" if words[0][0] < "\u0530" else ""
-    if term.rstrip().endswith("*") or words[-1][-1] >= ("\u0530" if exact else "\u0370"):
-        return f"(?i){opening}{body}"
-    endings = "" if exact or not words[-1][-1].isalpha() else _ENDINGS if len(words[-1]) > 3 else "s?"
-    return f"(?i){opening}{body}{endings}(?:$|{_NOT_A_LETTER})"
+    last = words[-1]
+    # Greek and Cyrillic words take too many endings to list.
+    if text.rstrip().endswith("*") or last >= (FIRST_GLUED if exact else "\u0370"):
+        return Term(words, None)
+    return Term(words, "" if exact or not last[-1].isalpha() else _ENDINGS if len(last) > 3 else "s?")
 
 
 def literal(text: str) -> str:
@@ -104,13 +152,14 @@ def _balanced(tokens: list[str]) -> list[str]:
 
 
 def _any_accent(letter: str) -> str:
-    return _accented().get(unicodedata.normalize("NFD", letter)[0].lower(), letter)
+    return _accented().get(letter, letter)
 
 
 @cache
 def _accented() -> dict[str, str]:
+    """For each plain letter, a pattern for it and all that `words_in` reduces to it."""
     forms: dict[str, str] = {}
-    for letter in filter(str.islower, map(chr, range(0xE0, 0x17F))):
-        if (plain := unicodedata.normalize("NFD", letter)[0]).isascii():
+    for letter in filter(str.islower, map(chr, [*range(0xE0, ord(FIRST_GLUED)), *range(0x1E00, 0x1F00)])):
+        if (plain := "".join(words_in(letter))) and plain != letter:
             forms[plain] = forms.get(plain, plain) + letter
     return {plain: f"[{letters}]" for plain, letters in forms.items()}

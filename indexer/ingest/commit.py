@@ -2,14 +2,17 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from indexer.alerts.raising import raise_alerts
+from indexer.analysis.names import names_of, surname_of
 from indexer.article import Reject
 from indexer.batches import LinkedBatch
 from indexer.ingest.admission import Entry
@@ -23,6 +26,7 @@ from storage.encodings import save_encodings
 from storage.events import NO_EVENT, Moves, events_of_articles, record_moves
 from storage.session import Session, Transaction
 from storage.summaries import summarise
+from storage.words import save_words
 
 Assign = Callable[[pa.Table, pa.Table, int], tuple[np.ndarray, np.ndarray, np.ndarray]]
 
@@ -60,6 +64,7 @@ def commit_batch(transaction: Transaction, entries: list[Entry], linked: LinkedB
     _write_mentions(transaction, entries, mentions, linked.arguments)
     transaction.insert("pairs", edges)
     save_encodings(transaction, linked.encodings)
+    save_words(transaction, ((entry.article_id, entry.article.title, entry.article.text) for entry in entries))
 
     gone = np.array(list(heirs.gone.items()), np.int64).reshape(-1, 2)
     moves = Moves(
@@ -219,21 +224,31 @@ def _follow_originals(transaction: Transaction, copies: list[int]) -> None:
 
 def _write_mentions(transaction: Transaction, entries: list[Entry], mentions: pa.Table, arguments: pa.Table) -> None:
     fields = {entry.article_id: (entry.article.text or "", entry.article.title or "") for entry in entries}
-
-    def cut(spans: pa.Table) -> pa.Array:
-        rows = zip(
-            *spans.select(["article_id", "in_title", "start_char", "end_char"]).to_pydict().values(), strict=True
-        )
-        return pa.array([fields[article_id][in_title][start:end] for article_id, in_title, start, end in rows], "str")
-
+    spans = _rows(mentions, "article_id", "in_title", "start_char", "end_char")
+    phrases = pa.array([fields[article_id][in_title][start:end] for article_id, in_title, start, end in spans], "str")
     salience = pc.round(mentions["salience"].cast(pa.float64()), 2)
     rounded = mentions.drop_columns("salience").append_column("salience", salience)
-    transaction.insert("mentions", rounded.append_column("phrase", cut(mentions)))
+    transaction.insert("mentions", rounded.append_column("phrase", phrases))
+
+    arguments = arguments.sort_by([("article_id", "ascending"), ("start_char", "ascending")])
     owners = mentions.select(["mention_id", "in_title"]).take(_rows_of(_keys(arguments), _keys(mentions)))
     arguments = arguments.append_column("in_title", owners["in_title"])
+    names: list[str | None] = []
+    for article_id, rows in groupby(
+        _rows(arguments, "article_id", "role", "in_title", "start_char", "end_char"), itemgetter(0)
+    ):
+        text, title = fields[article_id]
+        names += names_of(title, text, [row[1:] for row in rows])
     transaction.insert(
         "arguments",
         arguments.select(["role", "start_char", "end_char"])
         .append_column("mention_id", owners["mention_id"])
-        .append_column("name", cut(arguments)),
+        .append_column("name", pa.array(names, "str"))
+        .append_column("surname", pa.array([name and surname_of(name) for name in names], "str"))
+        .filter(pa.array([name is not None for name in names], pa.bool_()))
+        .sort_by("mention_id"),
     )
+
+
+def _rows(table: pa.Table, *columns: str) -> Iterator[tuple]:
+    return zip(*(table[column].to_numpy().tolist() for column in columns), strict=True)

@@ -4,8 +4,9 @@ from typing import Any
 
 import pyarrow as pa
 
+from indexer.analysis.filters import Search
 from indexer.analysis.rows import MAX_ID, id_list, rows_by_id
-from indexer.analysis.search import Search, ranked_ids
+from indexer.analysis.search import ranked_ids
 from indexer.errors import NotFoundError, UsageError
 from indexer.workspace import Workspace
 from storage.session import Ids, Session
@@ -58,7 +59,7 @@ def get_story(workspace: Workspace, story_id: int, article_limit: int | None) ->
             " WHERE outlet IS NOT NULL GROUP BY ALL ORDER BY first_report, outlet"
         )
         timeline = _timeline(session, current)
-    return found[0] | {"key_events": len(timeline), "timeline": timeline, "article_list": articles, "outlets": outlets}
+    return found[0] | {"timeline": timeline, "article_list": articles, "outlets": outlets}
 
 
 def _timeline(session: Session, story_id: int) -> list[dict[str, Any]]:
@@ -81,7 +82,7 @@ def _timeline(session: Session, story_id: int) -> list[dict[str, Any]]:
 
 def _cards(session: Session, story_ids: Ids) -> pa.Table:
     """Rows of `stories`, with the first outlets to report each and the opening of the article that names it."""
-    stories = rows_by_id(session, "stories", "story_id", story_ids)
+    stories = rows_by_id(session, f"_store.stories_among({[*map(int, story_ids), 0]})", "story_id", story_ids)
     outlets = dict(
         session.cursor.execute(
             f"""
@@ -92,14 +93,6 @@ def _cards(session: Session, story_ids: Ids) -> pa.Table:
             ) GROUP BY story_id
             """
         ).fetchall()
-    )
-    counts = session.rows(
-        "SELECT t.story_id, count(DISTINCT coalesce(title, event_id::VARCHAR)) AS n"
-        f" FROM timelines t JOIN _store.events USING (event_id) WHERE t.story_id IN {id_list(story_ids)} GROUP BY 1"
-    )
-    key_events = {row["story_id"]: min(row["n"], MAX_TIMELINE) for row in counts}
-    stories = stories.append_column(
-        "key_events", pa.array([key_events.get(one, 0) for one in stories["story_id"].to_pylist()], pa.int32())
     )
     named_by = stories["title_article_id"].to_pylist()
     texts = session.by_article("articles", f"article_id, left(text, {4 * _SUMMARY_CHARACTERS}) AS text", named_by)

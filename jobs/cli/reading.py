@@ -12,7 +12,7 @@ from indexer.errors import NotFoundError, UsageError
 from jobs.cli.common import Db, Format, open_index
 from jobs.cli.output import print_rows
 from jobs.cli.pages import print_article, print_event, print_story
-from jobs.cli.search_options import AllTime, Lang, Limit, Meaning, Participant, Place, Source, Time, Words
+from jobs.cli.search_options import Limit, Words, nothing_found, with_filters
 from jobs.cli.terminal import counted, say
 
 if TYPE_CHECKING:
@@ -30,36 +30,24 @@ _ROWS_ON_SCREEN = 200
 _MENTIONS_SHOWN = 50
 
 
+@with_filters
 def events(
     words: Words = None,
     db: Db = None,
-    all_time: AllTime = False,
-    since: Time = None,
-    until: Time = None,
-    source: Source = None,
-    lang: Lang = None,
-    participant: Participant = None,
-    place: Place = None,
-    meaning: Meaning = False,
     limit: Limit = 20,
     fold: Annotated[bool, typer.Option(help="Give events that the same articles tell one row.")] = True,
     format: Format = "table",
+    **filters: Any,
 ) -> None:
     """The news of the index's latest 48 hours, most covered first. With words, matching events of any time."""
-    filters: dict[str, Any] = {"since": since, "until": until, "source": source, "lang": lang}
-    filters |= {"participant": participant, "place": place}
     with open_index(db) as index:
-        rows = index.events(
-            " ".join(words or []), all_time=all_time, meaning=meaning, limit=limit, fold=fold, **filters
-        )
+        rows = index.events(" ".join(words or []), limit=limit, fold=fold, **filters)
     if format != "table":
         print_rows(rows, format)
     elif len(rows):
         print_rows([_news_line(row) for row in rows.to_pylist()])
-    elif words or any(filters.values()):
-        say("No event matches.")
     else:
-        say("No event is reported by two articles" + (" yet." if all_time else " in the latest 48 hours. Try --all."))
+        say(nothing_found("event", words, filters))
 
 
 def show(

@@ -1,6 +1,8 @@
 """The options with which `events`, `stories` and `watch` narrow the news."""
 
-from typing import Annotated
+from collections.abc import Callable
+from inspect import Signature, signature
+from typing import Annotated, Any
 
 import typer
 
@@ -15,3 +17,29 @@ Participant = Annotated[str | None, typer.Option(metavar="NAME", help="Only with
 Place = Annotated[str | None, typer.Option(metavar="NAME", help="Only what happened here.")]
 Meaning = Annotated[bool, typer.Option("--meaning", help="Match the words by meaning, in any language.")]
 Limit = Annotated[int, typer.Option("--limit", "-n", min=1, help="How many rows.")]
+
+
+def _filters(
+    all_time: AllTime = False,
+    since: Time = None,
+    until: Time = None,
+    source: Source = None,
+    lang: Lang = None,
+    participant: Participant = None,
+    place: Place = None,
+    meaning: Meaning = False,
+) -> None: ...
+
+
+def with_filters(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer these options in place of the command's `**filters`."""
+    *own, _ = signature(command).parameters.values()
+    command.__signature__ = Signature([*own, *signature(_filters).parameters.values()])  # type: ignore[attr-defined]
+    return command
+
+
+def nothing_found(noun: str, words: list[str] | None, filters: dict[str, Any]) -> str:
+    if words or any(value for name, value in filters.items() if name != "all_time"):
+        return f"No {noun} matches."
+    period = "yet." if filters["all_time"] else "in the latest 48 hours. Try --all."
+    return f"No {noun} is reported by two articles {period}"

@@ -9,7 +9,7 @@ import typer
 from indexer.errors import UsageError
 from jobs.cli.common import Db, Format, open_index
 from jobs.cli.output import print_rows
-from jobs.cli.search_options import AllTime, Lang, Limit, Meaning, Participant, Place, Source, Time, Words
+from jobs.cli.search_options import Limit, Words, nothing_found, with_filters
 from jobs.cli.terminal import counted, one_line, say
 
 COMMANDS = {
@@ -23,33 +23,17 @@ COMMANDS = {
 EventId = Annotated[int, typer.Argument(metavar="EVENT")]
 
 
-def stories(
-    words: Words = None,
-    db: Db = None,
-    all_time: AllTime = False,
-    since: Time = None,
-    until: Time = None,
-    source: Source = None,
-    lang: Lang = None,
-    participant: Participant = None,
-    place: Place = None,
-    meaning: Meaning = False,
-    limit: Limit = 20,
-    format: Format = "table",
-) -> None:
+@with_filters
+def stories(words: Words = None, db: Db = None, limit: Limit = 20, format: Format = "table", **filters: Any) -> None:
     """The stories of the index's latest 48 hours, most covered first. `show story:ID` gives one's timeline."""
-    filters: dict[str, Any] = {"since": since, "until": until, "source": source, "lang": lang}
-    filters |= {"participant": participant, "place": place}
     with open_index(db) as index:
-        rows = index.stories(" ".join(words or []), all_time=all_time, meaning=meaning, limit=limit, **filters)
+        rows = index.stories(" ".join(words or []), limit=limit, **filters)
     if format != "table":
         print_rows(rows, format)
     elif len(rows):
         print_rows([_line(story, "articles", "sources") for story in rows.to_pylist()])
-    elif words or any(filters.values()):
-        say("No story matches.")
     else:
-        say("No story has two articles" + (" yet." if all_time else " in the latest 48 hours. Try --all."))
+        say(nothing_found("story", words, filters))
 
 
 def trending(

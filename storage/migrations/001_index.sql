@@ -53,7 +53,17 @@ CREATE TABLE _store.features (
     article_id BIGINT NOT NULL, part INTEGER NOT NULL, content BLOB USING COMPRESSION uncompressed
 );
 CREATE INDEX features_by_article ON _store.features (article_id);
-CREATE TABLE _store.neighbours (article_a BIGINT NOT NULL, article_b BIGINT NOT NULL, similarity FLOAT NOT NULL);
+CREATE TABLE _store.neighbours (
+    article_a BIGINT NOT NULL, article_b BIGINT NOT NULL, similarity FLOAT NOT NULL,
+    kinship FLOAT  -- the chance that the two follow one affair
+);
+-- Each article's words by their initial: see ../words.py.
+CREATE TABLE _store.words (
+    article_id BIGINT NOT NULL,
+    a VARCHAR, b VARCHAR, c VARCHAR, d VARCHAR, e VARCHAR, f VARCHAR, g VARCHAR, h VARCHAR, i VARCHAR,
+    j VARCHAR, k VARCHAR, l VARCHAR, m VARCHAR, n VARCHAR, o VARCHAR, p VARCHAR, q VARCHAR, r VARCHAR,
+    s VARCHAR, t VARCHAR, u VARCHAR, v VARCHAR, w VARCHAR, x VARCHAR, y VARCHAR, z VARCHAR
+);
 
 CREATE TABLE _store.mentions (
     mention_id BIGINT NOT NULL,
@@ -75,7 +85,8 @@ CREATE TABLE _store.mentions (
 );
 CREATE TABLE _store.arguments (
     mention_id BIGINT NOT NULL, role VARCHAR NOT NULL, start_char INTEGER NOT NULL, end_char INTEGER NOT NULL,
-    name VARCHAR NOT NULL
+    name VARCHAR NOT NULL,  -- in full; the span may be a part or a short form of it
+    surname VARCHAR  -- its last word, if that alone would mean the same
 );
 
 -- The pair model's links (`linked`) and near misses. In both tables, mention_a < mention_b.
@@ -96,7 +107,13 @@ CREATE TABLE _store.events (
     articles INTEGER NOT NULL,
     reports INTEGER NOT NULL,
     lead_articles INTEGER NOT NULL,
-    sources INTEGER NOT NULL
+    sources INTEGER NOT NULL,
+    title_article_id BIGINT,
+    participants VARCHAR[],
+    places VARCHAR[],
+    happened DATE,
+    first_article_id BIGINT,
+    first_outlet_id BIGINT
 );
 
 -- Append-only. A null event means that the mention is gone.

@@ -1,9 +1,5 @@
 -- Stories, the log of corrections, and alerts.
 
--- The chance that the two articles follow one affair.
-ALTER TABLE _store.neighbours ADD COLUMN kinship FLOAT;
-ALTER TABLE _store.events ADD COLUMN title_article_id BIGINT;
-
 CREATE TABLE _store.story_members (
     article_id BIGINT NOT NULL,
     story_id BIGINT NOT NULL,

@@ -1,23 +1,19 @@
 -- What events' cards, `entities` and `coverage` share.
 
-CREATE OR REPLACE MACRO _store.unless_pronoun(words) AS
-CASE WHEN length(words) > 1 AND words NOT IN ('it', 'It', 'us', 'who') AND NOT list_contains([
-    'he', 'she', 'they', 'we', 'you', 'him', 'her', 'them', 'his', 'its', 'their', 'our', 'my', 'me', 'your', 'himself',
-    'herself', 'themselves', 'that', 'which', 'there', 'here', 'hij', 'zij', 'ze', 'wij', 'ik', 'je', 'hem', 'haar',
-    'hun', 'hen', 'zijn', 'die', 'dat', 'er', 'daar', 'hier'
-], lower(words)) THEN words END;
-
-CREATE OR REPLACE MACRO _store.bare_name(words) AS
-regexp_replace(regexp_replace(words, '\s+', ' ', 'g'),
-               '^((in|at|on|near|bij|op|te) )?((the|an?|The|An?|de|het|een|Het|Een) )?|[''’]s$', '', 'g');
-
--- `mention_rows` names a table of mentions. Pronouns go after the grouping, where far fewer names are left to test.
+-- `mention_rows` names a table of mentions. "Trump" and "Republican Donald Trump" count as the "Donald Trump" that
+-- the event's other articles have.
 CREATE OR REPLACE MACRO _store.entities_of(mention_rows) AS TABLE
-SELECT event_id, role, _store.unless_pronoun(max(bare)) AS name,
-       count(DISTINCT article_id)::INT AS articles, count(*)::INT AS mentions
-FROM (SELECT event_id, role, article_id, _store.bare_name(name) AS bare
-      FROM _store.arguments JOIN query_table(mention_rows) USING (mention_id))
-GROUP BY event_id, role, lower(bare) HAVING _store.unless_pronoun(max(bare)) IS NOT NULL;
+SELECT event_id, role, max(unified) AS name, count(DISTINCT article_id)::INT AS articles, count(*)::INT AS mentions,
+       bool_or(leads) AS leads
+FROM (
+    SELECT event_id, role, article_id, leads,
+           mode(name) FILTER (surname IS NOT NULL) OVER (
+               PARTITION BY event_id, role, lower(coalesce(surname, name))) AS usual,
+           CASE WHEN ends_with(name, ' ' || usual) OR (surname IS NULL AND usual IS NOT NULL AND role = 'participant')
+                THEN usual ELSE name END AS unified
+    FROM _store.arguments JOIN query_table(mention_rows) USING (mention_id)
+)
+GROUP BY event_id, role, lower(unified);
 
 CREATE OR REPLACE VIEW entities AS FROM _store.entities_of('_store.mentions');
 

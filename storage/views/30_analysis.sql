@@ -36,15 +36,18 @@ FROM (
 ) a LEFT JOIN _store.events e ON e.event_id = CASE WHEN a.title IS NULL THEN main_event_id END
 GROUP BY story_id;
 
-CREATE OR REPLACE VIEW stories AS
+-- A macro, because DuckDB would not pass a list of ids on to each of the three parts.
+CREATE OR REPLACE MACRO _store.stories_among(ids) AS TABLE
 SELECT story_id, title, first_seen, last_seen, articles, reports, sources,
        coalesce(events, 0)::INT AS events, title_article_id
-FROM _store.story_counts
-JOIN _store.story_titles USING (story_id)
+FROM (FROM _store.story_counts WHERE ids IS NULL OR story_id IN ids)
+JOIN (FROM _store.story_titles WHERE ids IS NULL OR story_id IN ids) USING (story_id)
 LEFT JOIN (
     SELECT story_id, count(*) AS events FROM _store.events JOIN _store.story_members ON article_id = title_article_id
-    GROUP BY story_id
+    WHERE ids IS NULL OR story_id IN ids GROUP BY story_id
 ) USING (story_id);
+
+CREATE OR REPLACE VIEW stories AS FROM _store.stories_among(NULL::BIGINT[]);
 
 -- How long before the index's latest article each one appeared. Undated ones go by their arrival.
 CREATE OR REPLACE VIEW _store.article_ages AS

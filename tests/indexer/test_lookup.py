@@ -8,7 +8,8 @@ def test_the_news_is_the_top_events_most_covered_first(sample_index):
     everything = sample_index.events(all_time=True, fold=False, limit=1000)
     assert set(everything["event_id"].to_pylist()) == set(column(sample_index, "SELECT event_id FROM top_events"))
     folded = sample_index.events(all_time=True, limit=1000)
-    assert folded["reports"].to_pylist() == sorted(folded["reports"].to_pylist(), reverse=True)
+    coverage = [(event["sources"] > 1, event["reports"]) for event in folded.to_pylist()]
+    assert coverage == sorted(coverage, reverse=True)
     assert len(set(folded["title"].to_pylist())) == len(folded) < len(everything)
     assert len(folded) + sum(folded["related"].to_pylist()) == len(everything)
 

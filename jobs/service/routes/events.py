@@ -7,39 +7,15 @@ from fastapi.responses import RedirectResponse
 
 from jobs.service.access import ToRead
 from jobs.service.answers import Json
-from jobs.service.parameters import Limit, Words
+from jobs.service.parameters import Search
 
 router = APIRouter(tags=["events"])
 
 
 @router.get("/api/events")
-def list_events(
-    service: ToRead,
-    q: Words = None,
-    since: Words = None,
-    until: Words = None,
-    source: Words = None,
-    lang: Words = None,
-    participant: Words = None,
-    place: Words = None,
-    meaning: bool = False,
-    all: bool = False,
-    limit: Limit = 20,
-) -> Json:
+def list_events(service: ToRead, search: Search) -> Json:
     """The most covered events of the index's latest 48 hours, or those that match the words in `q`."""
-    found = service.index.events(
-        q,
-        since=since,
-        until=until,
-        source=source,
-        lang=lang,
-        participant=participant,
-        place=place,
-        meaning=meaning,
-        all_time=all,
-        limit=limit,
-    )
-    return Json(found.to_pylist())
+    return Json(service.index.events(**search).to_pylist())
 
 
 @router.get("/api/events/{event_id}", responses={307: {"description": "The event is now part of another"}})

@@ -7,29 +7,15 @@ from fastapi.responses import RedirectResponse
 
 from jobs.service.access import ToRead
 from jobs.service.answers import Json
-from jobs.service.parameters import Limit, Words
+from jobs.service.parameters import Limit, Search
 
 router = APIRouter()
 
 
 @router.get("/api/stories", tags=["stories"])
-def list_stories(
-    service: ToRead,
-    q: Words = None,
-    since: Words = None,
-    until: Words = None,
-    source: Words = None,
-    lang: Words = None,
-    participant: Words = None,
-    place: Words = None,
-    meaning: bool = False,
-    all: bool = False,
-    limit: Limit = 20,
-) -> Json:
+def list_stories(service: ToRead, search: Search) -> Json:
     """The most covered stories of the index's latest 48 hours, or those that a search finds."""
-    filters = {"source": source, "lang": lang, "participant": participant, "place": place}
-    found = service.index.stories(q, since=since, until=until, all_time=all, meaning=meaning, limit=limit, **filters)
-    return Json(found.to_pylist())
+    return Json(service.index.stories(**search).to_pylist())
 
 
 @router.get("/api/trending", tags=["stories"])

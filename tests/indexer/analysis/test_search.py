@@ -4,15 +4,24 @@ import re
 import duckdb
 import pytest
 
-from indexer.analysis.words import literal, parse_words
+from indexer.analysis.words import parse_words
 from indexer.errors import UsageError
-from tests.rows import column, contents, value
+from storage.words import word_rows
+from tests.news import event_of, report, reports
+from tests.rows import column, contents, marked, value
+
+DATABASE = duckdb.connect()
 
 
 def finds(search, text):
+    """In the text itself, as watches and titles are searched, and in its indexed words. The two must agree."""
     words = parse_words(search)
-    condition = words.sql(lambda term: f"regexp_matches($1, {literal(words.patterns[term])})")
-    return duckdb.execute(f"SELECT {condition} AND $1 IS NOT NULL", [text]).fetchall()[0][0]
+    DATABASE.register("words", word_rows([(1, None, text)]))
+    in_text = words.sql(lambda term: words.terms[term].found_in("$1"))
+    indexed = words.sql(lambda term: f"({words.terms[term].strength()} > 0)")
+    [(found, looked_up)] = DATABASE.execute(f"SELECT {in_text} AND $1 > '', {indexed} FROM words", [text]).fetchall()
+    assert found == looked_up, (search, text)
+    return found
 
 
 @pytest.mark.parametrize(
@@ -35,6 +44,12 @@ def finds(search, text):
         ("fire or flood", "fire", False),
         ("O'Neill - (it's \"over", "O’Neill: it’s over", True),
         ("地震", "東京で地震が", True),
+        ("COVID対策", "新しいcovid対策で", True),
+        ("زلزال", "ضرب الزلزال المدينة", True),
+        ("Αθηνα", "στην Αθήνα", True),
+        ("nguyen", "Nguyễn", True),
+        ('"the cat the"', "the cat sat on the cat mat", False),
+        ('"swing brid*"', "a swing bridge", True),
         ("Москв", "в Москве", True),
         ("'); DROP TABLE x; -- {0} \\", "harmless", False),
     ],
@@ -54,6 +69,68 @@ def test_any_search_runs_or_is_refused_clearly():
     for search in ("a OR", "(" * 100 + "a", "a " * 30, "a" * 501):
         with pytest.raises(UsageError):
             parse_words(search)
+
+
+def test_indexed_words_agree_with_the_text():
+    words = ["war", "wars", "Ward", "wár", "at", "a", "7", "17", "Öl", "ol", "мир"]
+    draw = random.Random(0)
+    outcomes = set()
+    for _ in range(80):
+        text = "".join(word + draw.choice([" ", ", ", "\n", "-", "’"]) for word in draw.choices(words, k=8))
+        search = " ".join(draw.choices(words, k=draw.randint(1, 2))) + draw.choice(["", "*"])
+        outcomes.add(finds(draw.choice([search, f'"{search}"']), text))
+    assert outcomes == {True, False}
+
+
+def test_events_are_ranked_as_a_reading_of_every_text_would_rank_them(sample_index):
+    by_coverage = sample_index.events("NOT zzz", fold=False, limit=10_000).to_pylist()
+    assert len(by_coverage) == value(sample_index, "SELECT count(*) FROM events")
+    articles = sample_index.sql("SELECT main_event_id, title, text FROM articles").to_pylist()
+
+    def words_of(event, *fields):
+        texts = [row[field] for row in articles if row["main_event_id"] == event["event_id"] for field in fields]
+        return set(re.findall(r"[^\W_]+", " ".join(filter(None, [event["title"], *texts])).lower()))
+
+    told = [(event["event_id"], words_of(event, "title"), words_of(event, "title", "text")) for event in by_coverage]
+    for search, holds in {
+        '"bridge"': lambda words: "bridge" in words,
+        '"the" "police"': lambda words: {"the", "police"} <= words,
+        '("mine" OR "ship") -"the"': lambda words: bool({"mine", "ship"} & words) and "the" not in words,
+    }.items():
+        found = [(not holds(headlines), event_id) for event_id, headlines, everything in told if holds(everything)]
+        expected = [event_id for _, event_id in sorted(found, key=lambda pair: pair[0])]
+        assert expected
+        for limit in (1, 1000):
+            assert sample_index.events(search, fold=False, limit=limit)["event_id"].to_pylist() == expected[:limit]
+
+
+def test_a_search_follows_edits_and_forgetting(index):
+    def found(search):
+        return len(index.stories(search))
+
+    index.add([report("quake", 0, title="Valdora shaken"), report("bank", 1)])
+    assert (found("lighthouse"), found('"Valdora shaken"'), found('"shaken a strong"')) == (1, 1, 0)
+    index.add([report("strike", 0, id="quake0", title="Trams halt")])
+    assert (found("lighthouse"), found("pensions")) == (0, 1)
+    index.forget("quake0", text_only=True)
+    index.forget("bank1")
+    assert (found("pensions"), found("trams"), found("mortgage")) == (0, 1, 0)
+    assert index.check() == []
+
+
+def test_one_outlet_repeating_itself_is_not_the_biggest_news(index):
+    index.add([report("bank", number, source="Repeater") for number in range(4)] + reports("quake", 2))
+    assert index.events()["event_id"].to_pylist() == [event_of(index, "quake0"), event_of(index, "bank0")]
+
+
+def test_a_language_is_named_by_code_or_in_words(index):
+    index.add([marked("De brug [stortte] in.", lang="nl")])
+    assert [len(index.events("brug", lang=name)) for name in ("nl", "Dutch", "NL-be", "english")] == [1, 1, 1, 0]
+    assert index.watch("brug", lang="Dutch")["lang"] == "nl"
+    with pytest.raises(UsageError, match="not a language"):
+        index.stories(lang="gibberish")
+    with pytest.raises(TypeError, match="no filter 'language'"):
+        index.events(language="nl")
 
 
 def test_stories_are_found_by_words_names_and_meaning(sample_index):

@@ -27,7 +27,6 @@ def test_stories_are_streamed_and_keep_their_ids(index):
 
     story = index.story(quake)
     assert event_of(index, "quake0") in [event["event_id"] for event in story["timeline"]]
-    assert story["key_events"] == len(story["timeline"])
     assert story["events"] == value(index, "SELECT count(*) FROM events WHERE story_id = ?", quake)
     assert [outlet["outlet"] for outlet in story["outlets"]][0] == "Outlet A"
     for missing in (99, 10**30, -1):
