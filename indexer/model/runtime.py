@@ -53,12 +53,17 @@ class CpuRuntime(Runtime):
         # Whole batches run side by side, which scales better than threads inside one.
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
-        # The fused kernel is not vectorised, and takes five times as long as its two parts.
-        self._session = onnxruntime.InferenceSession(
-            folder / "graph.onnx", options, ["CPUExecutionProvider"], disabled_optimizers={"SkipLayerNormFusion"}
-        )
-        self._table = np.asarray(np.load(folder / "table.npy", mmap_mode="r"))
-        self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        try:
+            # The fused kernel is not vectorised, and takes five times as long as its two parts.
+            self._session = onnxruntime.InferenceSession(
+                folder / "graph.onnx", options, ["CPUExecutionProvider"], disabled_optimizers={"SkipLayerNormFusion"}
+            )
+            self._table = np.asarray(np.load(folder / "table.npy", mmap_mode="r"))
+            self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        except Exception as error:  # these libraries raise no common class
+            raise CorefeedError(
+                f"Cannot load the cached model ({error}). Delete {folder} to have it made anew."
+            ) from None
 
     def run(self, token_ids: np.ndarray, mask: np.ndarray) -> np.ndarray:
         return self._session.run(None, {"embedded": self._table[token_ids], "mask": mask})[0]
