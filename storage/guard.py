@@ -44,6 +44,7 @@ class Limits:
 class QueryResult:
     table: pa.Table
     truncated: bool  # more rows matched than the limits allow
+    lag_seconds: float = 0.0  # the age of the copy that answered, if the index has changed since
 
 
 def run_query(store: Store, query: str, params: Params, limits: Limits, *, public_only: bool = False) -> QueryResult:

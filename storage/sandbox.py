@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 from contextlib import suppress
+from dataclasses import replace
 from multiprocessing.connection import Connection
 from pathlib import Path
 
@@ -43,8 +44,8 @@ class Sandbox:
         self._path = Path(f"{store.path}.snapshot")
         self._copying = threading.Lock()
         self._copied_commits: int | None = None
-        self._generation = 0
-        self._next_copy = 0.0
+        self._generation = self._discards = 0
+        self._copied_at = self._next_copy = 0.0
         self._runners = [_Runner() for _ in range(PROCESSES)]
         self._idle: queue.LifoQueue[_Runner] = queue.LifoQueue()
         for runner in self._runners:
@@ -58,17 +59,25 @@ class Sandbox:
         except queue.Empty:
             raise QueryTimeoutError("too many queries are running: try again shortly") from None
         try:
-            self._renew_copy()
-            return runner.run(self._path, self._generation, query, params, limits)
+            while True:
+                discards = self._discards
+                self._renew_copy()
+                lag = 0.0 if self._copied_commits == self._store.commits else time.monotonic() - self._copied_at
+                try:
+                    return replace(runner.run(self._path, self._generation, query, params, limits), lag_seconds=lag)
+                except CorefeedError:
+                    if discards == self._discards:  # else the copy was taken from under it
+                        raise
         finally:
             self._idle.put(runner)
 
     def discard(self) -> None:
         """Drop the copy, and the processes that have it open."""
         with self._copying:
+            self._copied_commits = None
+            self._discards += 1
             for runner in self._runners:
                 runner.stop()
-            self._copied_commits = None
             if not self._store.read_only:
                 remove_database(self._path)
                 remove_database(draft_of(self._path))
@@ -80,7 +89,7 @@ class Sandbox:
             commits, started = self._store.commits, time.monotonic()
             if self._copied_commits is None or (commits != self._copied_commits and started >= self._next_copy):
                 copy_index(self._store, self._path, skip=_NOT_IN_VIEWS)
-                self._copied_commits = commits
+                self._copied_commits, self._copied_at = commits, started
                 self._generation += 1
                 self._next_copy = started + (time.monotonic() - started) / _COPYING_SHARE
         finally:

@@ -8,6 +8,7 @@ from fastapi import Response
 from fastapi.responses import JSONResponse
 
 from jobs.cli.output import print_rows, to_json
+from storage.guard import QueryResult
 
 ARROW = "application/vnd.apache.arrow.stream"
 TABLE_FORMATS = {"application/json": "json", "text/csv": "csv", "application/x-ndjson": "jsonl", ARROW: "arrow"}
@@ -20,11 +21,12 @@ class Json(JSONResponse):
         return to_json(content).encode(errors="replace")
 
 
-def table_answer(table: pa.Table, accept: str, *, truncated: bool = False) -> Response:
+def table_answer(result: QueryResult, accept: str) -> Response:
     """In the first format that `accept` names; JSON if it names none."""
     asked = (part.partition(";")[0].strip().lower() for part in accept.split(","))
     kind = next((kind for kind in asked if kind in TABLE_FORMATS), "application/json")
-    headers = {"X-Truncated": to_json(truncated)}
+    table, truncated = result.table, to_json(result.truncated)
+    headers = {"X-Truncated": truncated, "X-Lag-Seconds": f"{result.lag_seconds:.1f}"}
     if kind == ARROW:
         sink = io.BytesIO()
         with pa.ipc.new_stream(sink, table.schema) as writer:
@@ -34,5 +36,5 @@ def table_answer(table: pa.Table, accept: str, *, truncated: bool = False) -> Re
     print_rows(table, TABLE_FORMATS[kind], file=rows)
     body = rows.getvalue()
     if kind == "application/json":
-        body = f'{{"columns": {to_json(table.column_names)}, "truncated": {to_json(truncated)}, "rows": {body}}}'
+        body = f'{{"columns": {to_json(table.column_names)}, "truncated": {truncated}, "rows": {body}}}'
     return Response(body, headers=headers, media_type=kind)

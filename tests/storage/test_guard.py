@@ -1,8 +1,10 @@
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from storage.errors import QueryError, QueryTimeoutError
+from tests.live_service import eventually
 from tests.rows import contents, value
 
 ENDLESS = "SELECT count(*) FROM range(1000000000000) WHERE hash(range) = 7"
@@ -75,6 +77,22 @@ def test_untrusted_sql_cannot_exhaust_memory_or_see_private_tables(sample_index)
     assert sample_index.query(count, untrusted=True).table == sample_index.sql(count)
     sample_index.forget("sample-001")
     assert sample_index.query(count, untrusted=True).table == sample_index.sql(count)
+
+
+def test_an_untrusted_answer_says_how_far_its_copy_lags(index, monkeypatch):
+    monkeypatch.setattr("storage.sandbox._COPYING_SHARE", 1e-6)
+    assert index.query("FROM outlets", untrusted=True).lag_seconds == 0
+    index.alias_outlet("Post")
+    stale = index.query("FROM outlets", untrusted=True)
+    assert len(stale.table) == 0 < stale.lag_seconds
+
+
+def test_an_untrusted_query_starts_again_when_its_copy_is_discarded(index):
+    with index.local() as workspace, ThreadPoolExecutor() as pool:
+        running = pool.submit(index.query, ENDLESS, seconds=0.5, untrusted=True)
+        eventually(lambda: any(runner._child for runner in workspace.sandbox._runners))
+        workspace.sandbox.discard()
+        assert "past its limit" in str(running.exception())
 
 
 def test_a_long_query_gives_way_when_the_log_grows(sample_index, monkeypatch):

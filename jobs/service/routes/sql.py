@@ -42,4 +42,4 @@ def _answer(service: Service, body: Query, untrusted: bool, accept: str) -> Resp
         max_bytes=MAX_RESULT_BYTES,
         untrusted=untrusted,
     )
-    return table_answer(result.table, accept, truncated=result.truncated)
+    return table_answer(result, accept)

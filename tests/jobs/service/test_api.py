@@ -156,6 +156,7 @@ def test_sql_in_every_format_says_when_it_is_cut(service):
     assert list(csv.reader(io.StringIO(as_csv.text)))[:2] == [["n", "text", "price"], ["0", "'=1+1", "1.5"]]
     assert pa.ipc.open_stream(as_arrow.content).read_all()["n"].to_pylist() == list(range(50))
     assert as_csv.headers["X-Truncated"] == as_arrow.headers["X-Truncated"] == "true"
+    assert as_csv.headers["X-Lag-Seconds"] == "0.0"
 
 
 @pytest.mark.parametrize(
