@@ -56,7 +56,6 @@ def delete_articles(transaction: Transaction, article_ids: Ids) -> dict[str, int
     anchored = transaction.column(
         "SELECT mention_id FROM _store.anchors WHERE article_id IN (FROM doomed)", doomed=article_ids
     )
-    _blank(transaction, article_ids, "title", "url", "external_id")
     delete_content(transaction, article_ids, mention_ids)
     delete_links(transaction, mention_ids)
     transaction.delete("neighbours", article_ids, "article_a")
@@ -77,9 +76,10 @@ def delete_text(transaction: Transaction, article_ids: Ids) -> None:
     in_text = transaction.column(
         "SELECT mention_id FROM _store.mentions WHERE article_id IN (FROM doomed) AND NOT in_title", doomed=article_ids
     )
-    _blank(transaction, article_ids)
     transaction.execute(
-        "UPDATE _store.articles SET text_status = 'forgotten' WHERE article_id IN (FROM doomed)", doomed=article_ids
+        "UPDATE _store.articles SET text = NULL, extra = NULL, spans = NULL, text_status = 'forgotten'"
+        " WHERE article_id IN (FROM doomed)",
+        doomed=article_ids,
     )
     transaction.delete("words", article_ids, "article_id")
     headlines = transaction.by_article("articles", "article_id, title", article_ids).to_pylist()
@@ -103,11 +103,3 @@ def blank_rejects(transaction: Transaction, quotes: list[str], before: datetime 
             """,
             {"quotes": quotes, "before": before},
         )
-
-
-def _blank(transaction: Transaction, article_ids: Ids, *more_columns: str) -> None:
-    """A deleted row is only marked as such, and this table is never compacted; an update has it rewritten."""
-    assignments = ", ".join(f"{column} = NULL" for column in ("text", "extra", "spans", *more_columns))
-    transaction.execute(
-        f"UPDATE _store.articles SET {assignments} WHERE article_id IN (FROM doomed)", doomed=article_ids
-    )
