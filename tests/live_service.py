@@ -11,6 +11,8 @@ from pathlib import Path
 import httpx
 import psutil
 
+from indexer import Index
+
 
 def command(*args):
     return [sys.executable, "-m", "jobs.cli", *map(str, args)]
@@ -28,13 +30,12 @@ def eventually(condition, seconds=120):
 class LiveService:
     """Settings are keyword arguments. It runs without Ray unless `workers` says otherwise."""
 
-    def __init__(self, folder, *, before_start=None, **settings):
+    def __init__(self, folder, **settings):
         self.db, self.log_file = Path(folder) / "news.duckdb", Path(folder) / "service.log"
         settings = {"port": 0, "workers": 0, "recluster_schedule": "off", "host_pause_seconds": 0, **settings}
         self.environment = os.environ | {
             f"COREFEED_{name.upper()}": str(value) for name, value in {"db": self.db, **settings}.items()
         }
-        self._before_start = before_start
         self.start()
 
     def start(self):
@@ -45,7 +46,6 @@ class LiveService:
                 stdout=subprocess.PIPE,
                 stderr=log,
                 text=True,
-                preexec_fn=self._before_start,
             )
         with self.process.stdout:
             self.printed = self.process.stdout.readline().strip()
@@ -77,6 +77,11 @@ class LiveService:
     def run(self, *args):
         """Another command on the same index."""
         return subprocess.run(command(*args), env=self.environment, capture_output=True, text=True, check=False)
+
+    def broken(self):
+        """What `check` finds."""
+        with Index(self.db) as index:
+            return index.check()
 
     def family(self):
         return [psutil.Process(self.process.pid), *psutil.Process(self.process.pid).children(recursive=True)]

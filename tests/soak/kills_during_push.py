@@ -37,8 +37,7 @@ def kill_rounds(service, articles, rounds, seed, longest_seconds, until=float("i
         service.start()
     eventually(lambda: not service.waiting(), 3600)
     assert miscounted(service, acknowledged) == ([], [])
-    check = service.run("check")
-    assert check.returncode == 0, check.stdout + check.stderr
+    assert service.broken() == []
     eventually(lambda: not still_running(processes), 30)
     interrupted = service.value("SELECT count(*) FROM runs WHERE outcome = 'interrupted'")
     return {"kills": kills, "acknowledged": len(acknowledged), "reclusters_interrupted": interrupted}
