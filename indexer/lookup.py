@@ -6,59 +6,26 @@ from typing import Any
 import pyarrow as pa
 
 from indexer.analysis.filters import Search
-from indexer.analysis.rows import existing_event, rows_by_id
+from indexer.analysis.folding import folded
+from indexer.analysis.rows import existing_event, id_list, rows_by_id
 from indexer.analysis.search import ranked_ids
 from indexer.errors import NotFoundError, UsageError
-from indexer.ingest.identity import url_key_of, words_of
+from indexer.ingest.identity import url_key_of
 from indexer.workspace import Workspace
 from storage.session import Session
 
-# Rows are folded into better ones, so more are read than will be shown.
-_CANDIDATES_PER_ROW = 15
-_SAME_ARTICLES = 0.5
-_SAME_WORDS = 0.5
+# Rows are folded into better ones, so more are read than will be shown. The news folds most.
+_NEWS_PER_ROW, _MATCHES_PER_ROW = 15, 5
+_MOST_STORIES = 8
 
 
 def list_events(workspace: Workspace, search: Search, limit: int, fold: bool) -> pa.Table:
+    per_row = 1 if not fold else _NEWS_PER_ROW if search.is_news else _MATCHES_PER_ROW
     with workspace.store.read() as session:
-        ranked = ranked_ids(workspace, session, search, "event_id", limit * (_CANDIDATES_PER_ROW if fold else 1))
-        related = dict.fromkeys(range(len(ranked)), 0)
-        if fold:
-            related = _fold(session, rows_by_id(session, "_store.events", "event_id", ranked, "event_id, title"), limit)
-        shown = rows_by_id(session, "events", "event_id", [ranked[row] for row in related])
+        ranked = ranked_ids(workspace, session, search, "event_id", limit * per_row)
+        related = folded(session, ranked, limit, by_articles=search.is_news) if fold else dict.fromkeys(ranked, 0)
+        shown = rows_by_id(session, "events", "event_id", list(related))
     return shown.append_column("related", pa.array(list(related.values()), pa.int32()))
-
-
-def _fold(session: Session, events: pa.Table, limit: int) -> dict[int, int]:
-    """The rows to show, each with the number of lesser rows that tell the same news."""
-    reports = session.table(
-        """
-        SELECT event_id, list(DISTINCT coalesce(duplicate_of, article_id)) AS reports
-        FROM _store.mentions JOIN _store.articles USING (article_id) WHERE event_id IN (FROM listed) GROUP BY ALL
-        """,
-        listed=events["event_id"].to_numpy(),
-    ).to_pydict()
-    reports_of = dict(zip(reports["event_id"], map(set, reports["reports"]), strict=True))
-    rows = [
-        (reports_of[event_id], {word for word in words_of(title) if len(word) > 3 or word.isdigit()})
-        for event_id, title in zip(events["event_id"].to_pylist(), events["title"].to_pylist(), strict=True)
-    ]
-    related: dict[int, int] = {}
-    shown_with: dict[int | frozenset[str], list[int]] = {}
-    for row, (articles, words) in enumerate(rows):
-        ties = [*articles, frozenset(words)]
-        for better in sorted({shown for tie in ties for shown in shown_with.get(tie, [])}):
-            their_articles, their_words = rows[better]
-            same_words = len(words & their_words) >= _SAME_WORDS * max(1, len(words | their_words))
-            if same_words or len(articles & their_articles) >= _SAME_ARTICLES * len(articles):
-                related[better] += 1
-                break
-        else:
-            if len(related) < limit:
-                related[row] = 0
-                for tie in ties:
-                    shown_with.setdefault(tie, []).append(row)
-    return related
 
 
 def get_event(workspace: Workspace, event_id: int, mention_limit: int | None) -> dict[str, Any]:
@@ -71,7 +38,23 @@ def get_event(workspace: Workspace, event_id: int, mention_limit: int | None) ->
             ORDER BY dated, article_id, ordinal LIMIT {"ALL" if mention_limit is None else int(mention_limit)}
             """
         )
-        return event | _story_title(session, event) | {"mention_list": mentions_in_context(session, mentions)}
+        lists = {"mention_list": mentions_in_context(session, mentions), "story_list": _stories_of(session, current)}
+        return event | _story_title(session, event) | lists
+
+
+def _stories_of(session: Session, event_id: int) -> list[dict[str, Any]]:
+    """The stories in which most articles mention an event."""
+    counts = session.rows(
+        f"""
+        SELECT story_id, count(DISTINCT article_id) AS articles
+        FROM _store.mentions JOIN _store.story_members USING (article_id) WHERE event_id = {event_id}
+        GROUP BY ALL ORDER BY articles DESC, story_id LIMIT {_MOST_STORIES}
+        """
+    )
+    story_ids = id_list([row["story_id"] for row in counts])
+    titles = session.rows(f"SELECT story_id, title FROM _store.story_titles WHERE story_id IN {story_ids}")
+    title_of = {row["story_id"]: row["title"] for row in titles}
+    return [row | {"title": title_of[row["story_id"]]} for row in counts]
 
 
 def get_article(workspace: Workspace, reference: int | str) -> dict[str, Any]:

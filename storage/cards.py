@@ -40,7 +40,7 @@ def _repeats(name: str, chosen: list[str]) -> bool:
 
 
 def _stem(name: str) -> str:
-    return f" {name.lower().replace('.', '').removesuffix('s')} "
+    return f" {name.lower()} ".replace(".", "").replace("s ", " ")
 
 
 def card_days(members: pa.Table, event: np.ndarray, reports: np.ndarray, first_seen: pa.Array) -> pa.Array:

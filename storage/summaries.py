@@ -86,8 +86,10 @@ def _summaries(transaction: Transaction, members: pa.Table) -> pa.Table:
     by_arrival = np.argsort(article, kind="stable")
     by_arrival = by_arrival[outlet[by_arrival] != 0]
     voices = by_arrival[np.unique(within_event(report)[by_arrival], return_index=True)[1]]
-    first = np.lexsort((article, members["report_time"].to_numpy(), event))[starts]
-    claims = _claims_to_title(members, leads & (article == article[first][event]), alike)
+    in_time = np.lexsort((article, members["report_time"].to_numpy(), event))
+    first, lateness = in_time[starts], (np.argsort(in_time) - starts[event]) / sizes[event]
+    # Later reports tell it as background.
+    claims = _claims_to_title(members, alike) + 0.75 * (leads & (article == article[first][event])) - 1.5 * lateness
     best = members.take(np.lexsort((-claims, event))[starts])
     articles, reports, first_seen = distinct(article), distinct(report), extreme("dated", 1)
     return pa.table(
@@ -112,7 +114,7 @@ def _summaries(transaction: Transaction, members: pa.Table) -> pa.Table:
     )
 
 
-def _claims_to_title(members: pa.Table, broke_it: np.ndarray, alike: Callable[[str], np.ndarray]) -> np.ndarray:
+def _claims_to_title(members: pa.Table, alike: Callable[[str], np.ndarray]) -> np.ndarray:
     """A title should come from a mention that leads its article, in the event's usual language and wording."""
     weight, in_title, main, opening, end, closing = (
         members[name].to_numpy()
@@ -120,7 +122,6 @@ def _claims_to_title(members: pa.Table, broke_it: np.ndarray, alike: Callable[[s
     )
     # A headline describes its article's main event. Other events are better told by a sentence of the text.
     claims = weight + in_title * (2 * main - 0.5)
-    claims += 0.75 * broke_it  # later reports tell it as background
     claims -= 0.5 * loses_words(closing - opening, end - opening)
     return claims + 0.5 * np.log(alike("wording")) + 4 * np.log(alike("lang"))
 

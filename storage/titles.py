@@ -11,11 +11,11 @@ _DATELINE = re.compile(
 )
 # Where a sentence turns to another event. Before a participle ("after failing") it keeps its subject, and goes on.
 _TURN = re.compile(
-    r"(?:;|\s[—–|]|(?<!hours)(?<!days)(?<! day)(?<!weeks)(?<!months)(?<!years)(?<!shortly)"
-    r",?\s(?:after|before|while|when|amid|because|but|nadat|terwijl|omdat|toen|maar"
-    r"|(?:said|says|confirmed|announced) that))\s+(?!\w+ing\b)",
-    re.IGNORECASE,
+    r"\s(?:(?<=;\s)|[—–|]\s|(?i:after|before|while|when|amid|because|but|nadat|terwijl|omdat|toen|maar"
+    r"|(?:said|says|confirmed|announced) that)\s)\s*+(?!\w+(?i:ing)\b)"
 )
+# "Two days after the crash" tells a time, and is no turn.
+_SPANS_OF_TIME = ("hours", "days", " day", "weeks", "months", "years", "shortly")
 _LEAST_WORDS = 5
 
 
@@ -39,7 +39,11 @@ def loses_words(lengths: np.ndarray, mention_ends: np.ndarray) -> np.ndarray:
 
 def _clause(field: str, left: int, right: int, start: int, end: int) -> tuple[int, int]:
     """The part of a sentence that is about the mention, if that is long enough to stand alone."""
-    turns = [turn.span() for turn in _TURN.finditer(field, max(left, start - _LENGTH), min(right, end + _LENGTH))]
+    turns = [
+        (turn.start() - (field[turn.start() - 1] in ",;"), turn.end())
+        for turn in _TURN.finditer(field, max(left, start - _LENGTH), min(right, end + _LENGTH))
+        if not field[max(turn.start() - 7, 0) : turn.start()].lower().endswith(_SPANS_OF_TIME)
+    ]
     if turns:
         own_left = max((after for _, after in turns if after <= start), default=left)
         own_right = min((before for before, _ in turns if before >= end), default=right)

@@ -5,9 +5,9 @@ that the article has given in full.
 """
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
+from operator import itemgetter
 
 # The span's role, whether it is in the title, and its offsets.
 Span = tuple[str, bool, int, int]
@@ -32,7 +32,7 @@ _OFFICE = re.compile(
 )
 _TRIMMINGS = re.compile(
     r"^(?:(?:in|at|on|near|bij|op|te) )?(?:(?:the|an?|The(?! Hague)|An?|de|het|een|Het|Een) )?|'s?$"
-    r"|(?i:(?:,? (?:inc|corp|co|plc|ltd|llc|nv|bv|ag)\.?)+$)"
+    r"|(?i:(?:(?:^|,? )(?:inc|corp|co|plc|ltd|llc|nv|bv|ag)\.?)+$)"
 )
 _WHERE = re.compile(r"\b(?:in|at|near|to|from|across|outside|bij|te|naar|uit|à|en) (?:the |de |het )?$", re.IGNORECASE)
 _PRONOUNS = {"it", "It", "us", "who"}
@@ -48,21 +48,18 @@ _SOMEONE_ELSE = re.compile(
 
 def names_of(title: str, text: str, spans: Sequence[Span]) -> list[str | None]:
     """A name for each span, or None if it is no name or no place. Nothing of the text passes to the title's spans."""
-    found = {span: _read(title if span[1] else text, span) for span in dict.fromkeys(spans)}
-    actors = Counter((in_title, name) for (role, in_title, _, _), (name, _) in found.items() if role == "participant")
-    full: dict[tuple[bool, str], str] = {}
-    for in_title, name in actors:
-        if name and (surname := surname_of(name)):
-            full.setdefault((in_title, surname), name)  # the first to be introduced
-
-    def settled(span: Span, name: str | None, located: bool) -> str | None:
-        role, in_title = span[:2]
-        if role == "participant":
-            return name and full.get((in_title, name), name)
-        return name if name and (located or not (actors[in_title, name] or (in_title, name) in full)) else None
-
-    names = {span: settled(span, *reading) for span, reading in found.items()}
-    return [names[span] for span in spans]
+    found = {span: _read(title if span[1] else text, span) for span in sorted(set(spans), key=itemgetter(2))}
+    names: dict[Span, str | None] = {}
+    introduced: dict[tuple[bool, str], str] = {}  # participants' full names, by each way of naming them
+    for span, (name, _) in found.items():
+        if name and span[0] == "participant":
+            names[span] = introduced.setdefault((span[1], name), name)
+            if surname := surname_of(name):
+                introduced.setdefault((span[1], surname), name)
+    for span, (name, located) in found.items():
+        if name and span[0] == "place" and (located or (span[1], name) not in introduced):
+            names[span] = name
+    return [names.get(span) for span in spans]
 
 
 @lru_cache(maxsize=50_000)

@@ -5,16 +5,17 @@ from typing import Any
 import pyarrow as pa
 
 from indexer.analysis.filters import Search
+from indexer.analysis.folding import folded
 from indexer.analysis.rows import MAX_ID, id_list, rows_by_id
 from indexer.analysis.search import ranked_ids
 from indexer.errors import NotFoundError, UsageError
+from indexer.stories.summary import READ_CHARACTERS, summary_of
 from indexer.workspace import Workspace
 from storage.session import Ids, Session
 
 MAX_TRENDING_HOURS = 24 * 366
 MAX_TIMELINE = 200
 _ACTIVITY_SLICES = 12
-_SUMMARY_CHARACTERS = 240
 
 
 def list_stories(workspace: Workspace, search: Search, limit: int) -> pa.Table:
@@ -63,20 +64,20 @@ def get_story(workspace: Workspace, story_id: int, article_limit: int | None) ->
 
 
 def _timeline(session: Session, story_id: int) -> list[dict[str, Any]]:
-    key_events = session.table(
+    ranked = session.rows(
         f"FROM timelines WHERE story_id = {story_id} ORDER BY story_articles DESC, event_id LIMIT {MAX_TIMELINE}"
     )
-    events = rows_by_id(session, "events", "event_id", key_events["event_id"].to_pylist()).to_pylist()
-    for event, key in zip(events, key_events.to_pylist(), strict=True):
+    key_events = {row.pop("event_id"): row for row in sorted(ranked, key=lambda row: not row["main"])}
+    # Side events of one sentence would repeat its words. What an article is mainly about always has its line.
+    distinct = folded(session, list(key_events), MAX_TIMELINE, by_articles=False)
+    shown = [event_id for event_id, row in key_events.items() if row["main"] or event_id in distinct]
+    events = rows_by_id(session, "events", "event_id", shown).to_pylist()
+    for event in events:
+        key = key_events[event["event_id"]]
         event["day"] = event["happened"] or (key["first_report"] and key["first_report"].date())
-        event |= {"story_articles": key["story_articles"], "main": key["main"], "first_report": key["first_report"]}
-    # Side events of one sentence would repeat its words.
-    told: dict[str | None, dict[str, Any]] = {}
-    for event in sorted(events, key=lambda event: not event["main"]):
-        told.setdefault(event["title"] or str(event["event_id"]), event)
+        event |= {name: key[name] for name in ("story_articles", "main", "first_report")}
     return sorted(
-        told.values(),
-        key=lambda event: (not event["day"], str(event["day"]), str(event["first_report"]), event["event_id"]),
+        events, key=lambda event: (not event["day"], str(event["day"]), str(event["first_report"]), event["event_id"])
     )
 
 
@@ -95,16 +96,9 @@ def _cards(session: Session, story_ids: Ids) -> pa.Table:
         ).fetchall()
     )
     named_by = stories["title_article_id"].to_pylist()
-    texts = session.by_article("articles", f"article_id, left(text, {4 * _SUMMARY_CHARACTERS}) AS text", named_by)
-    openings = {row["article_id"]: _opening(row["text"]) for row in texts.to_pylist()}
+    texts = session.by_article("articles", f"article_id, left(text, {READ_CHARACTERS}) AS text", named_by)
+    openings = {row["article_id"]: summary_of(row["text"]) for row in texts.to_pylist()}
     names = [outlets.get(story_id, []) for story_id in stories["story_id"].to_pylist()]
     return stories.append_column("outlets", pa.array(names, pa.list_(pa.string()))).append_column(
         "summary", pa.array([openings[article_id] for article_id in named_by], pa.string())
     )
-
-
-def _opening(text: str | None) -> str | None:
-    words = " ".join((text or "").split())
-    if len(words) <= _SUMMARY_CHARACTERS:
-        return words or None
-    return words[:_SUMMARY_CHARACTERS].rsplit(" ", 1)[0].rstrip(",;:.") + "…"

@@ -7,11 +7,12 @@ SELECT event_id, role, max(unified) AS name, count(DISTINCT article_id)::INT AS 
        bool_or(leads) AS leads
 FROM (
     SELECT event_id, role, article_id, leads,
-           mode(name) FILTER (surname IS NOT NULL) OVER (
-               PARTITION BY event_id, role, lower(coalesce(surname, name))) AS usual,
-           CASE WHEN ends_with(name, ' ' || usual) OR (surname IS NULL AND usual IS NOT NULL AND role = 'participant')
-                THEN usual ELSE name END AS unified
+           mode(name) FILTER (surname IS NOT NULL) OVER namesakes AS usual,
+           role = 'participant' AND 3 * count(surname) OVER namesakes >= count(*) OVER namesakes AS often_in_full,
+           CASE WHEN ends_with(name, ' ' || usual) OR (surname IS NULL AND often_in_full) THEN usual ELSE name END
+               AS unified
     FROM _store.arguments JOIN query_table(mention_rows) USING (mention_id)
+    WINDOW namesakes AS (PARTITION BY event_id, role, lower(coalesce(surname, name)))
 )
 GROUP BY event_id, role, lower(unified);
 

@@ -46,6 +46,11 @@ def test_a_card_says_who_where_when_and_who_was_first(index):
         ("A man was arrested on Friday after a lorry [hit] the town hall.", "A lorry hit the town hall"),
         ("The minister resigned on Friday after [losing] a vote of confidence.", None),
         ("The minister resigned on Friday after the [vote].", None),
+        ("The minister [resigned] on Friday two days after the party lost the vote.", None),
+        (
+            "The minister [resigned] on Friday morning; the party lost the vote.",
+            "The minister resigned on Friday morning",
+        ),
         ("Valdora (AP) — The mayor of the town [resigned].", "The mayor of the town resigned"),
     ],
 )
@@ -66,6 +71,7 @@ def test_a_title_is_the_clause_about_its_event(sentence, title):
         ),
         ("[Tom Aldous] met [Ann Aldous] near <Aldous>'s home.", ["Tom Aldous", "Ann Aldous", None]),
         ("[Iran] blamed [Bank of Japan] and [Japan] in <Iran>.", ["Iran", "Bank of Japan", "Japan", "Iran"]),
+        ("[Brazil] owes much. Ministers told [Funaro Brazil] must pay.", ["Brazil", "Funaro Brazil"]),
         ("<RICHMOND> — [Burgemeester Van Dam] en de [NATO] in de <VS>", ["Richmond", "Van Dam", "NATO", "VS"]),
     ],
 )

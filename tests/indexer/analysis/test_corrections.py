@@ -1,10 +1,12 @@
 import json
 import random
+import shutil
 from contextlib import suppress
 from datetime import UTC, datetime
 
 import pytest
 
+from indexer import Index
 from indexer.analysis.errors import ConflictError
 from indexer.errors import NotFoundError, UsageError
 from indexer.regroup.recluster import apply_repair, read_region
@@ -13,11 +15,18 @@ from tests.news import event_of, mention_of, report, reports
 from tests.rows import column, contents, events_of_mentions, value
 
 
+@pytest.fixture(scope="module")
+def _news_file(tmp_path_factory):
+    with Index(tmp_path_factory.mktemp("news") / "news.duckdb", workers=0) as index:
+        index.add(reports("quake", 4) + reports("strike", 2) + reports("bank", 2))
+        assert value(index, "SELECT count(*) FROM events") == 3
+    return index.path
+
+
 @pytest.fixture
-def news(index):
-    index.add(reports("quake", 4) + reports("strike", 2) + reports("bank", 2))
-    assert value(index, "SELECT count(*) FROM events") == 3
-    return index
+def news(_news_file, tmp_path):
+    with Index(shutil.copy(_news_file, tmp_path), workers=0) as index:
+        yield index
 
 
 def together(index, *names):
@@ -110,6 +119,13 @@ def test_why_tells_who_made_each_link(news):
     assert max(row["weight"] for row in joined["evidence"]) > 0
     apart = news.why(one, strike)
     assert not apart["joined"] and apart["score"] < 0.5 and "a link needs" in apart["verdict"]
+
+    with news.local() as workspace, workspace.store.write() as transaction:
+        transaction.execute(f"DELETE FROM _store.pairs WHERE mention_a = {one} AND mention_b = {two}")
+        transaction.insert("graph_links", [{"mention_a": one, "mention_b": two, "score": 0.9}])
+    assert "the graph linked them directly" in news.why(one, two)["verdict"]
+    edges = news.link_graph(event_of(news, "quake0"))["edges"]
+    assert [(edge["mention_a"], edge["mention_b"]) for edge in edges if edge["origin"] == "graph"] == [(one, two)]
 
     news.split([two])
     assert "a person split them (correction 1)" in news.why(one, two)["verdict"]

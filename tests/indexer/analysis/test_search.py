@@ -118,6 +118,20 @@ def test_a_search_follows_edits_and_forgetting(index):
     assert index.check() == []
 
 
+def test_a_search_lists_each_event_though_the_same_articles_tell_them(index):
+    side_event = " Engineers later [closed] the coast road near Valdora because of falling rocks."
+    index.add(
+        [
+            marked(
+                report("quake", number)["text"].replace("struck", "[struck]") + side_event, source=f"Outlet {number}"
+            )
+            for number in range(2)
+        ]
+    )
+    titles = index.events("Valdora")["title"].to_pylist()
+    assert [title.split()[0] for title in titles] == ["A", "Engineers"]
+
+
 def test_one_outlet_repeating_itself_is_not_the_biggest_news(index):
     index.add([report("bank", number, source="Repeater") for number in range(4)] + reports("quake", 2))
     assert index.events()["event_id"].to_pylist() == [event_of(index, "quake0"), event_of(index, "bank0")]

@@ -1,6 +1,7 @@
 import pytest
 
 from indexer.errors import NotFoundError, UsageError
+from indexer.stories.summary import summary_of
 from tests.news import event_of, report, reports, story_of
 from tests.rows import column, marked, value
 
@@ -27,6 +28,8 @@ def test_stories_are_streamed_and_keep_their_ids(index):
 
     story = index.story(quake)
     assert event_of(index, "quake0") in [event["event_id"] for event in story["timeline"]]
+    [told_in] = index.event(event_of(index, "quake0"))["story_list"]
+    assert told_in == {"story_id": quake, "articles": 5, "title": story["title"]}
     assert story["events"] == value(index, "SELECT count(*) FROM events WHERE story_id = ?", quake)
     assert [outlet["outlet"] for outlet in story["outlets"]][0] == "Outlet A"
     for missing in (99, 10**30, -1):
@@ -90,3 +93,18 @@ def test_undated_articles_without_mentions_or_titles_have_stories(index):
     assert "Valdora" in story["title"] and story["first_seen"] is None
     assert list(trend(index)) == [story["story_id"]]
     assert value(index, "SELECT count(*) FROM stories") == 2
+
+
+@pytest.mark.parametrize(
+    "above",
+    [
+        "",
+        "Ann Aldous\n\nHARBOUR HERALD\n\n",
+        "Mayor Carrow inspects the damage at the port on Monday. (Photo: Tom Aldous/Herald)\n\n",
+        "Corrections & clarifications: An earlier version misspelled the name of the mayor.\n    ",
+    ],
+)
+def test_a_summary_starts_at_the_prose(above):
+    lead = "A strong earthquake struck the port of\nValdora on Monday, the mayor said."
+    assert summary_of(above + lead) == lead.replace("\n", " ")
+    assert summary_of("No full stop") == "No full stop" and summary_of(None) is None

@@ -1,7 +1,7 @@
 // Stories, events and articles as they appear in lists.
 
 import { h, joined } from "../lib/dom.js";
-import { count, period, time } from "../lib/format.js";
+import { count, number, period, time } from "../lib/format.js";
 import { link } from "../lib/router.js";
 import { badge, meta } from "./controls.js";
 
@@ -25,6 +25,7 @@ export function reach({ sources, articles }) {
 }
 
 export function storyRow(story) {
+  const unnamed = story.sources - story.outlets?.length;
   return h(
     "li.row",
     headline(storyAddress(story.story_id), storyTitle(story)),
@@ -34,6 +35,7 @@ export function storyRow(story) {
       h(
         "p.chips",
         story.outlets.map((outlet) => badge(outlet)),
+        unnamed > 0 && badge(`+${number(unnamed)} more`),
       ),
   );
 }

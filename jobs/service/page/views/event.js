@@ -14,6 +14,7 @@ import { watchButton } from "../parts/watching.js";
 
 const FIRST_MENTIONS = 200;
 const MOST_MENTIONS = 2000;
+const MENTIONS_PER_ARTICLE = 2;
 const SIDE_ITEMS = 10;
 
 export default async function eventView({ id, query, signal }) {
@@ -66,6 +67,7 @@ export default async function eventView({ id, query, signal }) {
       h(
         "aside",
         outlets(coverage),
+        event.story_list.length > 1 && section("In these stories", h("ol", event.story_list.map(storyRow))),
         corrections.length > 0 && section("Corrections", h("ol", corrections.map(correctionRow))),
         changes(history),
       ),
@@ -121,7 +123,16 @@ function mentionList(event, revealed) {
     return h(
       "li.report",
       rows.byline(first, headline, outsideLink(first.url, "Original")),
-      h("ul", own.map(mentionRow)),
+      own.length > MENTIONS_PER_ARTICLE + 1 && !own.some((mention) => mention.mention_id === revealed)
+        ? [
+            h("ul", own.slice(0, MENTIONS_PER_ARTICLE).map(mentionRow)),
+            h(
+              "details.rest",
+              h("summary", `${number(own.length - MENTIONS_PER_ARTICLE)} more in this article`),
+              h("ul", own.slice(MENTIONS_PER_ARTICLE).map(mentionRow)),
+            ),
+          ]
+        : h("ul", own.map(mentionRow)),
     );
   };
   return [
@@ -139,6 +150,11 @@ function selectedMentions(chosen, event) {
       h("a.button", { href: rows.whyAddress(chosen[0].mention_id, chosen[1].mention_id) }, "Why joined?"),
     may("correct") && !whole && h("button.primary", { onclick: () => split(chosen) }, "Split out"),
   ];
+}
+
+function storyRow(story) {
+  const title = rows.headline(rows.storyAddress(story.story_id), rows.storyTitle(story));
+  return h("li.row.compact", title, meta(`mentioned in ${count(story.articles, "article")}`));
 }
 
 function outlets({ reported, silent }) {
