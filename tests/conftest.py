@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 
 from indexer import Index
+from indexer.model import runtime
+from indexer.workers import worker
 
 ROOT = Path(__file__).parents[1]
 SAMPLE = ROOT / "jobs/sample/articles.jsonl"
@@ -18,6 +20,23 @@ def _no_settings_from_outside(monkeypatch):
     for name in list(os.environ):
         if name.startswith("COREFEED_"):
             monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _one_runtime_for_each_network():
+    """Loading and freeing the tokenizer takes over a second, which is more than most tests need for all else."""
+    loaded = {}
+
+    def load_once(shape, weights, device):
+        if device != "cpu":
+            return runtime.load_runtime(shape, weights, device)
+        if (folder := runtime.exported(shape, weights)) not in loaded:
+            loaded[folder] = runtime.load_runtime(shape, weights, device)
+        return loaded[folder]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(worker, "load_runtime", load_once)
+        yield
 
 
 @pytest.fixture(scope="session")

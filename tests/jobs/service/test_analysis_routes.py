@@ -1,5 +1,6 @@
 import json
 
+from jobs.service.tokens import Scope, Tokens
 from tests.live_service import LiveService, eventually
 from tests.news import report, reports
 from tests.webhook_receiver import verified, webhook_receiver
@@ -8,9 +9,10 @@ from tests.webhook_receiver import verified, webhook_receiver
 def test_from_a_search_to_a_correction_and_an_alert(tmp_path):
     with webhook_receiver() as receiver, LiveService(tmp_path) as service:
         http = service.http
+        tokens = Tokens(service.db)
         reader, editor = (
-            service.client(service.run("tokens", "add", scope, "--scope", scope).stdout.split()[-1])
-            for scope in ("read", "correct")
+            service.client(tokens.add("read", Scope.READ)),
+            service.client(tokens.add("correct", Scope.CORRECT)),
         )
 
         def get(path, **params):
@@ -41,6 +43,9 @@ def test_from_a_search_to_a_correction_and_an_alert(tmp_path):
         assert get("articles/1")["mention_list"][0]["event_articles"] == 3 and get("why", a=one, b=two)["joined"]
         assert reader.post("/api/match", json={"text": report("quake", 4)["text"]}).json()["mentions"]
 
+        past = reader.post("/api/sql", json={"query": "FROM events_as_of(now()) JOIN entities USING (event_id)"})
+        assert past.json()["rows"]
+
         assert reader.post("/api/split", json={"mentions": [two]}).status_code == 403
         split = editor.post("/api/split", json={"mentions": [two]}).json()
         assert split["author"] == "correct" and get(f"events/{split['event_id']}/history")[0]["kind"] == "split"
@@ -55,6 +60,7 @@ def test_from_a_search_to_a_correction_and_an_alert(tmp_path):
             "stories/99": 404,
             "why?a=1&b=1": 400,
             "stories?q=a+OR": 400,
+            "events?lang=gibberish": 400,
             "trending?hours=0": 400,
         }.items():
             assert reader.get(f"/api/{path}").status_code == status

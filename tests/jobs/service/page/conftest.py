@@ -1,4 +1,4 @@
-"""One service on the bundled sample, and one browser, serve each file of the page's tests."""
+"""One service on the bundled sample, and one browser, serve all the page's tests."""
 
 import shutil
 
@@ -12,7 +12,7 @@ PATIENCE_MILLISECONDS = 90_000
 
 
 # Playwright keeps an event loop running until it stops, which would break later tests that start their own.
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
     if not EXECUTABLE:
         pytest.skip("there is no chromium on PATH")
@@ -21,7 +21,7 @@ def browser():
         yield browser
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def service(browser, _sample_file, tmp_path_factory):
     folder = tmp_path_factory.mktemp("page")
     shutil.copy(_sample_file, folder / "news.duckdb")
@@ -54,7 +54,7 @@ def visit(browser, service):
     assert not faults
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def add_reports(service):
     """Indexes reports of one happening, in each of which `phrase` is the only mention. Gives the mentions in order."""
 

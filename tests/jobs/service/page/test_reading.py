@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.jobs.service.page.chromium import DESKTOP, PHONE, addresses_of_views, show
+from tests.rows import marked
 
 UNNAMED_CONTROLS = """() => [...document.querySelectorAll("a, button, input, select, textarea")]
     .filter(control => !(control.textContent.trim() || control.ariaLabel || control.labels?.length))
@@ -40,6 +41,32 @@ def test_an_article_links_each_mention_to_its_event(visit, service):
     spans = page.locator("a.span").evaluate_all("spans => spans.map(span => [span.textContent, span.hash])")
     assert spans == [[m["phrase"], f"#/event/{m['event_id']}?mention={m['mention_id']}"] for m in mentions] != []
     assert page.text_content(".prose") == service.value("SELECT text FROM articles WHERE article_id = 1")
+
+
+def test_an_article_with_many_mentions_of_an_event_shows_the_rest_on_request(visit, service):
+    text = "Hail pelted Orsk. It pelted the roofs. It pelted the fields. It pelted the cars."
+    service.index([marked(text.replace("pelted", "[pelted]"), id="hail", published="2026-03-03")])
+    query = "SELECT mention_id, event_id FROM mentions WHERE phrase = 'pelted' ORDER BY 1"
+    first, *others = service.sql(query)
+    for other in others:
+        service.http.post("/api/merge", json={"events": [first["event_id"], other["event_id"]]})
+    page = visit(f"/event/{first['event_id']}")
+    expect(page.locator(".mention:visible")).to_have_count(2)
+    page.get_by_text("2 more in this article").click()
+    expect(page.locator(".mention:visible")).to_have_count(4)
+    show(page, f"/event/{first['event_id']}?mention={others[-1]['mention_id']}")
+    expect(page.locator("[data-reveal]")).to_be_visible()
+
+
+def test_a_link_that_the_graph_filled_in_is_dashed(visit, service):
+    event_id = service.http.get("/api/events").json()[0]["event_id"]
+    graph = service.http.get(f"/api/events/{event_id}/graph").json()
+    graph["edges"] = [edge | {"origin": "pair" if place else "graph"} for place, edge in enumerate(graph["edges"])]
+    page = visit("/corrections")
+    page.route("**/graph*", lambda route: route.fulfill(json=graph))
+    show(page, f"/event/{event_id}")
+    expect(page.locator(".chart path.graph")).not_to_have_css("stroke-dasharray", "none")
+    expect(page.locator(".chart path.pair").first).to_have_css("stroke-dasharray", "none")
 
 
 def test_marks_keep_their_place_after_characters_outside_the_basic_plane(visit, add_reports):
