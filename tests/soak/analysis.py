@@ -1,107 +1,67 @@
-"""Times each analysts' view, and the stories' share of a commit, on a large index.
+"""Times each of the analysts' calls in Python, on an index that is first enlarged if a size is given.
 
-    make soak-analysis ARGS="articles.jsonl --mentions 1000000"
+    make soak-analysis ARGS="news.duckdb --mentions 1000000"
 
-The file's first articles are indexed once and their rows copied, as in scale.py. The copies keep their dates, so
-every period is far busier than it would be in a real index of this size.
+The large index is built as `corefeed bench` builds its own, and is left in build/ for soak-page.
 """
 
 import argparse
-import pickle
 import time
-from itertools import islice
 from pathlib import Path
 
-import numpy as np
-
 from indexer import Index
-from indexer.article import Article
-from indexer.ingest import commit
-from indexer.ingest.admission import chunked
-from indexer.reading import read_sources
+from jobs.benchmark.large_index import build
 from storage.store import remove_database
-from tests.rows import column, value
-from tests.soak import scale
-from tests.soak.scale import timed
+
+ROUNDS = 3
 
 
-def build(index, workspace, options):
-    scale.ID_COLUMNS["story"] = ["story_id", "first_story_id"]
-    scale.ID_COLUMNS["article"] = sorted({*scale.ID_COLUMNS["article"], "title_article_id"})
-    scale.COPIED = " ".join({*scale.COPIED.split(), "story_members"})
-    articles = (found for found in read_sources([options.file]) if isinstance(found, Article))
-    work = scale.record(workspace, chunked(islice(articles, options.articles)))
-    options.db.with_suffix(".pickle").write_bytes(pickle.dumps(work))
-    scale.grow(workspace.store, round(options.mentions / index.status()["mentions"]))
-
-
-def time_views(index, word):
-    story = timed("stories", index.stories)[0]["story_id"][0].as_py()
-    event = timed("events", index.events)[0]["event_id"][0].as_py()
-    first, *_, last = column(index, "SELECT mention_id FROM mentions WHERE event_id = ? ORDER BY 1", event)
-    name = value(index, "SELECT mode(name) FROM entities WHERE role = 'participant'")
-    index.why(first, last)
-    for label, view in {
+def calls(index, word, phrase):
+    [event] = index.events(all_time=True, limit=1).to_pylist()
+    event_id, name = event["event_id"], [*event["participants"], word][0]
+    first, *_, last = index.event(event_id)["mention_list"]
+    return {
+        "top stories": index.stories,
+        "top events": index.events,
+        "top events of all time": lambda: index.events(all_time=True),
         "trending": index.trending,
-        "stories WORD": lambda: index.stories(word),
-        "events WORD": lambda: index.events(word),
-        "events, three words": lambda: index.events(f"{word} (price OR market)"),
-        "events --participant": lambda: index.events(participant=name),
-        "one story": lambda: index.story(story, article_limit=300),
-        "one event": lambda: index.event(event, mention_limit=200),
-        "one article": lambda: index.article(1),
-        "coverage": lambda: index.coverage(event),
-        "link graph": lambda: index.link_graph(event),
-        "history": lambda: index.history(event),
-        "why": lambda: index.why(first, last),
-        "SQL: top events": lambda: index.sql("FROM top_events ORDER BY articles DESC LIMIT 20"),
-        "SQL: top stories": lambda: index.sql("FROM stories ORDER BY articles DESC LIMIT 20"),
-    }.items():
-        timed(label, view)
-    correction = timed("split", lambda: index.split([last]), 1)[0]
-    timed("undo", lambda: index.undo(correction["correction_id"]), 1)
-
-
-def time_commits(index, workspace, work):
-    spent = dict.fromkeys(("place_in_stories", "raise_alerts"), 0.0)
-
-    def metered(name, step):
-        def run(*arguments):
-            started = time.process_time()
-            step(*arguments)
-            spent[name] += time.process_time() - started
-
-        return run
-
-    for name in spent:
-        setattr(commit, name, metered(name, getattr(commit, name)))
-    watches = [index.watch(word)["watch_id"] for word in ["merger", "strike", "drought", "oil", "election"]]
-    count = scale.replay(workspace, work, workspace.engine().assign, np.random.default_rng(0))
-    for watch_id in watches:
-        index.unwatch(watch_id)
-    for name, seconds in spent.items():
-        print(f"{name:<28}{seconds / count * 1000:9.2f} ms CPU an article")
+        "stories by a word": lambda: index.stories(word),
+        "events by a word": lambda: index.events(word),
+        "events by a phrase": lambda: index.events(f'"{phrase}"'),
+        "events by four terms": lambda: index.events(f"{word} (price OR market) -talks"),
+        "events by participant": lambda: index.events(participant=name),
+        "one story": lambda: index.story(event["story_id"], article_limit=300),
+        "one event": lambda: index.event(event_id, mention_limit=200),
+        "one article": lambda: index.article(first["article_id"]),
+        "coverage": lambda: index.coverage(event_id),
+        "link graph": lambda: index.link_graph(event_id),
+        "history": lambda: index.history(event_id),
+        "why": lambda: index.why(first["mention_id"], last["mention_id"]),
+    }
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("file")
-    parser.add_argument("--articles", type=int, default=1000)
-    parser.add_argument("--mentions", type=int, default=1_000_000)
+    parser.add_argument("db", type=Path)
+    parser.add_argument("--mentions", type=int)
     parser.add_argument("--word", default="oil")
-    parser.add_argument("--db", type=Path, default=Path("build/analysis.duckdb"))
-    parser.add_argument("--again", action="store_true", help="only time the index that the last run left")
+    parser.add_argument("--phrase", default="interest rates")
     options = parser.parse_args()
-    options.db.parent.mkdir(exist_ok=True)
-    if not options.again:
-        remove_database(options.db)
-    with Index(options.db, workers=0) as index, index.local() as workspace:
-        if not options.again:
-            build(index, workspace, options)
-        status = index.status()
-        print(f"{status['articles']:,} articles, {status['mentions']:,} mentions")
-        time_views(index, options.word)
-        time_commits(index, workspace, pickle.loads(options.db.with_suffix(".pickle").read_bytes()))
+    db = options.db.resolve(strict=True)
+    if options.mentions:
+        large = Path(f"build/{db.stem}-{options.mentions}.duckdb")
+        large.parent.mkdir(exist_ok=True)
+        remove_database(large)
+        db = build(db, large, options.mentions).path
+    with Index(db, workers=0) as index:
+        print("{db}: {articles:,} articles, {mentions:,} mentions".format_map(index.status() | {"db": db}))
+        for name, call in calls(index, options.word, options.phrase).items():
+            call()
+            wall, cpu = time.perf_counter(), time.process_time()
+            for _ in range(ROUNDS):
+                call()
+            wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+            print(f"{name:<24}{1000 * cpu / ROUNDS:7.0f} ms CPU{1000 * wall / ROUNDS:7.0f} ms wall", flush=True)
 
 
 if __name__ == "__main__":

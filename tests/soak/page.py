@@ -2,7 +2,7 @@
 
     make soak-page ARGS=big.duckdb
 
-soak-analysis builds an index of a million mentions.
+soak-analysis builds a large index.
 """
 
 import argparse
