@@ -42,4 +42,6 @@ class Schedule:
             except BusyError as error:
                 log.info("%s skipped: %s", self.job, error)
             except Exception as error:
+                if stopping.is_set():  # the stop has taken its workers away
+                    return
                 log.error("%s failed: %s", self.job, error, exc_info=not isinstance(error, CorefeedError))

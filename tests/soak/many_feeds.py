@@ -161,7 +161,9 @@ def main():
         "every article once": not missing and not doubled and figures["indexed"] == len(published),
         "memory in the last third is within 15% of the middle one": last <= 1.15 * middle,
         "an event lookup takes under 100 ms at p95": figures["lookup_ms"]["p95"] < 100,
-        "check passes, nothing failed and SIGTERM is clean": sound and stopped and not figures["errors_logged"],
+        "check passes": sound,
+        "SIGTERM is clean": stopped,
+        "no error is logged": not figures["errors_logged"],
     }
     conclude(figures, checks)
 

@@ -76,6 +76,17 @@ def test_a_schedule_goes_on_after_a_run_that_fails_or_is_skipped():
     assert Schedule("test", "30 2 * * 0").next_run().strftime("%a %H:%M") == "Sun 02:30"
 
 
+def test_a_run_that_a_stop_cuts_short_is_no_error(caplog):
+    stopping = threading.Event()
+
+    def job():
+        stopping.set()
+        raise CorefeedError("the index was closed")
+
+    Schedule("test", "* * * * * *").follow(job, stopping)
+    assert caplog.records == []
+
+
 def test_an_article_that_is_forgotten_on_its_way_in_stays_forgotten(running, monkeypatch):
     index, inbox, _ = running
     head, read = inbox.head, threading.Event()
