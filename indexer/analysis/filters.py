@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Self, TypedDict, Unpack
+from typing import Any, Self, TypedDict, Unpack
 
 from indexer.analysis.names import bare_name
 from indexer.analysis.words import literal, term_of
@@ -41,8 +41,10 @@ class Search:
     def of(cls, words: str | None, **filters: Unpack[Filters]) -> Self:
         if unknown := filters.keys() - Filters.__optional_keys__:
             raise TypeError(f"there is no filter {min(unknown)!r}; there are {', '.join(Filters.__annotations__)}")
-        period = to_moment(filters.pop("since", None)), to_moment(filters.pop("until", None), end_of_day=True)
-        return cls((words or "").strip(), *period, checked_language(filters.pop("lang", None)), **filters)  # type: ignore[misc]
+        given: dict[str, Any] = {**filters, "lang": checked_language(filters.get("lang"))}
+        given["since"] = to_moment(filters.get("since"))
+        given["until"] = to_moment(filters.get("until"), end_of_day=True)
+        return cls((words or "").strip(), **given)
 
     @property
     def is_news(self) -> bool:

@@ -22,7 +22,7 @@ _OPENERS = r"(?:The|An?|If|In|On|At|As|But|And|When|That|This|De|Het|Een|Als) "
 _PREFIXES = "New |North |South |San |Los |Den |O['’]"
 # The word before a name belongs to it only if it does not owe its capital to opening a sentence.
 _BEFORE = re.compile(rf"(?<=[\w,] )(?:(?!{_CALENDAR}|{_OPENERS}){_CAPITALISED}[ -])+$|\b(?:{_PREFIXES})$")
-_AFTER = re.compile(rf"(?:[ -](?!{_CALENDAR}){_CAPITALISED})*")
+_AFTER = re.compile(rf"(?:[ -](?=[A-ZÀ-Þ])(?!{_CALENDAR}){_CAPITALISED})+")
 _OFFICE = re.compile(
     r".*(?<!\w)(?:mrs?|ms|dr|prof|sir|sen|rep|gov|lt|gen|sgt|rev|president|premier|minister|chancellor|secretary"
     r"|senator|governor|mayor|judge|justice(?! department)|speaker|leader|chair(?:man|woman)?|director|chief|ceo"
@@ -82,11 +82,11 @@ def _read(field: str, span: Span) -> tuple[str | None, bool]:
     """The whole name around a span, and whether the words before it say that it is a place."""
     role, in_title, start, end = span
     if not in_title:  # where any word may have a capital
-        if field[end - 1 : end].isalpha() and field[end + 1 : end + 2].isupper() and (more := _AFTER.match(field, end)):
-            end = min(more.end(), end + _REACH)
-        previous = field[field.rfind(" ", 0, max(start - 1, 0)) + 1 : start]
-        is_one_word = " " not in field[span[2] : span[3]]
-        if is_one_word and not previous.islower() and (more := _BEFORE.search(field, max(start - _REACH, 0), start)):
+        is_one_word, reach = " " not in field[start:end], max(start - _REACH, 0)
+        if field[end - 1 : end].isalpha() and (more := _AFTER.match(field, end, end + _REACH)):
+            end = more.end()
+        previous = field[reach : max(start - 1, 0)].rpartition(" ")[2]
+        if is_one_word and not previous.islower() and (more := _BEFORE.search(field, reach, start)):
             start = more.start()
     name = bare_name(field[start:end])
     if role == "participant" or not name:

@@ -11,6 +11,7 @@ from storage.words import FIRST_GLUED, SPACED_LETTERS, column_of, words_in
 
 MAX_CHARACTERS = 500
 MAX_TERMS = 24
+MAX_WORDS = 48
 MAX_DEPTH = 12
 
 _TOKEN = re.compile(r'"[^"]*"|[()]|(?<![^\s(])-(?=["(\w])|[^\s()"]+')
@@ -120,8 +121,8 @@ def parse_words(text: str) -> Words:
         return f"{{{len(terms) - 1}}}"
 
     logic = either(0)
-    if len(terms) > MAX_TERMS:
-        raise UsageError(f"a search may have {MAX_TERMS} words or phrases at most")
+    if len(terms) > MAX_TERMS or sum(len(term.words) for term in terms) > MAX_WORDS:
+        raise UsageError(f"a search may have {MAX_TERMS} words or phrases at most, with {MAX_WORDS} words in all")
     return Words(terms, logic if terms else "false", frozenset(negated))
 
 

@@ -12,7 +12,8 @@ FROM (
            CASE WHEN ends_with(name, ' ' || usual) OR (surname IS NULL AND often_in_full) THEN usual ELSE name END
                AS unified
     FROM _store.arguments JOIN query_table(mention_rows) USING (mention_id)
-    WINDOW namesakes AS (PARTITION BY event_id, role, lower(coalesce(surname, name)))
+    WINDOW namesakes AS (PARTITION BY event_id, role, lower(coalesce(surname, name))
+                         ORDER BY name ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)
 )
 GROUP BY event_id, role, lower(unified);
 

@@ -49,6 +49,7 @@ def finds(search, text):
         ("Αθηνα", "στην Αθήνα", True),
         ("nguyen", "Nguyễn", True),
         ('"the cat the"', "the cat sat on the cat mat", False),
+        ("a-" * 48, "a " * 48, True),
         ('"swing brid*"', "a swing bridge", True),
         ("Москв", "в Москве", True),
         ("'); DROP TABLE x; -- {0} \\", "harmless", False),
@@ -66,7 +67,7 @@ def test_any_search_runs_or_is_refused_clearly():
             assert finds("".join(draw.choices(pieces, k=draw.randint(1, 9))), "a é") in (True, False)
         except UsageError as error:
             assert "search" in str(error)
-    for search in ("a OR", "(" * 100 + "a", "a " * 30, "a" * 501):
+    for search in ("a OR", "(" * 100 + "a", "a " * 30, "a-" * 49, "a" * 501):
         with pytest.raises(UsageError):
             parse_words(search)
 

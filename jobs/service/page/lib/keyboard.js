@@ -32,7 +32,7 @@ export function showShortcuts() {
 }
 
 function step(direction) {
-  const items = [...document.querySelectorAll("main [data-item]")].filter((item) => item.offsetParent);
+  const items = [...document.querySelectorAll("main [data-item]")].filter((item) => item.checkVisibility());
   const next = items[items.indexOf(document.activeElement) + direction] ?? (direction > 0 ? items[0] : items.at(-1));
   next?.focus({ preventScroll: true });
   next?.scrollIntoView({ block: "center" });
