@@ -5,6 +5,7 @@ it. A name stands for the module's function of that name or, if there is none, f
 """
 
 import ast
+import gc
 import importlib
 import os
 import re
@@ -20,6 +21,8 @@ _DECLARATION = re.compile(r"^COMMANDS = (\{.*?\})$", re.MULTILINE | re.DOTALL)
 _FIRST = ["ingest", "recluster", "events", "stories", "show", "sql", "serve", "feeds"]
 # Arrow loads pandas wherever it finds it, which would double the time that these commands take to start.
 _WITHOUT_PANDAS = {"corrections", "outlets", "reading", "stories", "upkeep", "watch"}
+# These are over before there is garbage to collect or work for BLAS's threads, which cost a tenth of their time.
+_BRIEF = {"reading", "stories"}
 _GLOBAL_OPTIONS = {"--db": "COREFEED_DB", "--config": "COREFEED_CONFIG"}
 _HELP = """\
 Usage: corefeed COMMAND [OPTIONS]
@@ -126,6 +129,9 @@ def _run(name: str, module_name: str, summary: str, arguments: list[str]) -> int
 
     if module_name in _WITHOUT_PANDAS and "pyarrow" not in sys.modules:
         sys.meta_path.insert(0, _NoPandas())
+        if module_name in _BRIEF:
+            gc.disable()
+            os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     module = importlib.import_module(f"jobs.cli.{module_name}")
     root = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
     root.callback()(lambda: None)
