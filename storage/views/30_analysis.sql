@@ -16,8 +16,10 @@ CREATE OR REPLACE VIEW timelines AS
 SELECT story_id, event_id, count(DISTINCT article_id)::INT AS story_articles, min(dated) AS first_report,
        bool_or(event_id = main_event_id) AS main
 FROM _store.story_members JOIN _store.articles USING (article_id) JOIN _store.mentions USING (article_id)
-GROUP BY ALL
-HAVING main OR (bool_or(leads) AND count(DISTINCT coalesce(duplicate_of, article_id)) >= 2);
+GROUP BY story_id, event_id
+HAVING main OR (bool_or(leads) AND count(DISTINCT coalesce(duplicate_of, article_id)) >= 2)
+-- Where outlets do confirm each other, what one of them merely repeats is most likely its own teaser.
+QUALIFY main OR count(DISTINCT outlet_id) != 1 OR max(count(DISTINCT outlet_id)) OVER (PARTITION BY story_id) = 1;
 
 CREATE OR REPLACE VIEW _store.story_counts AS
 SELECT story_id, min(dated) AS first_seen, max(dated) AS last_seen, max(ingested) AS last_ingested,

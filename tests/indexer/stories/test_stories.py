@@ -108,3 +108,15 @@ def test_a_summary_starts_at_the_prose(above):
     lead = "A strong earthquake struck the port of\nValdora on Monday, the mayor said."
     assert summary_of(above + lead) == lead.replace("\n", " ")
     assert summary_of("No full stop") == "No full stop" and summary_of(None) is None
+
+
+def test_a_teaser_that_one_outlet_repeats_stays_off_the_timeline(index):
+    index.add(reports("quake", 2, source="Repeater") + [report("quake", 2)])
+    with index.local() as workspace, workspace.store.write() as transaction:
+        transaction.execute(
+            "INSERT INTO _store.mentions SELECT * REPLACE (mention_id + 90 AS mention_id, 99 AS event_id)"
+            " FROM _store.mentions WHERE article_id <= 2"
+        )
+    assert column(index, "SELECT event_id FROM timelines") == [event_of(index, "quake0")]
+    index.forget("quake2")
+    assert 99 in column(index, "SELECT event_id FROM timelines")
