@@ -1,10 +1,12 @@
 """The torch encoder: the one module that trains, runs on a GPU and is exported for the CPU."""
 
+from pathlib import Path
 from typing import Any
 
 import safetensors.torch
 import torch
 import transformers
+from huggingface_hub import get_hf_file_metadata, hf_hub_url
 from torch import nn
 
 from indexer.errors import CorefeedError
@@ -12,14 +14,29 @@ from indexer.model import heads
 
 
 def load_pretrained(name: str, revision: str | None, **overrides: Any) -> tuple[Any, Any]:
-    """A hub encoder and its tokenizer."""
+    """A hub encoder and its tokenizer. The hub is asked only for what this machine lacks."""
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
+
+    def load(**source: Any) -> tuple[Any, Any]:
+        body = transformers.AutoModel.from_pretrained(name, dtype=torch.float32, **source, **overrides)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name, **source).backend_tokenizer
+        # After a download that was cut short, transformers makes up a tokenizer that knows no word.
+        if tokenizer.get_vocab_size() < body.config.vocab_size / 2:
+            raise OSError("the files of its tokenizer are missing")
+        return body, tokenizer
+
     try:
-        body = transformers.AutoModel.from_pretrained(name, revision=revision, dtype=torch.float32, **overrides)
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name, revision=revision).backend_tokenizer
-    except (OSError, ValueError) as error:
-        cause = str(error).splitlines()[0]
+        try:
+            body, tokenizer = load(revision=revision, local_files_only=True)
+        except (OSError, ValueError):
+            if Path(name).is_dir():
+                raise
+            # One attempt: the download itself would retry for half a minute where there is no network.
+            get_hf_file_metadata(hf_hub_url(name, "config.json", revision=revision), timeout=10)
+            body, tokenizer = load(revision=revision)
+    except Exception as error:  # the hub's HTTP client raises classes of its own
+        cause = (str(error) or type(error).__name__).splitlines()[0]
         raise CorefeedError(
             f"Could not get the encoder {name}; its first use needs a connection to huggingface.co. ({cause})"
         ) from error
