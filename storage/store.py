@@ -11,7 +11,7 @@ import duckdb
 
 from storage.errors import CorefeedError, FormatError, LockedError, first_line
 from storage.gate import Gate
-from storage.schema import is_current, readable_version, upgrade
+from storage.schema import is_current, needs_migration, readable_version, upgrade
 from storage.session import Session, Transaction
 
 DEFAULT_MEMORY_LIMIT = "1500MB"
@@ -47,8 +47,9 @@ class Store:
                 self._database.close()
                 self._database = _connect(path, "READ_WRITE", memory_limit)
                 if not current:
-                    with self.write() as transaction:
-                        upgrade(transaction, version)
+                    self._upgrade(version)
+            elif needs_migration(version):
+                raise FormatError(f"{path} has the older format {version} and cannot be written: open a copy of it")
         except BaseException:
             self.close()
             raise
@@ -100,6 +101,12 @@ class Store:
             finally:
                 remove_database(successor)
 
+    def keep_private(self) -> None:
+        """For a file that now holds a secret: only its owner may read it. Its copies take the same mode."""
+        for file in (self.path, Path(f"{self.path}.wal")):
+            with suppress(FileNotFoundError, PermissionError):  # only the owner can change the mode
+                file.chmod(file.stat().st_mode & 0o700)
+
     def interrupt_user_queries(self, thread_id: int | None = None) -> None:
         for owner, cursor in self.user_queries.copy().items():
             if thread_id in (None, owner):
@@ -115,6 +122,15 @@ class Store:
     def close(self) -> None:
         with self._writing:
             self._database.close()
+
+    def _upgrade(self, version: int) -> None:
+        try:
+            with self.write() as transaction:
+                upgrade(transaction, version)
+        except duckdb.Error as error:
+            raise FormatError(
+                f"{self.path} could not be upgraded from format {version}, and is as it was: {first_line(error)}"
+            ) from error
 
     def _checkpoint(self) -> None:
         with self._cursor() as cursor, suppress(duckdb.TransactionException):

@@ -62,7 +62,10 @@ def add_watch(workspace: Workspace, watch: Watch, webhook: str | None) -> dict[s
         transaction.insert("watches", [row])
         if host:
             transaction.insert("webhooks", [{"watch_id": watch_id, "url": webhook, "secret": secret}])
-        return existing_watch(transaction, watch_id) | {"secret": secret}
+        row = existing_watch(transaction, watch_id)
+    if secret:
+        workspace.store.keep_private()
+    return row | {"secret": secret}
 
 
 def remove_watch(workspace: Workspace, watch_id: int) -> None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
+from urllib.parse import urlsplit
 
 import pyarrow as pa
 
@@ -30,6 +31,8 @@ def add_feeds(workspace: Workspace, feeds: Sequence[Mapping[str, Any]]) -> list[
         for url in wanted.keys() & before.keys():
             update_feed(transaction, before[url], wanted[url] | {"next_poll": datetime.now(UTC)})
         ids = feed_ids_by_url(transaction)
+    if any("@" in urlsplit(url).netloc for url in wanted):
+        workspace.store.keep_private()
     return [{"feed_id": ids[url], "new": url not in before} for url in wanted]
 
 

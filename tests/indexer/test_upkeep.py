@@ -4,6 +4,7 @@ import pytest
 
 from indexer import Index
 from indexer.errors import BusyError, CorefeedError, UsageError
+from indexer.feeds.subscriptions import add_feeds
 from tests.rows import VIEWS, column, contents, value
 
 
@@ -53,3 +54,21 @@ def test_check_names_the_damage(sample_index, damage, named):
     with sample_index.local() as workspace, workspace.store.write() as transaction:
         transaction.execute(damage)
     assert any(named in line for line in sample_index.check())
+
+
+@pytest.mark.parametrize(
+    "store_secret",
+    [
+        lambda index: index.watch("bridge", webhook="https://example.org/hook"),
+        lambda index: index.call(add_feeds, [{"url": "https://desk:password@example.org/rss"}]),
+    ],
+    ids=["webhook", "password"],
+)
+def test_a_file_that_holds_a_secret_is_for_its_owner_alone(index, tmp_path, store_secret):
+    index.path.chmod(0o644)
+    index.watch("ferry")
+    index.call(add_feeds, [{"url": "https://example.org/@desk/rss"}])
+    assert index.path.stat().st_mode & 0o777 == 0o644
+    store_secret(index)
+    files = [index.path, index.path.with_suffix(".duckdb.wal"), index.backup(tmp_path / "copy.duckdb")]
+    assert [file.stat().st_mode & 0o777 for file in files] == [0o600] * 3
