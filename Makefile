@@ -3,7 +3,7 @@ BIN := .venv/bin
 READY := .venv/.ready
 DEMO := --db build/demo.duckdb
 
-.PHONY: setup demo test lint format constraints
+.PHONY: setup demo test lint format freeze constraints
 
 setup: $(READY)
 
@@ -20,7 +20,7 @@ demo: setup
 	@echo "These articles are fiction. Next, try: $(BIN)/corefeed show EVENT $(DEMO)"
 
 test: setup
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: setup
 	$(BIN)/ruff check .
@@ -35,6 +35,10 @@ format: setup
 # `make soak-kills` runs tests/soak/kills.py, and so on. ARGS are passed along.
 soak-%: setup
 	$(BIN)/python -m tests.soak.$* $(ARGS)
+
+# Keeps an index of the present format for the tests of later releases. Run it once, when a release has a new format.
+freeze: setup
+	$(BIN)/python -m tests.storage.released.write
 
 # Pins what is installed now. The local label of a torch build is dropped, so that the pin fits every build.
 constraints:
