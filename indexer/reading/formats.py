@@ -23,8 +23,9 @@ _PAGES = (".html", ".htm", ".xhtml", ".shtml")
 _TEXTS = (".txt", ".text")
 _OTHERS = ".json .xlsx .xlsm .xlsb .xls .ods .parquet .pq .warc .xml .rss .atom .rdf .docx .rtf .zip .tar .tgz"
 _SUFFIXES = frozenset([*_TABLES, *_PAGES, *_TEXTS, *LINE_SUFFIXES, *_OTHERS.split()])
+# Whole names only: an article's file is often named for its headline, as in robots-take-over.txt.
 _HOUSEKEEPING = re.compile(
-    r"(readme|leesmij|licen[cs]e|copying|notice|changelog|requirements|constraints|robots)([-_.].*)?\.txt",
+    r"((readme|leesmij)([-_.].*)?|licen[cs]e|copying|notice|changelog|requirements|constraints|robots)\.txt",
     re.IGNORECASE,
 )
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*([\[{]|\]\s*$))')

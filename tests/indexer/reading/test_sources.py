@@ -150,3 +150,10 @@ def test_column_maps():
     assert parse_column_map(["Text = Full story", "id="]) == {"text": "Full story", "id": ""}
     with pytest.raises(UsageError, match="FIELD=COLUMN"):
         parse_column_map(["text"])
+
+
+def test_an_article_named_for_its_headline_is_not_taken_for_housekeeping(tmp_path):
+    articles = ["license-revoked.txt", "notice_to_quit.txt", "robots-take-over.txt"]
+    for name in [*articles, "LICENSE.txt", "README-first.txt", "robots.txt"]:
+        (tmp_path / name).write_text("The council closed the bridge on Monday.")
+    assert [Path(found.origin).name for found in read_sources([tmp_path])] == articles
