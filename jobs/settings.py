@@ -12,6 +12,7 @@ from indexer.errors import UsageError
 Section = TypeVar("Section")
 
 DEFAULT_FILE = "corefeed.toml"
+_HEADINGS = ("index", "service")
 _TRUTH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 _KIND_NAMES = {int: "a whole number", float: "a number", bool: "true or false", list: "a list"}
 
@@ -29,6 +30,8 @@ class IndexSettings:
 def load_section(name: str, section: type[Section], **flags: Any) -> Section:
     """Fill a dataclass from the flags that are not None, `COREFEED_<NAME>_<KEY>` or `COREFEED_<KEY>`, and `[name]`."""
     path, document = _read_file()
+    if strange := sorted(set(document) - {name, *_HEADINGS}):
+        raise UsageError(f"{path}: there is no heading [{strange[0]}]; there are [index] and [service]")
     written = document.get(name, {})
     keys = [column.name for column in fields(section)]  # type: ignore[arg-type]
     if unknown := sorted(set(written) - set(keys)):

@@ -37,6 +37,7 @@ def test_flags_beat_the_environment_which_beats_the_file(file, monkeypatch):
         ("[shop]\nprot = 1", "prot"),
         ("[shop]\nport = 1.5", "whole number"),
         ("port = 1", "heading"),
+        ("[shpo]\nport = 1", "shpo"),
         ("[shop", "cannot read"),
     ],
 )
