@@ -1,10 +1,15 @@
 import re
+import shlex
+import tomllib
 from dataclasses import fields
+from itertools import takewhile
 
 import pytest
 
+from jobs.cli import main
 from jobs.cli.app import commands
-from jobs.settings import IndexSettings
+from jobs.service.settings import ServiceSettings
+from jobs.settings import IndexSettings, load_section
 from tests.conftest import ROOT
 from tests.rows import column
 
@@ -40,3 +45,34 @@ def test_the_python_examples_run(page, tmp_path, monkeypatch, capsys):
     for example in examples(page, "python"):
         exec(example, {})
     assert capsys.readouterr().out.strip() not in ("", "[]")
+
+
+def test_every_command_line_in_the_manual_parses(monkeypatch, capsys):
+    """Up to the point at which the command would run."""
+    lines = re.findall(r"^(?: {4}|\$ )?corefeed ([a-z]+(?: .*)?)$", "\n".join(shell_blocks()), re.MULTILINE)
+    assert len(lines) > 40
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+    monkeypatch.setattr("typer.core.TyperCommand.invoke", lambda *_: None)
+    for line in lines:
+        with pytest.raises(SystemExit) as stop:
+            main(list(takewhile(lambda word: word not in (">", "&&", "|"), shlex.split(line, comments=True))))
+        assert stop.value.code == 0, (line, capsys.readouterr().err)
+
+
+def shell_blocks():
+    return re.findall(r"```(?:sh|console)\n(.*?)```", MANUAL, re.DOTALL) + re.findall(r"^ {4}corefeed .*", MANUAL, re.M)
+
+
+def test_the_settings_examples_load(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for page, name, section in [("usage", "index", IndexSettings), ("service", "service", ServiceSettings)]:
+        [example] = examples(f"docs/{page}.md", "toml")
+        (tmp_path / "corefeed.toml").write_text(example)
+        assert load_section(name, section) != section()
+
+
+def test_the_release_has_one_version():
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]["version"]
+    deployed = "".join(path.read_text(encoding="utf-8") for path in ROOT.glob("deploy/**/*") if path.is_file())
+    assert set(re.findall(r"corefeed:(\S*?)-?(?:cpu|cuda)\b", deployed)) == {version}
+    assert re.findall(r"^## (\d\S+)", (ROOT / "CHANGELOG.md").read_text(encoding="utf-8"), re.MULTILINE)[0] == version
