@@ -23,13 +23,18 @@ _SHARPNESS, _MARGIN = 8.0, 0.5
 _seeding = threading.Lock()
 
 
+class Convolution(GCNConv):
+    def _set_jittable_templates(self, raise_on_error: bool = False) -> None:
+        """PyG would write code for TorchScript to the temporary folder, and leave it there, in every process."""
+
+
 class Encoder(nn.Module):
     """Two graph convolutions, beside a path that keeps a mention's own features from being averaged away."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.first = GCNConv(width, HIDDEN, cached=True)
-        self.second = GCNConv(HIDDEN, LATENT, cached=True)
+        self.first = Convolution(width, HIDDEN, cached=True)
+        self.second = Convolution(HIDDEN, LATENT, cached=True)
         self.own = nn.Linear(width, LATENT, bias=False)
 
     def forward(self, nodes: torch.Tensor, adjacency: torch.Tensor) -> torch.Tensor:

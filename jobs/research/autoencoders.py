@@ -10,12 +10,12 @@ from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 from torch import nn
 
-from indexer.graph.autoencoder import HIDDEN, LATENT
+from indexer.graph.autoencoder import HIDDEN, LATENT, Convolution
 from jobs.research.clustering import Dendrogram, Links, refuse_above_limit
 
 with warnings.catch_warnings():
     warnings.simplefilter("ignore")
-    from torch_geometric.nn import GAE, VGAE, GCNConv
+    from torch_geometric.nn import GAE, VGAE
     from torch_geometric.utils import to_torch_csr_tensor
 
 EPOCHS = 300
@@ -28,8 +28,8 @@ class _Encoder(nn.Module):
 
     def __init__(self, width: int, outputs: int) -> None:
         super().__init__()
-        self.first = GCNConv(width, HIDDEN, bias=False, cached=True)
-        self.second = GCNConv(HIDDEN, outputs * LATENT, bias=False, cached=True)
+        self.first = Convolution(width, HIDDEN, bias=False, cached=True)
+        self.second = Convolution(HIDDEN, outputs * LATENT, bias=False, cached=True)
 
     def forward(self, nodes: torch.Tensor, adjacency: torch.Tensor) -> torch.Tensor | tuple[torch.Tensor, ...]:
         parts = self.second(self.first(nodes, adjacency).relu(), adjacency).split(LATENT, dim=1)
