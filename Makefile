@@ -19,8 +19,9 @@ demo: setup
 	$(BIN)/corefeed events --all $(DEMO)
 	@echo "These articles are fiction. Next, try: $(BIN)/corefeed show EVENT $(DEMO)"
 
+# A file's tests stay together and in order, since some share a service. Torch's threads would fight over the cores.
 test: setup
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 lint: setup
 	$(BIN)/ruff check .
