@@ -15,8 +15,6 @@ from jobs.settings import IndexSettings, load_section
 if TYPE_CHECKING:
     from indexer.index import Index
 
-__all__ = ["Db", "Device", "Format", "Model", "Ray", "Workers", "open_index", "progress_bar", "say"]
-
 Db = Annotated[Path | None, typer.Option(metavar="PATH", help="The index [default: $COREFEED_DB, or corefeed.duckdb]")]
 Format = Annotated[Literal["table", "csv", "json", "jsonl"], typer.Option("--format", "-f", help="How to print rows.")]
 Workers = Annotated[

@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 from indexer.errors import CorefeedError, UsageError
-from jobs.cli.common import Db, Format, open_index, say
+from jobs.cli.common import Db, Format, open_index
 from jobs.cli.output import print_rows
+from jobs.cli.terminal import counted, say
 from jobs.settings import load_section
 
 COMMANDS = {"feeds": "Add, test, list, remove and import the feeds that `serve` follows."}
@@ -55,7 +56,7 @@ def test(
         if format == "table" and len(row["text"] or "") > _SHOWN_CHARACTERS:
             row["text"] = row["text"][:_SHOWN_CHARACTERS] + "…"
     print_rows(rows, format)
-    say(f"{found.feed.title or 'Untitled'} ({found.feed.format}): {len(rows)} articles.")
+    say(f"{found.feed.title or 'Untitled'} ({found.feed.format}): {counted(len(rows), 'article')}.")
     for problem in found.page_problems:
         say(f"A page could not be used: {problem}")
 
@@ -114,4 +115,4 @@ def _subscribe(db: Path | None, feeds: list[dict]) -> None:
         results = index.call(add_feeds, feeds)
     new = sum(result["new"] for result in results)
     known = f", {len(results) - new} followed already" if new < len(results) else ""
-    say(f"Added {new} feed{'s' * (new != 1)}{known}. `corefeed serve` polls them; `corefeed feeds list` shows how.")
+    say(f"Added {counted(new, 'feed')}{known}. `corefeed serve` polls them; `corefeed feeds list` shows how.")

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from indexer.errors import CorefeedError
-from jobs.cli.common import Db, Format, say
+from jobs.cli.common import Db, Format
 from jobs.cli.output import print_rows
+from jobs.cli.terminal import say
 from jobs.settings import IndexSettings, load_section
 
 if TYPE_CHECKING:

@@ -1,16 +1,11 @@
-from pathlib import Path
-
 import pytest
 
 from indexer.reading import ReadOptions, ReadTally, read_sources
 
 
 @pytest.fixture
-def shared_data():
-    folder = Path(__file__).parents[4] / "shared/data"
-    if not folder.exists():
-        pytest.skip("../shared is absent")
-    return folder
+def shared_data(shared):
+    return shared / "data"
 
 
 @pytest.fixture
