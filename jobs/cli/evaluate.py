@@ -224,7 +224,10 @@ def _other_figures(stages: list[dict[str, Any]]) -> list[str]:
         )
     for row in stages:
         if "cross_language" in row:
-            lines.append(f"Links across languages, {row['stage']}: {parts(row, 'cross_language')}")
+            lines.append(
+                f"Links across languages, {row['stage']}: {parts(row, 'cross_language')};"
+                f" precision among bridged chains {row['cross_language_bridged_precision']:.1f}"
+            )
     # Large topics are never wholly right, which says nothing.
     for row in stages if any(row.get("cases_right") for row in stages) else []:
         wrong = f" (not {', '.join(row['cases_wrong'])})" if 0 < len(row["cases_wrong"]) <= _MOST_CASES_NAMED else ""

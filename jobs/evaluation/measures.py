@@ -45,9 +45,15 @@ def attribute_scores(alignment: Alignment) -> dict[str, dict[str, float]]:
     return scores
 
 
-def cross_language_links(alignment: Alignment) -> Score | None:
-    """Over pairs of mentions in two languages that share an event. None when the corpus has no such pair."""
+def cross_language_links(alignment: Alignment, *, bridged: bool = False) -> Score | None:
+    """Over pairs of mentions in two languages that share an event. None when the corpus has no such pair.
+
+    `bridged` counts only the mentions of chains that the corpus itself follows into a second language.
+    """
     pairings = [(pair.gold, pair.found, pair.document.lang) for pair in alignment.pairings if pair.document.lang]
+    if bridged:
+        languages = Counter(event for event, _ in {(gold.event, lang) for gold, _, lang in pairings if gold})
+        pairings = [(gold, found, lang) for gold, found, lang in pairings if gold and languages[gold.event] > 1]
     expected = _pairs_across((gold.event, lang) for gold, _, lang in pairings if gold)
     predicted = _pairs_across((found.event_id, lang) for _, found, lang in pairings if found)
     correct = _pairs_across(((gold.event, found.event_id), lang) for gold, found, lang in pairings if gold and found)

@@ -95,6 +95,7 @@ def test_cases_languages_and_mistakes():
     _, alignment = one_word_each(rows)
     assert case_results(alignment) == {"right": True, "split": False, "merged": False, "other": False, "missed": False}
     assert cross_language_links(alignment)[:2] == pytest.approx((1 / 2, 1 / 3))
+    assert cross_language_links(alignment, bridged=True)[:2] == pytest.approx((1 / 2, 1))
     merge, split = worst_mistakes(alignment, 5)
     assert (merge.kind, merge.pairs, split.kind, split.pairs) == ("wrong merge", 2, "missed link", 1)
     assert [(e.mentions, e.document, e.sentence) for e in merge.examples] == [
