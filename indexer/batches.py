@@ -99,6 +99,7 @@ class Region:
     scores: sparse.csr_array  # upper triangle: the pair model's links and near misses, no graph links
     must_link: np.ndarray  # (n, 2)
     cannot_link: np.ndarray  # (n, 2)
+    rereadings: sparse.csr_array | None = None  # the scores that the cross-encoder has corrected
 
 
 @dataclass(slots=True)
@@ -108,6 +109,7 @@ class Repair:
     clusters: np.ndarray  # a label for each row; labels are not event ids
     graph_links: sparse.csr_array  # upper triangle: replaces the region's graph links
     counts: dict[str, int]
+    rereadings: sparse.csr_array | None = None  # the scores that it corrected in this run
 
 
 @dataclass(slots=True, frozen=True)

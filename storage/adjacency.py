@@ -10,7 +10,7 @@ _WITHIN = "mention_a IN (FROM nodes) AND mention_b IN (FROM nodes)"
 
 
 def load_adjacency(session: Session, mention_ids: np.ndarray, relation: str = "_store.pairs") -> sparse.csr_array:
-    """The upper triangle of scores among these mentions, from the pairs, the graph links or the `links` view."""
+    """The upper triangle of scores among these mentions, from a table of pairs or the `links` view."""
     edges = session.table(
         f"SELECT mention_a, mention_b, max(score) AS score FROM {relation} WHERE {_WITHIN} GROUP BY ALL",
         nodes=mention_ids,
@@ -22,10 +22,13 @@ def load_adjacency(session: Session, mention_ids: np.ndarray, relation: str = "_
 def save_graph_links(transaction: Transaction, mention_ids: np.ndarray, links: sparse.csr_array) -> int:
     """Replace the graph links among these mentions. Returns how many there now are."""
     transaction.execute(f"DELETE FROM _store.graph_links WHERE {_WITHIN}", nodes=mention_ids)
-    cells = links.tocoo()
-    ends = mention_ids[cells.row], mention_ids[cells.col]
-    transaction.insert("graph_links", edge_table(*ends, cells.data))
-    return cells.nnz
+    add_edges(transaction, "graph_links", mention_ids, links)
+    return links.nnz
+
+
+def add_edges(transaction: Transaction, table: str, mention_ids: np.ndarray, scores: sparse.csr_array) -> None:
+    cells = scores.tocoo()
+    transaction.insert(table, edge_table(mention_ids[cells.row], mention_ids[cells.col], cells.data))
 
 
 def edge_table(one_end: np.ndarray, other_end: np.ndarray, scores: np.ndarray) -> pa.Table:

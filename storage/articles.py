@@ -14,7 +14,7 @@ from storage.words import save_words
 
 
 def delete_links(transaction: Transaction, mention_ids: Ids) -> None:
-    for table in ("pairs", "graph_links"):
+    for table in ("pairs", "rereadings", "graph_links"):
         transaction.delete(table, mention_ids, "mention_a", "mention_b")
 
 

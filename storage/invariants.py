@@ -43,6 +43,8 @@ _RULES = {
     "every event has a mention": _dangling("events", "(SELECT event_id FROM _store.mentions)", "event_id"),
     "every argument has its mention": _dangling("arguments", _MENTIONS, "mention_id"),
     "pairs join stored mentions": _dangling("pairs", _MENTIONS, "mention_a", "mention_b"),
+    "a pair is read again once": _repeated("rereadings", "mention_a, mention_b"),
+    "rereadings join stored mentions": _dangling("rereadings", _MENTIONS, "mention_a", "mention_b"),
     "graph links join stored mentions": _dangling("graph_links", _MENTIONS, "mention_a", "mention_b"),
     "neighbours are stored articles": _dangling("neighbours", _ARTICLES, "article_a", "article_b"),
     "vectors belong to stored articles": " UNION ALL ".join(

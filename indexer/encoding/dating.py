@@ -49,14 +49,14 @@ def add_times(
     resolved[list(periods)] = True
     nearest = nearest_words(layout, resolved, mentions.head, 1)[:, 0]
     timed = np.flatnonzero(nearest >= 0)
-    ahead = mentions.outputs[timed, heads.UNCERTAIN] > 0
-    found = [
-        (is_ahead and resolve(word, True)) or periods[word]
-        for word, is_ahead in zip(nearest[timed], ahead, strict=True)
-    ]
+    distances = np.abs(nearest[timed] - mentions.head[timed])
+    # The mention nearest to a time says which way it points: in "vowed on Tuesday to fight", back.
+    closest = timed[np.argsort(distances, kind="stable")[::-1]]
+    ahead = dict(zip(nearest[closest].tolist(), mentions.outputs[closest, heads.UNCERTAIN] > 0, strict=True))
+    found = [(ahead[word] and resolve(word, True)) or periods[word] for word in nearest[timed].tolist()]
     for name, values in zip(("first_day", "days", "weekday"), np.array(found, int).reshape(-1, 3).T, strict=True):
         mention_rows[name][timed] = values
-    mention_rows["time_distance"][timed] = np.abs(nearest[timed] - mentions.head[timed]).clip(max=255)
+    mention_rows["time_distance"][timed] = distances.clip(max=255)
 
 
 def _is_date_line(layout: Layout, word: int) -> bool:

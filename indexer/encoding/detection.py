@@ -10,6 +10,7 @@ from indexer.encoding.layout import Layout, pool, spread
 from indexer.model import heads
 
 _PARTICLE_REACH = 30
+_FIGURES_IN_A_ROW = 0.4
 _SURE_ENOUGH_FOR_A_NAME = 0.98
 
 
@@ -29,11 +30,7 @@ def find_mentions(layout: Layout, outputs: np.ndarray, drafts: list[Draft], sett
     tags = softmax(outputs[:, heads.TAG], axis=1)
     eventness = tags[:, heads.BEGIN] + tags[:, heads.INSIDE]
     detecting = np.array([draft.spans is None for draft in drafts])[layout.words["article"]]
-    # A lone word in the text is a sign-off or a label.
-    sentences = layout.sentences
-    detecting &= ((sentences["end_word"] - sentences["first_word"] > 1) | (sentences["place"] == 0))[
-        layout.words["sentence"]
-    ]
+    detecting &= _can_report(layout)
     # A word of a name is seldom an event, however much it looks like one: "Development" in a ministry's name.
     least = np.where(layout.proper_nouns(), _SURE_ENOUGH_FOR_A_NAME, settings["detect"])
     first, end = runs(layout, detecting & (eventness > least), tags[:, heads.BEGIN] > tags[:, heads.INSIDE])
@@ -59,6 +56,16 @@ def find_mentions(layout: Layout, outputs: np.ndarray, drafts: list[Draft], sett
     # A given span may hold many words besides its trigger.
     pooled = pool(outputs, owners, words, len(first), 1.1 - tags[words, heads.OUTSIDE])
     return Mentions(first, np.maximum(end, particles + 1), head, pooled, eventness[head], table[:, 3:])
+
+
+def _can_report(layout: Layout) -> np.ndarray:
+    """The words that are no figure, and in no sign-off, label or row of a table."""
+    is_figure = np.array([spelling[0].isdigit() for spelling in layout.spellings], bool)
+    sentence = layout.words["sentence"]
+    words, figures = np.bincount(sentence), np.bincount(sentence, is_figure)
+    is_closed = np.array([layout.text[end - 1] in '.!?"”' for end in layout.sentences["end"].tolist()], bool)
+    is_prose = (words > 1) & (is_closed | (figures < _FIGURES_IN_A_ROW * words))
+    return ~is_figure & (is_prose | (layout.sentences["place"] == 0))[sentence]
 
 
 def runs(layout: Layout, chosen: np.ndarray, opens: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -4,8 +4,10 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-# `score` is the pair model's and `latent` the auto-encoder's cosine; NaN where there is none. `a` is below `b`.
-EDGE = np.dtype([("a", "i4"), ("b", "i4"), ("score", "f4"), ("latent", "f4"), ("proposed", "?")])
+# `score` is the pair model's; NaN where there is none. `a` is below `b`. `latent` holds cosines: of the
+# auto-encoder's vectors, then of five vectors of the mentions after each has been averaged along its links.
+VIEWS = 6
+EDGE = np.dtype([("a", "i4"), ("b", "i4"), ("score", "f4"), ("latent", "f4", VIEWS), ("proposed", "?")])
 
 
 def edges_of(

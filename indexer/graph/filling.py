@@ -1,5 +1,6 @@
 """Train the auto-encoder on one part of the graph, and propose the links that it misses."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +20,7 @@ _FOLLOWED_LINKS = 6
 _PROPOSALS = 8
 _REFUSED = 0.25
 _LEAST_LATENT = 0.5
+_FOLLOWED, _OWN_WEIGHT = 0.4, 0.7
 
 
 @dataclass(slots=True)
@@ -32,7 +34,7 @@ class Part:
 
 
 def fill(part: Part, pair_model: Perceptron | None) -> np.ndarray:
-    """The part's edges and proposed ones, all with a latent cosine. With no pair model, none is scored again."""
+    """The part's edges and proposed ones, all with latent cosines. With no pair model, none is scored again."""
     from indexer.graph.autoencoder import latent_vectors
 
     corpus = Corpus(part.blobs)
@@ -42,29 +44,43 @@ def fill(part: Part, pair_model: Perceptron | None) -> np.ndarray:
     def ends(edges: np.ndarray) -> np.ndarray:
         return np.stack([edges["a"], edges["b"]]).astype(np.int64)
 
+    views = _views(corpus)
     latent = latent_vectors(
-        _nodes(corpus), ends(stored[stored["score"] >= LINK]), ends(stored[stored["score"] < _REFUSED])
+        np.hstack(views), ends(stored[stored["score"] >= LINK]), ends(stored[stored["score"] < _REFUSED])
     )
-
-    def with_latent(edges: np.ndarray) -> np.ndarray:
-        edges = edges.copy()
-        edges["latent"] = np.einsum("ij,ij->i", latent[edges["a"]], latent[edges["b"]])
-        return edges
-
     proposed = distinct(np.concatenate([_two_hops(stored, len(latent)), _latent_neighbours(latent)]))
     across = part.article_ids[proposed["a"]] != part.article_ids[proposed["b"]]
-    proposed = with_latent(proposed[across & ~np.isin(keys(proposed), keys(stored))])
-    proposed = proposed[proposed["latent"] > _LEAST_LATENT]
-    proposed = proposed[np.sort(best_of_each(proposed["b"], proposed["latent"], _PROPOSALS))]
+    proposed = proposed[across & ~np.isin(keys(proposed), keys(stored))]
+    likeness = _cosines(latent, proposed)
+    best = np.sort(best_of_each(proposed["b"], likeness, _PROPOSALS))
+    proposed = proposed[best[likeness[best] > _LEAST_LATENT]]
     if pair_model:
         proposed["score"] = score(pair_model, corpus, proposed["a"], proposed["b"])
-    return np.concatenate([with_latent(stored), proposed])
+    edges = np.concatenate([stored, proposed])
+    edges["latent"] = np.stack([_cosines(vectors, edges) for vectors in (latent, *_averaged(views, stored))], axis=1)
+    return edges
 
 
-def _nodes(corpus: Corpus) -> np.ndarray:
+def _views(corpus: Corpus) -> list[np.ndarray]:
     event, phrase, _, sentence = corpus.vectors.transpose(1, 0, 2)
-    articles = np.hstack([word_sketches(corpus.features, 128), 0.5 * unpack(corpus.articles["lead"][:, :32])])
-    return np.hstack([event, phrase, 0.5 * sentence, articles[corpus.article_of]])
+    words, lead = word_sketches(corpus.features, 128), unpack(corpus.articles["lead"][:, :32])
+    return [event, phrase, 0.5 * sentence, words[corpus.article_of], 0.5 * lead[corpus.article_of]]
+
+
+def _averaged(views: list[np.ndarray], stored: np.ndarray) -> Iterator[np.ndarray]:
+    """Each view as unit vectors, averaged over the mentions within two likely links."""
+    likely, size = stored[stored["score"] >= _FOLLOWED], len(views[0])
+    around = symmetric(likely, likely["score"], size) + _OWN_WEIGHT * sparse.eye_array(size, dtype=np.float32)
+    around = sparse.diags_array(1 / around.sum(axis=1)) @ around
+    for view in views:
+        vectors = around @ (around @ view)
+        yield vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9)
+
+
+def _cosines(vectors: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    # A slice at a time, which stays in the processor's cache.
+    slices = np.array_split(edges, 1 + len(edges) // 2048)
+    return np.concatenate([np.einsum("ij,ij->i", vectors[part["a"]], vectors[part["b"]]) for part in slices])
 
 
 def _two_hops(stored: np.ndarray, size: int) -> np.ndarray:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import logit
 
-from indexer.graph.edges import best_of_each, components
+from indexer.graph.edges import VIEWS, best_of_each, components
 from indexer.linking.assignment import LINK
 
 # Given the evidence for pairs of clusters, their labels and each mention's label: the chance of being one event.
@@ -15,8 +15,8 @@ _LARGEST = 16
 _SAFE = 0.9
 _PAIRS_AT_ONCE = 50_000
 # Which way each column of the evidence may move the chance.
-DIRECTIONS = [1, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 1, 1, 0]
-MEAN_SCORE, MEAN_OVER_ALL_PAIRS, MEAN_WITH_PROPOSALS = 0, 3, 16
+DIRECTIONS = [1, 1, 1, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 0] + [1] * VIEWS
+MEAN_SCORE, MEAN_OVER_ALL_PAIRS, MEAN_WITH_PROPOSALS = 0, 3, 15
 
 
 def merge(
@@ -73,10 +73,10 @@ def _edge_values(edges: np.ndarray, articles: np.ndarray) -> np.ndarray:
             score,
             scored * logit(score.clip(0.02, 0.98)),
             score >= LINK,
-            np.nan_to_num(edges["latent"]),
             rescored,
             given * rescored,
             articles[edges["a"]] == articles[edges["b"]],
+            *np.nan_to_num(edges["latent"]).T,
         ],
         axis=1,
         dtype=np.float32,
@@ -111,7 +111,7 @@ def _evidence(
     inside: np.ndarray,
     pulls: np.ndarray,
 ) -> np.ndarray:
-    known, scored, score, log_odds, links, latent, rescored, proposed_score, same_article = sums.T
+    known, scored, score, log_odds, links, rescored, proposed_score, same_article, *latents = sums.T
     smaller, larger = (
         np.minimum(sizes[a], sizes[b]).clip(max=_LARGEST),
         np.maximum(sizes[a], sizes[b]).clip(max=_LARGEST),
@@ -131,7 +131,6 @@ def _evidence(
         scored > 0,
         known / possible,
         np.log(known.clip(max=4 * _LARGEST)),
-        latent / known,
         scored / possible,
         same_article / known,
         np.log(smaller),
@@ -142,6 +141,7 @@ def _evidence(
         (score + proposed_score) / np.maximum(scored + rescored, 1),
         proposed_score / possible,
         rescored / possible,
+        *(latent / known for latent in latents),
     ]
     return np.stack(columns, axis=1, dtype=np.float32)
 

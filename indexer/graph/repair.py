@@ -9,7 +9,7 @@ from scipy import sparse
 
 from indexer.batches import EncodingSource, Region, Repair
 from indexer.errors import CorefeedError
-from indexer.graph.edges import EDGE, best_of_each, distinct, edges_of
+from indexer.graph.edges import EDGE, best_of_each, distinct, edges_of, keys
 from indexer.graph.filling import Part
 from indexer.graph.merging import merge
 from indexer.graph.rereading import DEFAULT_BUDGET, Passage, doubtful
@@ -36,11 +36,11 @@ def repair(
     if accurate and CROSS_ENCODER not in bundle.files:
         raise CorefeedError(f"The model {bundle.name} has no cross-encoder, so it cannot recluster with --accurate.")
     articles = region.mentions["article_id"].to_numpy()
-    stored = region.scores.tocoo()
     must, cannot = (np.asarray(pairs, np.int64).reshape(-1, 2) for pairs in (region.must_link, region.cannot_link))
     # A user's word on a pair replaces the model's.
     decided = [edges_of(must[:, 0], must[:, 1], 1.0), edges_of(cannot[:, 0], cannot[:, 1], 0.0)]
-    edges = distinct(np.concatenate([*decided, edges_of(stored.row, stored.col, stored.data)]))
+    reread = _edges(region.rereadings)
+    edges = distinct(np.concatenate([*decided, reread, _edges(region.scores)]))
     counts = {"pairs": len(edges)}
     if graph:
         pool.expect(large_job=len(articles) > _LARGE_JOB_MENTIONS)
@@ -48,16 +48,28 @@ def repair(
         pool.settle()
         edges = _filled(region, edges, pool, source)
         counts["proposed"] = int(edges["proposed"].sum())
+    corrected = edges[:0]
     if accurate:
-        counts["reread"] = _reread(region, edges, pool, source, DEFAULT_BUDGET if budget is None else budget)
+        unread = np.flatnonzero(~edges["proposed"] & ~np.isin(keys(edges), keys(reread)))
+        chosen = unread[doubtful(edges["score"][unread], DEFAULT_BUDGET if budget is None else budget)]
+        corrected = edges[_reread(region, edges, chosen, pool, source)]
+        counts["reread"] = len(corrected)
     name = "events" if graph else "events_without_graph"
     model = pool.local.classifier(name)
     threshold = bundle.settings["thresholds"][name]
     clusters = merge(articles, edges, lambda evidence, *_: model.probabilities(evidence), threshold, must, cannot)
     filled = edges[edges["proposed"] & (clusters[edges["a"]] == clusters[edges["b"]])]
     filled = filled[best_of_each(filled["b"], filled["score"], _LINKS_FILLED_PER_MENTION)]
-    links = sparse.csr_array((filled["score"].clip(min=0.01), (filled["a"], filled["b"])), shape=region.scores.shape)
-    return Repair(clusters, links, counts)
+    return Repair(clusters, _matrix(filled, len(articles)), counts, _matrix(corrected, len(articles)))
+
+
+def _edges(matrix: sparse.csr_array | None) -> np.ndarray:
+    cells = sparse.coo_array((0, 0) if matrix is None else matrix)
+    return edges_of(cells.row, cells.col, cells.data)
+
+
+def _matrix(edges: np.ndarray, size: int) -> sparse.csr_array:
+    return sparse.csr_array((edges["score"].clip(min=0.01), (edges["a"], edges["b"])), shape=(size, size))
 
 
 def _filled(region: Region, edges: np.ndarray, pool: Pool, source: EncodingSource) -> np.ndarray:
@@ -77,13 +89,12 @@ def _filled(region: Region, edges: np.ndarray, pool: Pool, source: EncodingSourc
     while running:
         collect()
     # The stored edges come last for mentions whose features have been forgotten: no part holds those.
-    edges["latent"] = edges["score"]
+    edges["latent"] = edges["score"][:, None]
     return distinct(np.concatenate([*found, edges]))
 
 
-def _reread(region: Region, edges: np.ndarray, pool: Pool, source: EncodingSource, budget: int) -> int:
-    """Correct the scores of the most doubtful edges in place, and say how many were read."""
-    chosen = doubtful(edges["score"], budget)
+def _reread(region: Region, edges: np.ndarray, chosen: np.ndarray, pool: Pool, source: EncodingSource) -> np.ndarray:
+    """Correct the scores of the chosen edges in place, and say which could be read."""
     rows = np.union1d(edges["a"][chosen], edges["b"][chosen])
     articles, ordinals = (region.mentions[name].to_numpy()[rows] for name in ("article_id", "ordinal"))
     row_of = dict(zip(zip(articles.tolist(), ordinals.tolist(), strict=True), rows.tolist(), strict=True))
@@ -100,7 +111,7 @@ def _reread(region: Region, edges: np.ndarray, pool: Pool, source: EncodingSourc
         running.append((part, pool.submit("reread", pairs, edges["score"][part])))
     for part, future in running:
         edges["score"][part] = future.result()
-    return len(chosen)
+    return chosen
 
 
 def _parts(region: Region, edges: np.ndarray, source: EncodingSource) -> Iterator[tuple[np.ndarray, Part]]:

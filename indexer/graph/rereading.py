@@ -14,8 +14,8 @@ SHIFT, GAIN, VECTOR = 0, 1, slice(2, None)
 DOUBTFUL = (0.15, 0.85)
 DEFAULT_BUDGET = 20_000
 _CONTEXT_CHARACTERS = 110
-# On dev, pairs rank best with this much of the correction, and worse than before with all of it.
-_TRUST = 0.3
+# On the tuning sets, pairs rank best with about this much of the correction.
+_TRUST = 0.8
 
 
 class Passage(NamedTuple):

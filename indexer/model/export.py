@@ -14,9 +14,10 @@ from indexer.errors import CorefeedError
 from indexer.model.network import Network
 
 
+@torch.no_grad()
 def export(network: Network, folder: Path) -> None:
     network.body.set_attn_implementation("eager")
-    example = network.embed(torch.zeros(3, 9, dtype=torch.long)), torch.ones(3, 9, dtype=torch.long)
+    example = network.embed(torch.zeros(3, 9, dtype=torch.long)).half(), torch.ones(3, 9, dtype=torch.long)
     axes = {0: torch.export.Dim.DYNAMIC, 1: torch.export.Dim.DYNAMIC}
     exact = folder / "exact.onnx"
     program = torch.onnx.export(
@@ -34,7 +35,8 @@ def export(network: Network, folder: Path) -> None:
         reduce_range=True,
     )
     exact.unlink()
-    np.save(folder / "table.npy", network.table.half().numpy())
+    table = torch.cat([network.embed(ids).half() for ids in torch.arange(len(network.table)).split(16_384)])
+    np.save(folder / "table.npy", table.numpy())
     network.tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
 
 

@@ -12,6 +12,9 @@ from torch import nn
 from indexer.errors import CorefeedError
 from indexer.model import heads
 
+# About the spread of a token table's values, so that glosses can learn at the pace of the heads.
+_GLOSS_SCALE = 0.03
+
 
 def load_pretrained(name: str, revision: str | None, **overrides: Any) -> tuple[Any, Any]:
     """A hub encoder and its tokenizer. The hub is asked only for what this machine lacks."""
@@ -45,14 +48,34 @@ def load_pretrained(name: str, revision: str | None, **overrides: Any) -> tuple[
     return body, tokenizer
 
 
+class Glosses(nn.Module):
+    """Learned additions to the commonest rows of the token table. What is looked up need not be computed."""
+
+    token_ids: torch.Tensor
+
+    def __init__(self, token_ids: torch.Tensor, rank: int, width: int) -> None:
+        super().__init__()
+        self.register_buffer("token_ids", token_ids.sort().values)
+        self.rows = nn.Parameter(torch.zeros(len(token_ids), rank))
+        self.axes = nn.Parameter(nn.init.orthogonal_(torch.empty(rank, width)))
+
+    def forward(self, token_ids: torch.Tensor) -> torch.Tensor:
+        slots = torch.searchsorted(self.token_ids, token_ids).clamp(max=len(self.rows) - 1)
+        listed = self.token_ids[slots] == token_ids
+        return _GLOSS_SCALE * (nn.functional.embedding(slots, self.rows) * listed[..., None]) @ self.axes
+
+
 class Network(nn.Module):
     """The first layers of a hub encoder under linear heads. The token table stays as the hub has it."""
+
+    table: torch.Tensor
 
     def __init__(self, shape: dict[str, Any], width: int = heads.WIDTH) -> None:
         super().__init__()
         self.body, self.tokenizer = load_pretrained(shape["base"], shape["revision"], num_hidden_layers=shape["layers"])
         self.body.pooler = None
-        self.table = self.body.get_input_embeddings().weight.detach()
+        self.register_buffer("table", self.body.get_input_embeddings().weight.detach(), persistent=False)
+        self.glosses: Glosses | None = None
         self.body.set_input_embeddings(nn.Embedding(1, self.table.shape[1]).requires_grad_(False))
         self.heads = nn.Linear(self.body.config.hidden_size + self.table.shape[1], width)
 
@@ -60,7 +83,9 @@ class Network(nn.Module):
     def trained(cls, shape: dict[str, Any], weights: bytes) -> "Network":
         state = safetensors.torch.load(weights)
         network = cls(shape, width=len(state["heads.bias"]))
-        # Training may have narrowed the feed-forward layers.
+        if "glosses.rows" in state:
+            network.glosses = Glosses(state["glosses.token_ids"], *state["glosses.axes"].shape)
+        # Training may have narrowed the layers.
         for name, module in list(network.named_modules()):
             if isinstance(module, nn.Linear) and module.weight.shape != state[f"{name}.weight"].shape:
                 network.set_submodule(name, nn.Linear(*state[f"{name}.weight"].shape[::-1]))
@@ -68,10 +93,15 @@ class Network(nn.Module):
         return network.eval()
 
     def weights(self) -> bytes:
-        return safetensors.torch.save({name: value.half().cpu() for name, value in self.state_dict().items()})
+        state = {
+            name: value.half() if value.is_floating_point() else value for name, value in self.state_dict().items()
+        }
+        return safetensors.torch.save({name: value.cpu().contiguous() for name, value in state.items()})
 
     def embed(self, token_ids: torch.Tensor) -> torch.Tensor:
-        return self.table[token_ids].to(self.heads.weight.device, torch.float16)
+        token_ids = token_ids.to(self.table.device)
+        rows = self.table[token_ids]
+        return rows + self.glosses(token_ids) if self.glosses else rows
 
     def forward(self, embedded: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
         embedded = embedded.to(self.heads.weight.dtype)

@@ -79,7 +79,6 @@ class TorchRuntime(Runtime):
 
         self._device = device
         self._network = Network.trained(shape, weights).to(device, torch.float16 if device == "cuda" else torch.float32)
-        self._network.table = self._network.table.half().to(device)
         self.tokenizer = self._network.tokenizer
 
     def run(self, token_ids: np.ndarray, mask: np.ndarray) -> np.ndarray:

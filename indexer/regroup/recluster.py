@@ -12,7 +12,7 @@ from indexer.graph.edges import components
 from indexer.regroup.corrections import enforce_corrections, unreadable_ties
 from indexer.stories.regrouping import recluster_stories
 from indexer.workspace import Workspace
-from storage.adjacency import load_adjacency, save_graph_links
+from storage.adjacency import add_edges, load_adjacency, save_graph_links
 from storage.constraints import active_constraints
 from storage.events import Moves, inherit_ids, largest_parts, move_mentions
 from storage.runs import recorded_run
@@ -110,7 +110,8 @@ def read_region(session: Session, after_seq: int) -> Region:
     inside, must = np.isin(ends, ids).all(axis=1), rules["must_link"].to_numpy()
     rows = np.searchsorted(ids, ends)
     together = np.vstack([rows[inside & must], unreadable_ties(session, mentions)])
-    return Region(mentions, load_adjacency(session, ids), together, rows[inside & ~must])
+    scores, rereadings = load_adjacency(session, ids), load_adjacency(session, ids, "_store.rereadings")
+    return Region(mentions, scores, together, rows[inside & ~must], rereadings)
 
 
 def apply_repair(transaction: Transaction, region: Region, repair: Repair, seq: int) -> ReclusterSummary:
@@ -138,6 +139,8 @@ def apply_repair(transaction: Transaction, region: Region, repair: Repair, seq: 
     after = inherit_ids(before, np.append(labels[safe], late_labels), transaction.counter("event"))
     changes = move_mentions(transaction, Moves(moving, before, after), "recluster")
     links = save_graph_links(transaction, ids[safe], sparse.csr_array(repair.graph_links)[safe][:, safe])
+    if repair.rereadings is not None:
+        add_edges(transaction, "rereadings", ids[safe], repair.rereadings[safe][:, safe])
     enforce_corrections(transaction)
     return ReclusterSummary(
         mentions=len(ids),

@@ -206,7 +206,7 @@ def _labels(transaction: Transaction, before: np.ndarray, rebuilt_events: np.nda
 
 def _drop_links(transaction: Transaction, carried: np.ndarray, reread: np.ndarray) -> None:
     """All but those of mentions whose text is forgotten: nothing can score them again."""
-    for table in ("pairs", "graph_links"):
+    for table in ("pairs", "rereadings", "graph_links"):
         transaction.execute(
             f"""
             DELETE FROM _store.{table} WHERE NOT (

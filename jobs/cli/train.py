@@ -20,11 +20,18 @@ def train(
     recipe: Annotated[
         Path | None, typer.Option(help="A folder of the public corpora: train on what the default model learned from.")
     ] = None,
+    news: Annotated[
+        Path | None,
+        typer.Option(
+            help="A folder with the public news of the model card, on which a wider encoder teaches this one."
+        ),
+    ] = None,
     stories: Annotated[bool, typer.Option(help="Also learn from the bundled model-labelled stories.")] = True,
     encoder: Annotated[str | None, typer.Option(help="A hub name or folder. Default: multilingual MiniLM.")] = None,
-    layers: Annotated[int | None, typer.Option(min=1, help="How many of its layers to keep. Default: 4.")] = None,
-    width: Annotated[int | None, typer.Option(min=16, help="Feed-forward units to keep a layer. Default: 768.")] = None,
-    epochs: Annotated[int | None, typer.Option(min=1, help="Default: 9.")] = None,
+    layers: Annotated[int | None, typer.Option(min=1, help="How many of its layers to keep. Default: 3.")] = None,
+    width: Annotated[int | None, typer.Option(min=16, help="Feed-forward units to keep a layer. Default: 512.")] = None,
+    attention_heads: Annotated[int | None, typer.Option(min=1, help="Heads to keep a layer. Default: 8.")] = None,
+    epochs: Annotated[int | None, typer.Option(min=1, help="Default: 10.")] = None,
     cross_encoder_pairs: Annotated[
         int | None, typer.Option(min=0, help="Pairs that train the model behind --accurate; 0 leaves it out.")
     ] = None,
@@ -58,11 +65,13 @@ def train(
         "encoder": encoder,
         "layers": layers,
         "width": width,
+        "attention_heads": attention_heads,
         "epochs": epochs,
         "cross_encoder_pairs": cross_encoder_pairs,
     }
     plan = Plan(
         device=local_device(device or "auto"), **{name: value for name, value in chosen.items() if value is not None}
     )
-    bundle = train_model(sources + (recipes.bundled_sources() if stories else []), plan, out)
+    sources += recipes.bundled_sources() if stories else []
+    bundle = train_model(sources, plan, out, recipes.public_news(news) if news else [])
     say(f"Wrote {out} ({sum(map(len, bundle.files.values())) / 1e6:.1f} MB). Use it with --model {out}.")

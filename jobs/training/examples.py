@@ -1,6 +1,7 @@
 """Labelled documents as sentences that the encoder can learn from."""
 
-from dataclasses import dataclass, field
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 import numpy as np
@@ -11,6 +12,7 @@ from indexer.encoding.layout import Layout
 from indexer.model import heads
 from jobs.evaluation.corpus import Document, GoldMention
 from jobs.training.recipe import Source
+from jobs.training.thesaurus import concepts
 
 UNLABELLED = -100
 LONGEST_EXAMPLE = 128
@@ -24,6 +26,8 @@ class Span:
     phrase: str
     chain: str | None = None
     labels: dict[str, int] = field(default_factory=dict)
+    story: str = ""
+    line: int | None = None  # of the thesaurus, where the mention's chain leaves no doubt which
 
 
 @dataclass(slots=True)
@@ -37,6 +41,8 @@ class Example:
     tags: np.ndarray
     roles: np.ndarray
     spans: list[Span]
+    lang: str
+    token_sources: np.ndarray  # the token of `text` that each stands for
 
 
 def draft_of(document: Document, article_id: int, mentions: list[GoldMention] | None = None) -> Draft:
@@ -48,10 +54,20 @@ def draft_of(document: Document, article_id: int, mentions: list[GoldMention] | 
 def examples_of(source: Source, tokenizer: Tokenizer) -> list[Example]:
     # Only a corpus that marks times marks participants and places fully enough to say what is neither.
     roles_complete = any(_role(entity.type) == heads.TIME for d in source.documents for entity in d.entities)
-    return [example for d in source.documents for example in _examples(d, source, tokenizer, roles_complete)]
+    phrases = defaultdict(set)
+    for document in source.documents:
+        for mention in document.mentions:
+            phrases[mention.event].add(document.text[mention.start : mention.end].lower())
+    votes = {
+        event: Counter(line for phrase in used for line in concepts().get(phrase, []))
+        for event, used in phrases.items()
+    }
+    return [example for d in source.documents for example in _examples(d, source, tokenizer, roles_complete, votes)]
 
 
-def _examples(document: Document, source: Source, tokenizer: Tokenizer, roles_complete: bool) -> list[Example]:
+def _examples(
+    document: Document, source: Source, tokenizer: Tokenizer, roles_complete: bool, votes: dict[str, Counter[int]]
+) -> list[Example]:
     layout = Layout.of([draft_of(document, 0)])
     if not len(layout.words):
         return []
@@ -68,6 +84,7 @@ def _examples(document: Document, source: Source, tokenizer: Tokenizer, roles_co
             roles[words] = role
             spans.append(Span(list(words), document.text[entity.start : entity.end]))
     teaches_chains = source.has_chains and not source.teaches_pair_model(document)
+    story = f"{source.name}:{document.story or document.id}"
     for mention in document.mentions:
         parts = mention.parts or [(mention.start, mention.end)]
         ranges = layout.words_of(0, np.array(parts))
@@ -79,7 +96,8 @@ def _examples(document: Document, source: Source, tokenizer: Tokenizer, roles_co
             tags[ranges[0, 0] : ranges[-1, 1]] = UNLABELLED
         chain = f"{source.name}:{mention.event}" if teaches_chains and not mention.labels.get("unlinked") else None
         phrase = " ".join(document.text[start:end] for start, end in parts)
-        spans.append(Span([word for part in ranges for word in range(*part)], phrase, chain, _labels(mention)))
+        line = _likeliest_line(phrase, votes[mention.event])
+        spans.append(Span([w for part in ranges for w in range(*part)], phrase, chain, _labels(mention), story, line))
 
     examples = []
     token_starts = np.cumsum([0, *map(len, token_ids)])
@@ -89,7 +107,7 @@ def _examples(document: Document, source: Source, tokenizer: Tokenizer, roles_co
         # Text in other languages than English is scarce, and teaches meaning even without labels.
         useful = (tags[first:end] != UNLABELLED).any() or any(span.labels for span in own) or layout.langs[0] != "en"
         if useful and len(token_ids[number]) <= LONGEST_EXAMPLE:
-            own = [Span([w - first for w in s.words if first <= w < end], s.phrase, s.chain, s.labels) for s in own]
+            own = [replace(span, words=[w - first for w in span.words if first <= w < end]) for span in own]
             examples.append(
                 Example(
                     text=text,
@@ -101,9 +119,17 @@ def _examples(document: Document, source: Source, tokenizer: Tokenizer, roles_co
                     tags=tags[first:end],
                     roles=roles[first:end],
                     spans=own,
+                    lang=layout.langs[0],
+                    token_sources=np.arange(len(token_ids[number])),
                 )
             )
     return examples
+
+
+def _likeliest_line(phrase: str, votes: Counter[int]) -> int | None:
+    lines = concepts().get(phrase.lower(), [])
+    best = [line for line in lines if votes[line] == max(votes[other] for other in lines)]
+    return best[0] if len(best) == 1 else None
 
 
 def _role(entity_type: str | None) -> int | None:

@@ -1,7 +1,6 @@
 """The training loop that the encoder and the cross-encoder share."""
 
 import logging
-from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
@@ -23,9 +22,9 @@ def fine_tune(
     *aids: torch.nn.Module,
 ) -> None:
     """Train on each epoch's batches, going on from `checkpoint` if there is one. `aids` are trained too."""
-    fresh = torch.nn.ModuleList([network.heads, *aids])
+    fresh = torch.nn.ModuleList([network.heads, *filter(None, [network.glosses]), *aids])
     optimizer = torch.optim.AdamW(
-        [{"params": network.body.parameters()}, {"params": fresh.parameters(), "lr": 10 * learning_rate}],
+        [{"params": network.body.parameters()}, {"params": fresh.parameters(), "lr": min(10 * learning_rate, 3e-3)}],
         lr=learning_rate,
         fused=True,
     )
@@ -43,7 +42,7 @@ def fine_tune(
     network.train()
     for epoch in range(done, len(epochs)):
         torch.manual_seed(epoch)
-        totals: Counter[str] = Counter()
+        totals: dict[str, torch.Tensor] = {}
         for batch in epochs[epoch]:
             found = losses(batch)
             torch.stack(list(found.values())).sum().backward()
@@ -51,8 +50,9 @@ def fine_tune(
             optimizer.step()
             schedule.step()
             optimizer.zero_grad()
-            totals.update({name: loss.item() / len(epochs[epoch]) for name, loss in found.items()})
-        log.info("Epoch %d of %d: %s", epoch + 1, len(epochs), ", ".join(f"{n} {v:.3f}" for n, v in totals.items()))
+            totals |= {name: totals.get(name, 0) + loss.detach() for name, loss in found.items()}
+        means = ", ".join(f"{name} {total / len(epochs[epoch]):.3f}" for name, total in totals.items())
+        log.info("Epoch %d of %d: %s", epoch + 1, len(epochs), means)
         state = {name: part.state_dict() for name, part in parts.items()}  # type: ignore[attr-defined]
         torch.save({"epochs": epoch + 1, **state}, checkpoint.with_suffix(".part"))
         checkpoint.with_suffix(".part").replace(checkpoint)

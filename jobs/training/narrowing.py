@@ -1,36 +1,60 @@
-"""Make an encoder cheaper by dropping the feed-forward units that matter least."""
+"""Make an encoder cheaper by dropping the feed-forward units and attention heads that matter least."""
 
 import numpy as np
 import torch
 from torch import nn
 
-from indexer.model.network import Network
+from indexer.model.network import Glosses, Network
 from indexer.model.padding import padded_groups
+
+_GLOSSED_TOKENS, _GLOSS_RANK = 24_000, 128
+
+
+def add_glosses(network: Network, token_ids: torch.Tensor) -> None:
+    """Give the commonest of these tokens room for what the dropped layers would have worked out."""
+    uses = token_ids.bincount()
+    commonest = uses.topk(min(_GLOSSED_TOKENS, int(uses.count_nonzero()))).indices
+    network.glosses = Glosses(commonest, _GLOSS_RANK, network.table.shape[1]).to(network.table.device)
 
 
 @torch.no_grad()
-def narrow(network: Network, width: int, sequences: list[np.ndarray]) -> None:
-    """Keep `width` units a layer, refitted to stand in for the rest. Only BERT-like layers are narrowed."""
+def narrow(network: Network, width: int, attention_heads: int | None, sequences: list[np.ndarray]) -> None:
+    """Keep this many units and heads a layer, refitted to stand in for the rest. Only BERT-like layers are narrowed."""
     network.eval()
     for layer in getattr(getattr(network.body, "encoder", None), "layer", []):
-        if not hasattr(layer, "intermediate") or layer.intermediate.dense.out_features <= width:
-            continue
-        widen, shrink = layer.intermediate.dense, layer.output.dense
-        activations = _inputs_of(shrink, network, sequences)
-        mean = activations.mean(0)
-        covariance = torch.cov(activations.T)
-        kept = (covariance.diag().sqrt() * shrink.weight.norm(dim=0)).topk(width).indices.sort().values
-        among_kept = covariance[kept][:, kept]
-        ridge = 1e-3 * among_kept.diag().mean() * torch.eye(width, device=kept.device)
-        refitted = torch.linalg.solve(among_kept + ridge, covariance[kept] @ shrink.weight.T).T
-        layer.output.dense = _linear(refitted, shrink(mean) - refitted @ mean[kept])
-        layer.intermediate.dense = _linear(widen.weight[kept], widen.bias[kept])
+        attention = getattr(layer.attention, "self", None)
+        if attention and attention_heads and attention_heads < attention.num_attention_heads:
+            output, size = layer.attention.output, attention.attention_head_size
+            output.dense, kept = _with_fewer_inputs(output.dense, attention_heads, size, network, sequences)
+            attention.query, attention.key, attention.value = (
+                _linear(part.weight[kept], part.bias[kept])
+                for part in (attention.query, attention.key, attention.value)
+            )
+        if hasattr(layer, "intermediate") and width < (widen := layer.intermediate.dense).out_features:
+            layer.output.dense, kept = _with_fewer_inputs(layer.output.dense, width, 1, network, sequences)
+            layer.intermediate.dense = _linear(widen.weight[kept], widen.bias[kept])
+
+
+def _with_fewer_inputs(
+    linear: nn.Linear, groups: int, size: int, network: Network, sequences: list[np.ndarray]
+) -> tuple[nn.Linear, torch.Tensor]:
+    """A stand-in that reads only so many groups of `size` inputs, and which inputs those are."""
+    inputs = _inputs_of(linear, network, sequences)
+    mean, covariance = inputs.mean(0), torch.cov(inputs.T)
+    worth = (covariance.diag() * linear.weight.square().sum(0)).view(-1, size).sum(1)
+    kept = (
+        torch.arange(len(mean), device=mean.device).view(-1, size)[worth.topk(groups).indices.sort().values].flatten()
+    )
+    among_kept = covariance[kept][:, kept]
+    ridge = 1e-3 * among_kept.diag().mean() * torch.eye(len(kept), device=kept.device)
+    refitted = torch.linalg.solve(among_kept + ridge, covariance[kept] @ linear.weight.T).T
+    return _linear(refitted, linear(mean) - refitted @ mean[kept]), kept
 
 
 def _inputs_of(module: nn.Module, network: Network, sequences: list[np.ndarray]) -> torch.Tensor:
     seen: list[torch.Tensor] = []
     hook = module.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0]))
-    for _, token_ids, mask in padded_groups(sequences, 1024):
+    for _, token_ids, mask in padded_groups(sequences, 8192 if network.table.is_cuda else 1024):
         embedded = network.embed(torch.tensor(token_ids))
         real = torch.tensor(mask, device=embedded.device)
         network(embedded, real)

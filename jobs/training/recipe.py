@@ -5,13 +5,19 @@ too much. So each corpus is divided by topic or story: the encoder learns chains
 the other. All of it teaches detection.
 """
 
+import re
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
+from indexer.batches import Draft
+from indexer.errors import CorefeedError
 from jobs.evaluation.corpus import Document, read_corpus
+from jobs.evaluation.story_split import read_news
 from jobs.training.story_markup import read_stories
 from jobs.training.thesaurus import word_lists
+
+_IN_BASIL = re.compile("Fox |Huff|New York Times")
 
 
 @dataclass(slots=True)
@@ -28,6 +34,8 @@ class Source:
     rate: float = 1.0
     # Look-alike stories share a topic, and are of most use side by side.
     group_by_topic: bool = False
+    # Whether its text is read again with a teacher: not if it is no news, or a copy of another source.
+    is_reread: bool = True
 
     def group(self, document: Document) -> str:
         first_event = document.mentions[0].event if document.mentions else document.id
@@ -60,14 +68,32 @@ def public_sources(corpora: Path) -> list[Source]:
     for document in meantime:
         # An article and its translation make a story.
         document.story = document.id.partition("_")[2]
+    english, dutch = ({m.event for d in meantime if d.lang == lang for m in d.mentions} for lang in ("en", "nl"))
+    for mention in (mention for document in meantime for mention in document.mentions):
+        # Most translations of a mention were never linked to it, and must not be taught as other events.
+        mention.labels["unlinked"] = mention.event not in english & dutch
+    # The rest tunes, since the corpus's dev part is reported on.
+    gun_violence = [document for document in read("gvc/train") if _draw(f"tune {document.story}") >= 0.17]
     return [
         Source("ecbplus", read("ecbplus/train"), pair_share=0.7, weight=3, group_by_topic=True),
-        Source("eventstoryline", read("eventstoryline/train"), has_chains=False, rate=0.6),
-        Source("gvc", read("gvc/train"), every_event_marked=False, weight=1.2, rate=0.3),
-        Source("meantime", meantime, weight=0.3),
-        Source("wec", read("wec/dev"), every_event_marked=False, pair_share=0, rate=0.2),
-        Source("litbank", read("litbank/all")[::10], every_event_marked=False, has_chains=False, rate=0.2),
+        Source("eventstoryline", read("eventstoryline/train"), has_chains=False, rate=0.6, is_reread=False),
+        Source("gvc", gun_violence, every_event_marked=False, weight=1.5, rate=0.5),
+        Source("meantime", meantime, pair_share=0),
+        Source("wec", read("wec/dev"), every_event_marked=False, pair_share=0, rate=0.2, is_reread=False),
+        Source(
+            "litbank", read("litbank/all")[::10], every_event_marked=False, has_chains=False, rate=0.2, is_reread=False
+        ),
     ]
+
+
+def public_news(folder: Path) -> list[Draft]:
+    """Wikinews and half of AllSides, less the outlets whose articles BASIL may hold too."""
+    try:
+        wikinews, allsides = (read_news(folder / f"{name}.jsonl.gz") for name in ("wikinews", "allsides"))
+    except OSError as error:
+        raise CorefeedError(f"Cannot read the news in {folder}: {error}") from error
+    kept = (record for record in wikinews + allsides[::2] if not _IN_BASIL.search(record["source"] or ""))
+    return [Draft(0, record["title"], record["text"], record["lang"]) for record in kept]
 
 
 def bundled_sources() -> list[Source]:

@@ -9,6 +9,7 @@ from jobs.evaluation.corpus import Document, GoldMention
 
 _FOLDER = Path(__file__).parent / "synonyms"
 _PHRASES_TOGETHER = 6
+_LANGUAGES = ("en", "nl")
 
 
 @cache
@@ -33,10 +34,14 @@ def concepts() -> dict[str, list[int]]:
     return dict(found)
 
 
+def phrases_of(line: int, lang: str) -> list[str]:
+    return dict(zip(_LANGUAGES, _lines()[line], strict=False)).get(lang, [])
+
+
 def word_lists() -> list[Document]:
     """Every phrase among unrelated ones, so that its vector must come from the phrase itself."""
     documents = []
-    for side, lang in enumerate(("en", "nl")):
+    for side, lang in enumerate(_LANGUAGES):
         phrases = sorted({phrase for sides in _lines() if len(sides) > side for phrase in sides[side]})
         random.Random(0).shuffle(phrases)
         for start in range(0, len(phrases), _PHRASES_TOGETHER):

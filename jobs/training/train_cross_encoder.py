@@ -1,5 +1,6 @@
 """Fine-tune a copy of the encoder to read two sentences at once, on the pairs that the pair model is unsure of."""
 
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from jobs.training.fine_tuning import fine_tune
 from jobs.training.rehearsal import Rehearsal, linkable
 
 _BATCH = 24
+log = logging.getLogger(__name__)
 Pair = tuple[Passage, Passage, float, float]
 
 
@@ -38,6 +40,7 @@ def train_cross_encoder(
     ]
     if not pairs:
         return None
+    log.info("Training the cross-encoder on %d pairs", len(pairs))
     order = rng.permutation(len(pairs))
     batches = [[pairs[n] for n in order[start : start + _BATCH]] for start in range(0, len(pairs), _BATCH)]
 
@@ -52,7 +55,7 @@ def train_cross_encoder(
 
     def losses(batch: list[Pair]) -> dict[str, torch.Tensor]:
         sequences, ranges = joint_tokens(network.tokenizer, [pair[:2] for pair in batch])
-        mentions = means(torch.cat(token_outputs(network, sequences)), *spread(*ranges.T))
+        mentions = means(token_outputs(network, sequences), *spread(*ranges.T))
         prior, same = mentions.new_tensor([pair[2:] for pair in batch]).T
         log_odds = prior + correction(mentions[0::2], mentions[1::2])
         return {"pair": torch.nn.functional.binary_cross_entropy_with_logits(log_odds, same)}

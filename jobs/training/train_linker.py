@@ -65,7 +65,7 @@ def fit_event_models(
         proposed = fill(rehearsal.part(edges), pair_model)
         filled.append((rehearsal, proposed[unambiguous(rehearsal, proposed["a"], proposed["b"])], share))
         # Where links are missing and nothing is scored, the model learns what the latent vectors alone are worth.
-        filled.append((rehearsal, fill(rehearsal.part(damaged(edges, len(rehearsal.gold), seed)), None), share / 3))
+        filled.append((rehearsal, fill(rehearsal.part(damaged(edges, len(rehearsal.gold), seed)), None), share / 6))
     return {"events": fit_event_model(filled), "events_without_graph": fit_event_model(plain)}
 
 
@@ -92,7 +92,7 @@ def _choices(rehearsal: Rehearsal, edges: np.ndarray, model: Perceptron | None) 
         sizes = np.bincount(labels)
         truly_same = chains[a].multiply(chains[b]).sum(axis=1) / (sizes[a] * sizes[b])
         # A pair that waits its turn comes up every round, and should count once.
-        met.append((inputs, truly_same, np.column_stack([inputs[:, :13].round(4), truly_same])))
+        met.append((inputs, truly_same, np.column_stack([inputs[:, :12].round(4), truly_same])))
         return model.probabilities(inputs) if model else inputs[:, MEAN_WITH_PROPOSALS].copy()
 
     merge(rehearsal.corpus.article_of, edges, judge, 0.35, NO_PAIRS, NO_PAIRS)

@@ -93,6 +93,8 @@ CREATE TABLE _store.arguments (
 CREATE TABLE _store.pairs (
     mention_a BIGINT NOT NULL, mention_b BIGINT NOT NULL, score FLOAT NOT NULL, linked BOOLEAN NOT NULL
 );
+-- Scores of pairs as the cross-encoder corrected them. Reclustering prefers these.
+CREATE TABLE _store.rereadings (mention_a BIGINT NOT NULL, mention_b BIGINT NOT NULL, score FLOAT NOT NULL);
 CREATE TABLE _store.graph_links (mention_a BIGINT NOT NULL, mention_b BIGINT NOT NULL, score FLOAT NOT NULL);
 
 -- A summary of each event's mentions, rewritten in the transaction that changes them.

@@ -45,6 +45,13 @@ def test_mentions_have_their_attributes(worker):
     assert found["reopen"]["prominence"] == "background"
 
 
+def test_the_day_of_a_promise_is_not_moved_ahead_for_what_was_promised(worker):
+    text = "The mayor vowed on Tuesday to rebuild the school. The council will vote on Friday."
+    found = {row["phrase"]: row for row in mentions(worker, "", text, published=datetime(2026, 3, 4, tzinfo=UTC))}
+    assert found["rebuild"]["happened"] != date(2026, 3, 10)
+    assert found["vote"]["happened"] == date(2026, 3, 6)
+
+
 def test_participants_and_places_are_read_off(worker):
     text = "Anna Bakker opened a hospital in Rotterdam on Monday."
     found = worker.encode([Draft(1, "", text, "en")]).arguments.to_pylist()
@@ -64,6 +71,11 @@ def test_participants_and_places_are_read_off(worker):
 )
 def test_the_way_it_was_saved_changes_no_mention(worker, title, text):
     assert phrases(worker, title, text) == phrases(worker, TITLE, TEXT)
+
+
+def test_figures_and_the_rows_of_a_table_are_no_events(worker):
+    text = "The mill closed in 2019.\nLoss 41 against loss 12\nGain 300 against 280"
+    assert phrases(worker, "", text) == ["closed"]
 
 
 def test_a_separable_verb_takes_its_particle(worker):

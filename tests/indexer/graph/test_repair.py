@@ -76,3 +76,10 @@ def test_the_budget_goes_to_the_most_doubtful_pairs():
 def test_accurate_reclustering_rereads_within_its_budget(sample_index, budget):
     assert sample_index.recluster(accurate=True, budget=budget).counts()["reread"] == budget
     assert sample_index.check() == []
+
+
+def test_what_was_read_again_holds_through_a_plain_run_and_is_not_read_twice(sample_index):
+    assert sample_index.recluster(accurate=True).counts()["reread"] > 0
+    assert sample_index.recluster(full=True).moved == 0
+    again = sample_index.recluster(accurate=True, full=True)
+    assert (again.counts()["reread"], again.moved) == (0, 0)

@@ -1,12 +1,18 @@
+import gzip
 import json
+import random
 import re
 
 import pytest
 
 from indexer import Index
+from indexer.model.bundle import ModelBundle
+from indexer.workers.worker import Worker
+from jobs.training.examples import examples_of
 from jobs.training.look_alikes import look_alikes, with_stock_sentences
-from jobs.training.recipe import public_sources, stories
+from jobs.training.recipe import Source, public_sources, stories
 from jobs.training.rehearsal import Labelled, linkable
+from jobs.training.rewording import with_synonyms
 from jobs.training.story_markup import read_stories
 
 
@@ -59,6 +65,24 @@ def test_made_up_documents_keep_their_mentions_on_the_same_words():
     assert phrases(made) <= phrases(documents)
 
 
+def test_a_synonym_takes_the_place_of_its_trigger_and_of_nothing_else():
+    tokenizer = Worker(ModelBundle.default(), "cpu").runtime().tokenizer
+    swaps = 0
+    for example in examples_of(Source("stories", stories("dev")[:30]), tokenizer):
+        varied = with_synonyms(example, 1, tokenizer, random.Random(0))
+        new = {
+            after.words[0]: after.phrase
+            for before, after in zip(example.spans, varied.spans, strict=True)
+            if before != after
+        }
+        for word, (was, now) in enumerate(zip(example.word_tokens, varied.word_tokens, strict=True)):
+            expected = new.get(word) or tokenizer.decode(example.token_ids[slice(*was)])
+            assert tokenizer.decode(varied.token_ids[slice(*now)]).lower() == expected.lower()
+        assert len(varied.token_sources) == len(varied.token_ids)
+        swaps += len(new)
+    assert swaps > 20
+
+
 @pytest.fixture
 def corpus(tmp_path):
     path = tmp_path / "corpus.jsonl"
@@ -79,7 +103,10 @@ def corpus(tmp_path):
 
 def test_a_model_trained_on_another_encoder_indexes_articles(corefeed, corpus, tmp_path, monkeypatch):
     monkeypatch.setenv("COREFEED_CACHE", str(tmp_path / "cache"))
-    options = ["--no-stories", "--layers", 1, "--width", 64, "--epochs", 3, "--cross-encoder-pairs", 24]
+    options = ["--no-stories", "--layers", 1, "--width", 64, "--epochs", 3, "--cross-encoder-pairs", 24, "--news", "."]
+    for name in ("wikinews", "allsides"):
+        news = ({"title": "News", "text": d.text, "lang": d.lang, "source": None} for d in stories("dev")[40:46])
+        (tmp_path / f"{name}.jsonl.gz").write_bytes(gzip.compress("\n".join(map(json.dumps, news)).encode()))
     result = corefeed(
         "train", corpus, "--out", "model", "--encoder", "sentence-transformers/all-MiniLM-L6-v2", *options
     )
