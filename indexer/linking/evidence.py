@@ -14,6 +14,7 @@ KINDS = ("trigger", "context", "article", "participants", "place", "figures", "t
 FOR, AGAINST, EITHER = 1, -1, 0
 _SLOT_KINDS = {"words": "context", "names": "participants", "places": "place", "numbers": "figures"}
 _TERM_KINDS = {"participants": features.NAME, "place": features.PLACE, "figures": features.NUMBER}
+_NEAR_TIME = 8  # words
 Columns = Iterator[tuple[str, int, np.ndarray]]
 
 
@@ -93,13 +94,52 @@ def _of_mentions(corpus: Corpus, a: np.ndarray, b: np.ndarray) -> Columns:
         yield "participants", AGAINST, (own != other) & (own > 0) & (other > 0)
     yield "participants", EITHER, ((before_a == after_b) & (before_a > 0)) | ((before_b == after_a) & (before_b > 0))
 
-    yield from _periods(first, second, np.maximum(first["time_distance"], second["time_distance"]) <= 8)
+    yield from _periods(first, second, np.maximum(first["time_distance"], second["time_distance"]) <= _NEAR_TIME)
+    yield from _clashes(corpus, first, second, in_a, in_b)
     day_a, day_b = corpus.articles["day"][in_a], corpus.articles["day"][in_b]
+    # Naming the time of the other's report, as a look back or ahead does, makes up for the days between them.
+    points_there = (_covers(first, day_b) | _covers(second, day_a)) & (day_a > 0) & (day_b > 0)
+    yield "time", FOR, points_there * np.log1p(np.abs(day_a - day_b).clip(max=400))
     yield from _both("time", EITHER, _since(first, day_b), _since(second, day_a))
     yield from _both("time", EITHER, _since(first, day_a), _since(second, day_b))
     yield from _both("attributes", EITHER, *(np.log1p(side["word"].clip(max=150)) for side in (first, second)))
     for name in ("salience", "uncertain", "tone", "empty"):
         yield from _both("attributes", EITHER, first[name], second[name])
+
+
+def _clashes(corpus: Corpus, first: np.ndarray, second: np.ndarray, in_a: np.ndarray, in_b: np.ndarray) -> Columns:
+    """Plain contradictions between the two sentences themselves, whatever else their articles hold."""
+    for name in ("places", "names"):
+        (own, own_weights), (other, other_weights) = (
+            corpus.terms_in(first[name], in_a),
+            corpus.terms_in(second[name], in_b),
+        )
+        apart = ~(_among(own, other) & (own_weights > 0)).any(axis=1) * np.minimum(
+            own_weights[:, 0], other_weights[:, 0]
+        )
+        yield _SLOT_KINDS[name], AGAINST, apart
+        # Within an article, a second name is a second thing rather than another word for the first.
+        yield _SLOT_KINDS[name], AGAINST, apart * (in_a == in_b)
+    days = [
+        _day_of(mention, corpus.articles[["first_day", "days"]][article])
+        for mention, article in ((first, in_a), (second, in_b))
+    ]
+    apart = (np.minimum(*days) > 0) * np.log1p((np.abs(days[0] - days[1]) - 1).clip(0, 6))
+    happened = 1 - np.maximum(first["uncertain"], second["uncertain"]) / np.float32(255)
+    main = np.minimum(first["salience"], second["salience"]) / np.float32(255)
+    yield "time", AGAINST, apart * happened
+    yield "time", AGAINST, apart * happened * main
+    published = corpus.articles["day"][in_a], corpus.articles["day"][in_b]
+    # What has happened is seldom the main news twice.
+    later = (np.minimum(*published) > 0) * np.log1p(np.abs(published[0] - published[1]).clip(max=30))
+    yield "time", AGAINST, later * happened * main
+
+
+def _day_of(mention: np.ndarray, article: np.ndarray) -> np.ndarray:
+    """The day that a mention names, or for a headline's that of the lead; 0 if there is none."""
+    own = (mention["days"] == 1) & (mention["time_distance"] <= _NEAR_TIME)
+    inherited = (mention["days"] == 0) & (mention["sentence"] == 0) & (article["days"] == 1)
+    return own * mention["first_day"] + inherited * article["first_day"]
 
 
 def _both(kind: str, direction: int, first: np.ndarray, second: np.ndarray) -> Columns:
@@ -151,6 +191,12 @@ def _periods(first: np.ndarray, second: np.ndarray, sure: np.ndarray) -> Columns
     yield "time", AGAINST, conflict
     yield "time", FOR, sure * (agree.astype(np.float32) - conflict)
     yield "time", AGAINST, known * np.log1p((gap + 1).clip(0, 1000))
+
+
+def _covers(mention: np.ndarray, day: np.ndarray) -> np.ndarray:
+    """Whether an article of that day could be fresh news of the time that the mention names."""
+    since = day - mention["first_day"]
+    return (mention["days"] > 0) & (since >= 0) & (since <= mention["days"])
 
 
 def _since(mention: np.ndarray, day: np.ndarray) -> np.ndarray:

@@ -18,7 +18,7 @@ def fit(
     directions: list[int] | None = None,
     width: int = 24,
     steps: int = 2000,
-    decay: float = 0.4,
+    decay: float = 0.25,
 ) -> Perceptron:
     """Several networks trained side by side on the log loss, then folded into one that averages their log-odds.
 

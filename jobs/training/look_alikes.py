@@ -11,8 +11,10 @@ from indexer.encoding.lexicon import WORD
 from jobs.evaluation.corpus import Document, GoldMention
 from jobs.training.rehearsal import Labelled, linkable
 
-_CHANGES = ("participant", "place", "participant place", "participant place", "one name", "day", "copy", "copy")
+_CHANGES = ("participant", "place", "participant place", "participant place", "one name", "day", "day", "copy", "copy")
 _LEAD_CHARACTERS = 250
+_TOLD_TOGETHER = 0.3
+_SENTENCE = re.compile(r"[^\n]+?(?:\.(?= [A-Z])|$)", re.MULTILINE)
 _NAMELESS_SENTENCE = re.compile(r"(?<=[.\n]\s)[A-Z][^A-Z.\n]{15,160}\.")
 
 
@@ -35,7 +37,8 @@ def look_alikes(items: list[Labelled], share: float, seed: int) -> list[Document
             # Whole weeks, so that the weekdays in the text stay true.
             twins.append(_other(document, {}, 7 * rng.choice([-1, 1]) * rng.choice([1, 1, 2, 4, 13, 52, 160]), rng))
         elif _lead_words(document) & names.keys():
-            twins.append(_other(document, names, 0, rng))
+            twin = _other(document, names, 0, rng)
+            twins.append(_told_with(twin, document, set(names.values())) if rng.random() < _TOLD_TOGETHER else twin)
     return twins
 
 
@@ -103,6 +106,19 @@ def _other(document: Document, names: dict[str, str], days_later: int, rng: rand
         mention.event = f"{twin.id}:{mention.event}"
     twin.extra = {"changed": set(names), "first_published": document.published}
     return twin
+
+
+def _told_with(twin: Document, document: Document, new_names: set[str]) -> Document:
+    """One article on both happenings, of the sentences that hold a changed name, as it was and as it is."""
+    both = replace(twin, text="", mentions=[])
+    for source, names in ((document, twin.extra["changed"]), (twin, new_names)):
+        telling = [found for found in _SENTENCE.finditer(source.text) if names & set(WORD.findall(found[0]))]
+        for found in telling[:2]:
+            shift = len(both.text) - found.start()
+            inside = (m for m in linkable(source) if found.start() <= m.start and m.end <= found.end())
+            both.mentions += [GoldMention(m.start + shift, m.end + shift, m.event) for m in inside]
+            both.text += f"{found[0]}\n"
+    return both if both.mentions else twin
 
 
 def _retold(

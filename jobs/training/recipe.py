@@ -27,8 +27,9 @@ class Source:
     every_event_marked: bool = True
     has_chains: bool = True
     pair_share: float = 0.5
-    # Its part in fitting the pair model, and the share of its documents that get a look-alike for that.
+    # Its part in fitting the pair model, among look-alikes and without; and the share of its documents that get one.
     weight: float = 4.0
+    plain_weight: float = 2.0
     twin_share: float = 0.3
     # The share of its sentences that the encoder sees in one epoch.
     rate: float = 1.0
@@ -75,9 +76,9 @@ def public_sources(corpora: Path) -> list[Source]:
     # The rest tunes, since the corpus's dev part is reported on.
     gun_violence = [document for document in read("gvc/train") if _draw(f"tune {document.story}") >= 0.17]
     return [
-        Source("ecbplus", read("ecbplus/train"), pair_share=0.7, weight=3, group_by_topic=True),
+        Source("ecbplus", read("ecbplus/train"), pair_share=0.7, weight=3, plain_weight=1.5, group_by_topic=True),
         Source("eventstoryline", read("eventstoryline/train"), has_chains=False, rate=0.6, is_reread=False),
-        Source("gvc", gun_violence, every_event_marked=False, weight=1.5, rate=0.5),
+        Source("gvc", gun_violence, every_event_marked=False, weight=1.5, plain_weight=0.75, rate=0.5),
         Source("meantime", meantime, pair_share=0),
         Source("wec", read("wec/dev"), every_event_marked=False, pair_share=0, rate=0.2, is_reread=False),
         Source(
@@ -98,7 +99,7 @@ def public_news(folder: Path) -> list[Draft]:
 
 def bundled_sources() -> list[Source]:
     return [
-        Source("stories", stories("train"), pair_share=0.4, twin_share=0.8),
+        Source("stories", stories("train"), pair_share=0.4, weight=7, plain_weight=1, twin_share=0.8),
         Source("thesaurus", word_lists(), every_event_marked=False, has_chains=False),
     ]
 

@@ -105,7 +105,7 @@ def rehearse(
         if items := encode_labelled(worker, with_stock_sentences(documents, source.twin_share / 2, 0)):
             twins = encode_labelled(worker, look_alikes(items, source.twin_share, 0))
             with_twins.append((Rehearsal(in_arrival_order(crowded(items + twins), 0)), source.weight))
-            plain.append((Rehearsal(in_arrival_order(items, 1), count_terms=False), source.weight / 2))
+            plain.append((Rehearsal(in_arrival_order(items, 1), count_terms=False), source.plain_weight))
     return with_twins, plain
 
 
