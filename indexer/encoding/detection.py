@@ -10,6 +10,7 @@ from indexer.encoding.layout import Layout, pool, spread
 from indexer.model import heads
 
 _PARTICLE_REACH = 30
+_COST_OF_A_WORD = 0.3  # in log-odds, between a verb and its particle
 _FIGURES_IN_A_ROW = 0.4
 _SURE_ENOUGH_FOR_A_NAME = 0.98
 
@@ -87,7 +88,6 @@ def _particles(
         before = np.arange(np.searchsorted(first, earliest), np.searchsorted(end, word, side="right"))
         before = before[particles[before] < 0]
         if len(before):
-            separable = outputs[first[before], heads.SEPARABLE]
-            if separable.max() > -2:
-                particles[before[separable.argmax()]] = word
+            fit = outputs[first[before], heads.SEPARABLE] - _COST_OF_A_WORD * (word - first[before])
+            particles[before[fit.argmax()]] = word
     return particles

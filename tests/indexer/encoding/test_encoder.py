@@ -78,8 +78,17 @@ def test_figures_and_the_rows_of_a_table_are_no_events(worker):
     assert phrases(worker, "", text) == ["closed"]
 
 
-def test_a_separable_verb_takes_its_particle(worker):
-    assert "hield dinsdag een verdachte aan" in phrases(worker, "", "De politie hield dinsdag een verdachte aan.", "nl")
+@pytest.mark.parametrize(
+    ("subject", "verb"),
+    [
+        ("De politie", "hield dinsdag een verdachte aan"),
+        ("De minister", "trad gisteren onverwacht af"),
+        ("Het bedrijf", "nam vorig jaar zijn concurrent over"),
+        ("De oude brug", "stortte vannacht in"),
+    ],
+)
+def test_a_separable_verb_takes_its_particle(worker, subject, verb):
+    assert verb in phrases(worker, "", f"{subject} {verb}.", "nl")
 
 
 def test_the_end_of_a_long_text_is_read_even_without_full_stops(worker):

@@ -47,6 +47,18 @@ ARTICLES = {
         "Dravenport sack Lindqvist",
         "Dravenport City sacked their manager Karl Lindqvist on Tuesday after six defeats.",
     ),
+    "rates": (
+        "2026-01-29",
+        "en",
+        "Central bank of Norvia raises rates",
+        "The Bank of Norvia raised its policy rate by a quarter point on Thursday.",
+    ),
+    "rates-weeks-later": (
+        "2026-03-19",
+        "en",
+        "Central bank of Norvia raises rates",
+        "The Bank of Norvia raised its policy rate by half a point on Thursday.",
+    ),
     "sacked-reworded": (
         "2026-03-03",
         "en",
@@ -78,7 +90,9 @@ def test_reports_of_one_happening_share_an_event(events, pair):
     assert events[first] & events[second]
 
 
-@pytest.mark.parametrize("pair", ["quake quake-elsewhere", "quake quake-years-later", "sacked sacked-other"])
+@pytest.mark.parametrize(
+    "pair", ["quake quake-elsewhere", "quake quake-years-later", "sacked sacked-other", "rates rates-weeks-later"]
+)
 def test_look_alikes_share_none(events, pair):
     first, second = pair.split()
     assert not events[first] & events[second]
