@@ -16,7 +16,7 @@ _SAFE = 0.9
 _PAIRS_AT_ONCE = 50_000
 # Which way each column of the evidence may move the chance.
 DIRECTIONS = [1, 1, 1, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 0] + [1] * VIEWS
-MEAN_SCORE, MEAN_OVER_ALL_PAIRS, MEAN_WITH_PROPOSALS = 0, 3, 15
+MEAN_SCORE, BEST_SCORE, MEAN_OVER_ALL_PAIRS, MEAN_WITH_PROPOSALS = 0, 2, 3, 15
 
 
 def merge(

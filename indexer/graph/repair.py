@@ -11,7 +11,7 @@ from indexer.batches import EncodingSource, Region, Repair
 from indexer.errors import CorefeedError
 from indexer.graph.edges import EDGE, best_of_each, distinct, edges_of, keys
 from indexer.graph.filling import Part
-from indexer.graph.merging import merge
+from indexer.graph.merging import BEST_SCORE, merge
 from indexer.graph.rereading import DEFAULT_BUDGET, Passage, doubtful
 from indexer.linking.memory import stored_blobs
 from indexer.model.bundle import CROSS_ENCODER, ModelBundle
@@ -21,6 +21,8 @@ PART_MENTIONS = 16_000
 _LARGE_JOB_MENTIONS = 50_000
 _LINKS_FILLED_PER_MENTION = 2
 _PAIRS_REREAD_AT_ONCE = 256
+# Look-alikes have many middling pairs and no firm one, however much their clusters resemble each other.
+_FIRM_PAIR = 0.4
 
 
 def repair(
@@ -57,7 +59,11 @@ def repair(
     name = "events" if graph else "events_without_graph"
     model = pool.local.classifier(name)
     threshold = bundle.settings["thresholds"][name]
-    clusters = merge(articles, edges, lambda evidence, *_: model.probabilities(evidence), threshold, must, cannot)
+
+    def judge(evidence: np.ndarray, *_: np.ndarray) -> np.ndarray:
+        return model.probabilities(evidence) * (evidence[:, BEST_SCORE] > _FIRM_PAIR)
+
+    clusters = merge(articles, edges, judge, threshold, must, cannot)
     filled = edges[edges["proposed"] & (clusters[edges["a"]] == clusters[edges["b"]])]
     filled = filled[best_of_each(filled["b"], filled["score"], _LINKS_FILLED_PER_MENTION)]
     return Repair(clusters, _matrix(filled, len(articles)), counts, _matrix(corrected, len(articles)))

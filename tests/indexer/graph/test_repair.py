@@ -41,9 +41,9 @@ def blobs():
     return Rehearsal(encode_labelled(Worker(ModelBundle.default(), "cpu"), documents)).blobs
 
 
-def repaired(blobs, **options):
+def repaired(blobs, score=0.95, **options):
     mentions = pa.table({"mention_id": range(4), "article_id": range(4), "ordinal": [0] * 4, "event_id": range(4)})
-    chain = sparse.csr_array(([0.95, 0.95], ([0, 1], [1, 2])), shape=(4, 4), dtype=np.float32)
+    chain = sparse.csr_array(([score, score], ([0, 1], [1, 2])), shape=(4, 4), dtype=np.float32)
     engine = Engine(ModelBundle.default(), Stored(blobs), Compute(workers=0))
     try:
         return engine.repair(Region(mentions, chain, NONE, NONE), **options)
@@ -57,6 +57,10 @@ def test_a_missing_link_is_filled_even_across_a_cut(blobs, part_size, monkeypatc
     result = repaired(blobs)
     assert np.transpose(result.graph_links.nonzero()).tolist() == [[0, 2]]
     assert result.clusters[0] == result.clusters[1] == result.clusters[2] != result.clusters[3]
+
+
+def test_middling_pairs_alone_make_no_event(blobs):
+    assert len(set(repaired(blobs, 0.39, graph=False).clusters)) == 4
 
 
 def test_without_the_graph_nothing_is_filled(blobs):
