@@ -23,6 +23,7 @@ _LINKS_FILLED_PER_MENTION = 2
 _PAIRS_REREAD_AT_ONCE = 256
 # Look-alikes have many middling pairs and no firm one, however much their clusters resemble each other.
 _FIRM_PAIR = 0.4
+_LEAST_SCORE = 0.01  # zero would be no cell of a sparse matrix
 
 
 def repair(
@@ -44,18 +45,18 @@ def repair(
     reread = _edges(region.rereadings)
     edges = distinct(np.concatenate([*decided, reread, _edges(region.scores)]))
     counts = {"pairs": len(edges)}
+    corrected = edges[:0]
+    if accurate:
+        unread = np.flatnonzero(~np.isin(keys(edges), keys(reread)))
+        chosen = unread[doubtful(edges["score"][unread], DEFAULT_BUDGET if budget is None else budget)]
+        corrected = edges[_reread(region, edges, chosen, pool, source)]
+        counts["reread"] = len(corrected)
     if graph:
         pool.expect(large_job=len(articles) > _LARGE_JOB_MENTIONS)
         # Waiting for Ray keeps torch out of this process, and half a gigabyte with it.
         pool.settle()
         edges = _filled(region, edges, pool, source)
         counts["proposed"] = int(edges["proposed"].sum())
-    corrected = edges[:0]
-    if accurate:
-        unread = np.flatnonzero(~edges["proposed"] & ~np.isin(keys(edges), keys(reread)))
-        chosen = unread[doubtful(edges["score"][unread], DEFAULT_BUDGET if budget is None else budget)]
-        corrected = edges[_reread(region, edges, chosen, pool, source)]
-        counts["reread"] = len(corrected)
     name = "events" if graph else "events_without_graph"
     model = pool.local.classifier(name)
     threshold = bundle.settings["thresholds"][name]
@@ -75,7 +76,7 @@ def _edges(matrix: sparse.csr_array | None) -> np.ndarray:
 
 
 def _matrix(edges: np.ndarray, size: int) -> sparse.csr_array:
-    return sparse.csr_array((edges["score"].clip(min=0.01), (edges["a"], edges["b"])), shape=(size, size))
+    return sparse.csr_array((edges["score"].clip(min=_LEAST_SCORE), (edges["a"], edges["b"])), shape=(size, size))
 
 
 def _filled(region: Region, edges: np.ndarray, pool: Pool, source: EncodingSource) -> np.ndarray:
@@ -116,7 +117,8 @@ def _reread(region: Region, edges: np.ndarray, chosen: np.ndarray, pool: Pool, s
         pairs = [(passages[a], passages[b]) for a, b in edges[["a", "b"]][part].tolist()]
         running.append((part, pool.submit("reread", pairs, edges["score"][part])))
     for part, future in running:
-        edges["score"][part] = future.result()
+        # Rounded as they are stored, so that the next run sees what this one does.
+        edges["score"][part] = future.result().round(3).clip(min=_LEAST_SCORE)
     return chosen
 
 
