@@ -32,7 +32,7 @@ def stage_figures(documents: Sequence[Document], runs: Sequence[Alignment], *, s
     if links := [score for run in runs if (score := cross_language_links(run))]:
         figures |= _named("cross_language", *Score(*np.mean(links, axis=0)))
         bridged = [score.precision for run in runs if (score := cross_language_links(run, bridged=True))]
-        figures["cross_language_bridged_precision"] = _percent(np.mean(bridged))
+        figures["cross_language_bridged_precision"] = _percent(fmean(bridged))
     attributes = [attribute_scores(run) for run in runs]
     for name, measures in attributes[0].items():
         for measure in measures:

@@ -25,7 +25,7 @@ class Meanings:
         centre = means.mean(0)
         axes = torch.linalg.eigh(torch.cov(means.T)).eigenvectors.flip(1)[:, :width]
         axes = torch.nn.functional.pad(axes / ((means - centre) @ axes).std(), (0, width - axes.shape[1]))
-        found = {}
+        found: dict[str, np.ndarray] = {}
         for numbers, states, mask in self._states(texts):
             reduced, lengths = ((states - centre) @ axes).half().cpu().numpy(), mask.sum((1, 2)).tolist()
             found |= {texts[n]: row[:length] for n, row, length in zip(numbers, reduced, lengths, strict=True)}
