@@ -95,11 +95,12 @@ def _of_mentions(corpus: Corpus, a: np.ndarray, b: np.ndarray) -> Columns:
     yield "participants", EITHER, ((before_a == after_b) & (before_a > 0)) | ((before_b == after_a) & (before_b > 0))
 
     yield from _periods(first, second, np.maximum(first["time_distance"], second["time_distance"]) <= _NEAR_TIME)
-    yield from _clashes(corpus, first, second, in_a, in_b)
     day_a, day_b = corpus.articles["day"][in_a], corpus.articles["day"][in_b]
+    days_apart = np.abs(day_a - day_b) * ((day_a > 0) & (day_b > 0))
+    yield from _clashes(corpus, first, second, in_a, in_b, days_apart)
     # Naming the time of the other's report, as a look back or ahead does, makes up for the days between them.
-    points_there = (_covers(first, day_b) | _covers(second, day_a)) & (day_a > 0) & (day_b > 0)
-    yield "time", FOR, points_there * np.log1p(np.abs(day_a - day_b).clip(max=400))
+    points_there = _covers(first, day_b) | _covers(second, day_a)
+    yield "time", FOR, points_there * np.log1p(days_apart.clip(max=400))
     yield from _both("time", EITHER, _since(first, day_b), _since(second, day_a))
     yield from _both("time", EITHER, _since(first, day_a), _since(second, day_b))
     yield from _both("attributes", EITHER, *(np.log1p(side["word"].clip(max=150)) for side in (first, second)))
@@ -107,7 +108,9 @@ def _of_mentions(corpus: Corpus, a: np.ndarray, b: np.ndarray) -> Columns:
         yield from _both("attributes", EITHER, first[name], second[name])
 
 
-def _clashes(corpus: Corpus, first: np.ndarray, second: np.ndarray, in_a: np.ndarray, in_b: np.ndarray) -> Columns:
+def _clashes(
+    corpus: Corpus, first: np.ndarray, second: np.ndarray, in_a: np.ndarray, in_b: np.ndarray, days_apart: np.ndarray
+) -> Columns:
     """Plain contradictions between the two sentences themselves, whatever else their articles hold."""
     for name in ("places", "names"):
         (own, own_weights), (other, other_weights) = (
@@ -129,10 +132,8 @@ def _clashes(corpus: Corpus, first: np.ndarray, second: np.ndarray, in_a: np.nda
     main = np.minimum(first["salience"], second["salience"]) / np.float32(255)
     yield "time", AGAINST, apart * happened
     yield "time", AGAINST, apart * happened * main
-    published = corpus.articles["day"][in_a], corpus.articles["day"][in_b]
     # What has happened is seldom the main news twice.
-    later = (np.minimum(*published) > 0) * np.log1p(np.abs(published[0] - published[1]).clip(max=30))
-    yield "time", AGAINST, later * happened * main
+    yield "time", AGAINST, np.log1p(days_apart.clip(max=30)) * happened * main
 
 
 def _day_of(mention: np.ndarray, article: np.ndarray) -> np.ndarray:
