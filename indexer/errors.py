@@ -1,9 +1,10 @@
 """Failures that a user can act on. Their message is one line that names the cause."""
 
-from storage.errors import CorefeedError, FormatError, QueryError, QueryTimeoutError
+from storage.errors import CorefeedError, FormatError, NotFoundError, QueryError, QueryTimeoutError
 
 __all__ = [
     "BusyError",
+    "ConflictError",
     "CorefeedError",
     "FormatError",
     "NotFoundError",
@@ -17,9 +18,9 @@ class UsageError(CorefeedError):
     """An option or argument is wrong."""
 
 
-class NotFoundError(CorefeedError):
-    """The index holds no such event, article or outlet."""
-
-
 class BusyError(CorefeedError):
     """A job that never overlaps itself is already running."""
+
+
+class ConflictError(BusyError):
+    """A correction contradicts one that is in force."""

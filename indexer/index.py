@@ -9,16 +9,19 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar, Un
 
 import pyarrow as pa
 
-from indexer import forgetting, lookup, outlets, upkeep
-from indexer.analysis.filters import Filters, Search
-from indexer.analysis.methods import AnalysisMethods, checked_limit
+from indexer import outlets
+from indexer.alerts import watches
 from indexer.article import Article, Reject
 from indexer.errors import BusyError, CorefeedError, UsageError
-from indexer.holder.access import Access
-from indexer.holder.server import Call
-from indexer.moments import Moment, to_moment
+from indexer.ipc.access import Access
+from indexer.ipc.server import Call
+from indexer.maintenance import forgetting, upkeep
+from indexer.query import coverage, events, stories
+from indexer.search.filters import Filters, Search
+from indexer.search.time_limits import Moment, to_moment
 from indexer.workspace import Workspace
 from storage.guard import Limits, QueryResult
+from storage.rows import MAX_ID
 from storage.session import Params
 from storage.store import DEFAULT_MEMORY_LIMIT
 
@@ -26,13 +29,13 @@ if TYPE_CHECKING:
     from indexer.batches import Compute
     from indexer.ingest.pipeline import AddSummary
     from indexer.reading import ReadOptions
-    from indexer.regroup.recluster import ReclusterSummary
+    from indexer.recluster.job import ReclusterSummary
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 
-class Index(AnalysisMethods):
+class Index:
     """An index of news events in one DuckDB file, safe to share between threads.
 
     If another process has the file open, that process runs the calls, with its own workers.
@@ -146,7 +149,7 @@ class Index(AnalysisMethods):
         wait: bool = True,
     ) -> "ReclusterSummary":
         """Repair the events that changed since the last run, or all. `wait=False` raises BusyError if one runs."""
-        from indexer.regroup.recluster import recluster
+        from indexer.recluster.job import recluster
 
         if budget is not None and (budget < 0 or not accurate):
             raise UsageError("the budget is the most pairs to re-read: 0 or more, and only for an accurate run")
@@ -154,7 +157,7 @@ class Index(AnalysisMethods):
 
     def reindex(self, model: str | Path | None = None, *, progress: Callable[[int], None] | None = None) -> dict:
         """Rebuild with the model in this folder, or this release's own. Events that survive keep their ids."""
-        from indexer.regroup.reindex import reindex
+        from indexer.maintenance.reindex import reindex
 
         folder = _absolute(model) if model else self._model
         with self._access.local(heavy=True) as workspace:
@@ -189,16 +192,129 @@ class Index(AnalysisMethods):
         """
         search = Search.of(words, **filters)
         return (self.call_heavy if search.meaning else self.call)(
-            lookup.list_events, search, checked_limit(limit), fold
+            events.list_events, search, _checked_limit(limit), fold
         )
 
     def event(self, event_id: int, *, mention_limit: int | None = None) -> dict[str, Any]:
         """An event's row and its `mention_list`. A merged id gives the event that it is now part of."""
-        return self.call(lookup.get_event, int(event_id), mention_limit)
+        return self.call(events.get_event, int(event_id), mention_limit)
 
     def article(self, reference: int | str) -> dict[str, Any]:
         """An article's row and its `mention_list`, by `article_id`, or by the input's id or URL as a string."""
-        return self.call(lookup.get_article, reference)
+        return self.call(events.get_article, reference)
+
+    def stories(self, words: str | None = None, *, limit: int = 20, **filters: Unpack[Filters]) -> pa.Table:
+        """The most covered stories of the latest 48 hours, or those that a search finds. Filters are as in `events`."""
+        search = Search.of(words, **filters)
+        return (self.call_heavy if search.meaning else self.call)(stories.list_stories, search, _checked_limit(limit))
+
+    def story(self, story_id: int, *, article_limit: int | None = None) -> dict[str, Any]:
+        """A story's row with its `timeline`, `article_list` and `outlets`. A merged id gives the story it joined."""
+        return self.call(stories.get_story, int(story_id), article_limit and _checked_limit(article_limit))
+
+    def trending(self, hours: float = 24, *, limit: int = 20) -> pa.Table:
+        """The stories that most independent sources took up in the index's latest hours."""
+        return self.call(stories.trending, hours, _checked_limit(limit))
+
+    def coverage(self, event_id: int) -> dict[str, Any]:
+        """The outlets that `reported` an event, those that were `silent`, and its coverage `over_time`."""
+        return self.call(coverage.coverage, int(event_id))
+
+    def link_graph(self, event_id: int, *, limit: int = 150) -> dict[str, Any]:
+        """An event's first mentions as `nodes`, and the links among them as `edges`."""
+        return self.call(coverage.link_graph, int(event_id), _checked_limit(limit))
+
+    def history(self, event_id: int, *, limit: int = 200) -> pa.Table:
+        """An event's creation, merges and splits, newest first."""
+        return self.call(coverage.history, int(event_id), _checked_limit(limit))
+
+    def match(self, text: str, *, title: str | None = None, published: Moment | None = None) -> dict[str, Any]:
+        """The `mentions` in a text, and the known `events` that they refer to. Nothing is stored."""
+        from indexer.query.match import match_text
+
+        return self.call_heavy(match_text, text, title or "", to_moment(published))
+
+    def why(self, mention_id: int, other_mention_id: int) -> dict[str, Any]:
+        """Why two mentions are in one event, or are not: the `verdict`, `score`, `evidence` and `path` of links."""
+        from indexer.query.explain import why
+
+        return self.call_heavy(why, int(mention_id), int(other_mention_id))
+
+    def merge(
+        self, event_id: int, other_event_id: int, *, author: str | None = None, note: str | None = None
+    ) -> dict[str, Any]:
+        """Make two events one, for good. Returns the row of `corrections`; `event_id` is the one that is left."""
+        from indexer.corrections.decisions import merge
+
+        return self.call(merge, int(event_id), int(other_event_id), author, note)
+
+    def split(
+        self, mention_ids: Iterable[int] | int, *, author: str | None = None, note: str | None = None
+    ) -> dict[str, Any]:
+        """Move mentions out into an event of their own, for good. In the row returned, that is `event_id`."""
+        from indexer.corrections.decisions import split
+
+        named = mention_ids if isinstance(mention_ids, Iterable) and not isinstance(mention_ids, str) else [mention_ids]
+        return self.call(split, [int(mention_id) for mention_id in named], author, note)
+
+    def undo(self, correction_id: int) -> dict[str, Any]:
+        """Withdraw a correction, and put its mentions back."""
+        from indexer.corrections.decisions import undo
+
+        return self.call(undo, int(correction_id))
+
+    def corrections(self, event_id: int | None = None) -> pa.Table:
+        """All corrections, or those that name mentions of one event, newest first."""
+        from indexer.corrections.decisions import list_corrections
+
+        return self.call(list_corrections, None if event_id is None else int(event_id))
+
+    def export_corrections(self) -> list[dict[str, Any]]:
+        """The corrections in force as documents of a labelled corpus."""
+        from indexer.corrections.corpus import corrected_documents
+
+        return self.call(corrected_documents)
+
+    def watch(
+        self,
+        words: str | None = None,
+        *,
+        name: str | None = None,
+        participant: str | None = None,
+        place: str | None = None,
+        source: str | None = None,
+        lang: str | None = None,
+        event_id: int | None = None,
+        min_sources: int = 1,
+        webhook: str | None = None,
+    ) -> dict[str, Any]:
+        """Raise alerts for articles that arrive from now on. The row returned has the webhook's `secret`."""
+        event = None if event_id is None else int(event_id)
+        watch = watches.Watch(name, words, participant, place, source, lang, event, int(min_sources))
+        return self.call(watches.add_watch, watch, webhook)
+
+    def unwatch(self, watch_id: int) -> None:
+        """Delete a watch and its alerts."""
+        self.call(watches.remove_watch, int(watch_id))
+
+    def watches(self) -> pa.Table:
+        return self.sql("FROM watches ORDER BY watch_id")
+
+    def alerts(self, watch_id: int | None = None, *, limit: int = 100) -> pa.Table:
+        """Newest first."""
+        return self.call(watches.list_alerts, None if watch_id is None else int(watch_id), _checked_limit(limit))
+
+    def atom(self, watch_id: int, *, page_url: str | None = None) -> str:
+        """A watch's latest alerts as an Atom feed."""
+        from indexer.alerts.atom import atom_feed
+
+        return self.call(atom_feed, int(watch_id), page_url)
+
+    def send_alerts(self) -> dict[str, int]:
+        """Post every undelivered alert to its webhook now. A running service does this by itself."""
+        from indexer.alerts.webhooks import send_alerts
+
+        return self.call(send_alerts)
 
     def check(self) -> list[str]:
         """The invariants that are broken: none, in a sound index."""
@@ -259,6 +375,12 @@ class Index(AnalysisMethods):
     def local(self) -> AbstractContextManager[Workspace | None]:
         """The workspace, for the length of a `with` block, if this process holds the file."""
         return self._access.local()
+
+
+def _checked_limit(limit: int) -> int:
+    if limit < 0:
+        raise UsageError("the limit cannot be negative")
+    return min(int(limit), MAX_ID - 1)
 
 
 def _absolute(path: str | Path) -> Path:

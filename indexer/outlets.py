@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from indexer.article import Article
 from indexer.errors import UsageError
-from indexer.ingest.identity import host_of
+from indexer.web.urls import host_of
 from storage.events import events_of_articles
 from storage.session import Session, Transaction
 from storage.summaries import summarise

@@ -16,7 +16,7 @@ from storage.store import DEFAULT_MEMORY_LIMIT, Store, remove_database
 
 if TYPE_CHECKING:
     from indexer.batches import Compute
-    from indexer.engine import Engine
+    from indexer.engine.engine import Engine
     from indexer.model.bundle import ModelBundle
 
 
@@ -80,7 +80,7 @@ class Workspace:
 
     def engine(self) -> "Engine":
         """The engine, with the model that built this index."""
-        from indexer.engine import Engine
+        from indexer.engine.engine import Engine
         from indexer.model.bundle import ModelBundle
 
         with self._loading:

@@ -13,6 +13,10 @@ class LockedError(CorefeedError):
     """Another program has the file open."""
 
 
+class NotFoundError(CorefeedError):
+    """The index holds no such event, article or outlet."""
+
+
 class QueryError(CorefeedError):
     """A user's SQL is wrong, not allowed, or past a limit."""
 

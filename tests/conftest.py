@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from indexer import Index
+from indexer.engine import worker
 from indexer.model import runtime
-from indexer.workers import worker
 
 ROOT = Path(__file__).parents[1]
 SAMPLE = ROOT / "jobs/sample/articles.jsonl"

@@ -7,9 +7,9 @@ import uuid
 from datetime import timedelta
 from typing import Any
 
-from indexer.analysis.filters import article_conditions, mention_conditions
-from indexer.analysis.rows import id_list
-from indexer.analysis.words import parse_words
+from indexer.search.filters import article_conditions, mention_conditions
+from indexer.search.syntax import parse_words
+from storage.rows import id_list
 from storage.session import Session, Transaction
 
 # An article this much older than the latest one in the index is backfill, not news.

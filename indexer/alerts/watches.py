@@ -9,11 +9,11 @@ from urllib.parse import urlsplit
 
 import pyarrow as pa
 
-from indexer.analysis.filters import checked_language, mention_conditions
-from indexer.analysis.rows import existing_event, id_list
-from indexer.analysis.words import MAX_CHARACTERS, parse_words
 from indexer.errors import NotFoundError, UsageError
+from indexer.search.filters import checked_language, mention_conditions
+from indexer.search.syntax import MAX_CHARACTERS, parse_words
 from indexer.workspace import Workspace
+from storage.rows import existing_event, id_list
 from storage.session import Session
 
 MAX_WATCHES = 500

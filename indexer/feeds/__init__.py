@@ -1,1 +1,1 @@
-"""Following feeds: parsing, fetching, telling items apart, and the inbox."""
+"""Following feeds: polling them, and telling their items apart."""

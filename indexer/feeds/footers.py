@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
-from indexer.feeds.words import alike, fingerprint
+from indexer.feeds.fingerprints import alike, fingerprint
 
 HEAD, TAIL = 2, 6  # how many sentences at each end may be boilerplate
 MIN_STORIES = 3

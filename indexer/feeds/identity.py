@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from indexer.article import Article
-from indexer.feeds.parse import Feed
-from indexer.feeds.words import alike, fingerprint, sketch
-from indexer.ingest.identity import canonical_url, is_front_page
+from indexer.feeds.fingerprints import alike, fingerprint, sketch
+from indexer.reading.feeds import Feed
+from indexer.web.urls import canonical_url, is_front_page
 
 
 @dataclass(slots=True, kw_only=True)

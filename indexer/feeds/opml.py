@@ -3,8 +3,8 @@
 import re
 
 from indexer.errors import CorefeedError
-from indexer.feeds.markup import one_line
-from indexer.feeds.parse import NotAFeed, read_xml
+from indexer.reading.feeds import NotAFeed, read_xml
+from indexer.reading.markup import one_line
 
 _BARE_AMPERSAND = re.compile(rb"&(?!#?\w+;)")
 

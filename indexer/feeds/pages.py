@@ -9,11 +9,11 @@ from yarl import URL
 
 from indexer.article import Article
 from indexer.errors import CorefeedError
-from indexer.feeds.fetch import Download, Fetcher, FetchError
+from indexer.feeds.fingerprints import words
 from indexer.feeds.robots import Robots
-from indexer.feeds.words import words
-from indexer.ingest.identity import is_front_page
 from indexer.reading.walls import is_wall_text, is_wall_title
+from indexer.web.fetch import Download, Fetcher, FetchError
+from indexer.web.urls import is_front_page
 
 # The share of an entry's words that its page must have. Walls and error pages have next to none.
 MIN_SHARED_WORDS = 0.35

@@ -10,14 +10,14 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
 from indexer.errors import CorefeedError
-from indexer.feeds.fetch import Download, Fetcher, FetchError
 from indexer.feeds.identity import Item
-from indexer.feeds.inbox import Inbox, InboxFull, Lane
-from indexer.feeds.links import without_credentials
 from indexer.feeds.pages import Pages
-from indexer.feeds.parse import parse_feed
 from indexer.feeds.recorder import Recorder
 from indexer.feeds.updates import Comparison, Update
+from indexer.ingest.inbox import Inbox, InboxFull, Lane
+from indexer.reading.feeds import parse_feed
+from indexer.web.fetch import Download, Fetcher, FetchError
+from indexer.web.urls import without_credentials
 from storage.feeds import Row, due_feeds, feed_items
 from storage.store import Store
 

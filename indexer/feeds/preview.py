@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 from indexer.article import Article
-from indexer.feeds.fetch import Fetcher, FetchRules
 from indexer.feeds.pages import Pages
-from indexer.feeds.parse import Feed, parse_feed
 from indexer.feeds.updates import Comparison
+from indexer.reading.feeds import Feed, parse_feed
+from indexer.web.fetch import Fetcher, FetchRules
 
 
 @dataclass(slots=True)

@@ -5,8 +5,8 @@ import json
 import time
 from dataclasses import asdict, dataclass
 
-from indexer.feeds.inbox import Inbox, Lane
 from indexer.feeds.updates import PAGES_AT_ONCE, Update
+from indexer.ingest.inbox import Inbox, Lane
 from indexer.reading import read_objects
 from storage.feeds import Row, replace_items, save_states
 from storage.store import Store

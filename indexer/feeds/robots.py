@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from protego import Protego
 from yarl import URL
 
-from indexer.feeds.fetch import AGENT, Fetcher, FetchError
+from indexer.web.fetch import AGENT, Fetcher, FetchError
 
 KEEP_SECONDS = 6 * 3600
 RETRY_SECONDS = 60

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import pyarrow as pa
 
 from indexer.errors import NotFoundError, UsageError
-from indexer.feeds.links import web_address
+from indexer.web.urls import web_address
 from indexer.workspace import Workspace
 from storage.feeds import delete_feed, feed_health, feed_ids_by_url, insert_feeds, update_feed
 

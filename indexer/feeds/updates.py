@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 from urllib.parse import urlsplit
 
 from indexer.article import Article
+from indexer.feeds.fingerprints import fingerprint
 from indexer.feeds.footers import edges, repeated, without_boilerplate
 from indexer.feeds.identity import Entry, Item, identify
 from indexer.feeds.pages import Pages, Visit, is_error_page
-from indexer.feeds.parse import Feed
-from indexer.feeds.words import fingerprint
+from indexer.reading.feeds import Feed
 from indexer.reading.walls import is_wall_text
 
 PAGES_AT_ONCE = 16

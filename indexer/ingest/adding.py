@@ -7,11 +7,11 @@ from itertools import islice
 from typing import Any
 
 from indexer.errors import CorefeedError
-from indexer.holder.access import Access
-from indexer.holder.server import Call
 from indexer.ingest.admission import chunked
 from indexer.ingest.bursts import Record, in_bursts
 from indexer.ingest.pipeline import AddSummary, add_chunks
+from indexer.ipc.access import Access
+from indexer.ipc.server import Call
 from indexer.workspace import Workspace
 from storage.runs import close_abandoned_runs, end_run, start_run
 

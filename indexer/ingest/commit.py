@@ -12,14 +12,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from indexer.alerts.raising import raise_alerts
-from indexer.analysis.names import names_of, surname_of
 from indexer.article import Reject
 from indexer.batches import LinkedBatch
+from indexer.corrections.enforcing import enforce_corrections
 from indexer.ingest.admission import Entry
 from indexer.ingest.copies import find_originals, find_twins
 from indexer.ingest.edits import Inheritance, retire_old_revisions
 from indexer.outlets import Outlets
-from indexer.regroup.corrections import enforce_corrections
+from indexer.search.names import names_of, surname_of
 from indexer.stories.placing import place_in_stories
 from storage.adjacency import edge_table
 from storage.encodings import save_encodings

@@ -6,16 +6,10 @@ import re
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, cast
-from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
 from indexer.article import Article
+from indexer.web.urls import canonical_url, host_of, is_front_page
 
-_TRACKING = re.compile(
-    r"(utm|at|mc|ns|pk|mtm|hsa|itm|wt|_hs|_ga|oly|vero)[_.].*|_ga|_hs.*|[a-z]*clid|[gw]braid|igshid|ito|mkt_tok"
-    r"|cmp|cmpid|ocid|ncid|icid|xtor|smid|smtyp|emc|partner|ref|ref_src|referrer|rss|ftag|taid|guccounter|maca|oc",
-    re.IGNORECASE,
-)
-_SITE_PREFIX = re.compile(r"^(www\d?|m|mobile|amp)\.(?=.*\.)")
 _ROW_NUMBER = re.compile(r"[0-9]{1,6}")
 _WORD = re.compile(r"\w+")
 
@@ -29,29 +23,6 @@ class Version:
     content_key: int
     details_key: int
     published: datetime | None
-
-
-def canonical_url(url: str) -> str:
-    """The address without scheme, `www.`, fragment or tracking parameters: for comparing, not for fetching."""
-    try:
-        parts = urlsplit(url.strip())
-        port = f":{parts.port}" if parts.port not in (None, 80, 443) else ""
-    except ValueError:
-        return url.strip()
-    kept = sorted(pair for pair in parse_qsl(parts.query, keep_blank_values=True) if not _TRACKING.fullmatch(pair[0]))
-    route = f"#{parts.fragment}" if parts.fragment.startswith(("/", "!")) else ""
-    return host_of(url) + port + unquote(parts.path).rstrip("/") + (f"?{urlencode(kept)}" if kept else "") + route
-
-
-def is_front_page(url: str) -> bool:
-    return not re.search("[/?#]", canonical_url(url))
-
-
-def host_of(url: str | None) -> str:
-    try:
-        return _SITE_PREFIX.sub("", urlsplit((url or "").strip()).hostname or "")
-    except ValueError:
-        return ""
 
 
 def published_of(article: Article) -> datetime | None:

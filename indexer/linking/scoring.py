@@ -7,8 +7,8 @@ from indexer import batches
 from indexer.linking.candidates import candidates
 from indexer.linking.corpus import Corpus
 from indexer.linking.evidence import KINDS, evidence, word_similarity
+from indexer.linking.kinship import with_kinship
 from indexer.model.perceptron import Perceptron
-from indexer.stories.kinship import with_kinship
 
 _PAIRS_AT_ONCE = 20_000
 

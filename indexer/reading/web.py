@@ -16,7 +16,7 @@ from indexer.reading.values import without_credentials
 
 def read_url(url: str, options: ReadOptions, tally: ReadTally) -> Iterator[Article | Reject]:
     """Whatever a file may hold: a page, a feed, a table."""
-    from indexer.feeds.fetch import download
+    from indexer.web.fetch import download
 
     answer = download(url)
     header = Message()
@@ -29,7 +29,7 @@ def read_url(url: str, options: ReadOptions, tally: ReadTally) -> Iterator[Artic
 
 
 def read_feed(file: Input) -> Iterator[Article | Reject]:
-    from indexer.feeds.parse import parse_feed
+    from indexer.reading.feeds import parse_feed
 
     charset = file.options.encoding or file.charset
     feed = parse_feed(file.whole(), file.url, f"application/xml; charset={charset}" if charset else None)

@@ -6,13 +6,13 @@ from unittest import mock
 
 import numpy as np
 
+from indexer.engine.pipeline import Signed
+from indexer.engine.worker import Worker
 from indexer.linking import neighbours
 from indexer.linking.assignment import LINK
 from indexer.linking.memory import Memory, stored_blobs
-from indexer.linking.pipeline import Signed
 from indexer.linking.signatures import sign
 from indexer.model.bundle import ModelBundle
-from indexer.workers.worker import Worker
 from jobs.benchmark.large_index import LargeIndex
 from jobs.benchmark.perturbation import Perturbation
 from jobs.benchmark.sample import read_drafts

@@ -7,8 +7,8 @@ import numpy as np
 
 from indexer import Index
 from indexer.encoding.layout import Layout
+from indexer.engine.pool import usable_cores
 from indexer.model.bundle import ModelBundle
-from indexer.workers.pool import usable_cores
 from jobs.benchmark.sample import read_drafts
 from jobs.benchmark.timing import Seconds, stopwatch
 

@@ -15,13 +15,13 @@ from unittest import mock
 import numpy as np
 
 from indexer import Index
-from indexer.engine import Engine
+from indexer.engine.engine import Engine
+from indexer.engine.pipeline import Signed
+from indexer.engine.pool import Pool
+from indexer.engine.worker import Worker
 from indexer.ingest import admission, pipeline
-from indexer.linking.pipeline import Signed
 from indexer.linking.shards import Shard
 from indexer.model.runtime import Runtime
-from indexer.workers.pool import Pool
-from indexer.workers.worker import Worker
 from jobs.benchmark.timing import Seconds, now, stopwatch
 from storage.encodings import StoredEncodings
 

@@ -21,8 +21,8 @@ def node(
     gpus: Annotated[int | None, typer.Option(min=0, help="The GPUs to offer [default: all]")] = None,
 ) -> None:
     """Run a Ray node until stopped, and print the cluster's address. Every machine needs the same $RAY_AUTH_TOKEN."""
-    from indexer.workers.cluster import checked_address, use_token
-    from indexer.workers.node import Node, Plan
+    from indexer.engine.cluster import checked_address, use_token
+    from indexer.engine.node import Node, Plan
 
     use_token()
     if "RAY_AUTH_MODE" not in os.environ:

@@ -42,7 +42,7 @@ def reproduce(
     from jobs.research.systems import require_extra
 
     require_extra()
-    from indexer.workers.pool import local_device
+    from indexer.engine.pool import local_device
     from jobs.research.experiments import output, sizes
     from jobs.research.experiments.study import Study
 

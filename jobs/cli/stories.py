@@ -112,7 +112,7 @@ def match(
 
 
 def _read(file: Path | None) -> str:
-    from indexer.analysis.matching import MAX_CHARACTERS
+    from indexer.query.match import MAX_CHARACTERS
 
     with file.open("rb") if file else sys.stdin.buffer as stream:
         data = stream.read(4 * MAX_CHARACTERS + 8)

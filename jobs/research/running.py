@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from indexer import plugins
+from indexer.engine.pool import local_device
 from indexer.errors import UsageError
 from indexer.model.bundle import ModelBundle
-from indexer.workers.pool import local_device
 from jobs.evaluation.alignment import Alignment, Found
 from jobs.evaluation.corpus import Document, GoldMention, Span
 from jobs.research.clustering import BOUNDARY, Links, refuse_above_limit
@@ -163,7 +163,7 @@ def aligned(documents: Sequence[Document], spans: Spans, labels: np.ndarray, *, 
 
 
 def _product_pairs(bundle: ModelBundle, documents: list[Document], size: int) -> Links:
-    from indexer.workers.worker import Worker
+    from indexer.engine.worker import Worker
     from jobs.training.rehearsal import Rehearsal, encode_labelled
 
     worker = Worker(bundle, "cpu")

@@ -80,8 +80,8 @@ def train_system(
     **settings: Any,
 ) -> dict[str, Any]:
     """Train into `out`, and return facts about the run. `settings` are further fields of `Recipe`."""
+    from indexer.engine.pool import local_device
     from indexer.reading import read_sources
-    from indexer.workers.pool import local_device
 
     system = None if name == ADAPTATION else System.named(name)
     require_extra()

@@ -12,7 +12,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.requests import ClientDisconnect
 
 from indexer.errors import BusyError, CorefeedError, NotFoundError, QueryError, QueryTimeoutError, UsageError
-from indexer.feeds.inbox import InboxFull
+from indexer.ingest.inbox import InboxFull
 from jobs.service import routes
 from jobs.service.access import Gate
 from jobs.service.answers import Json

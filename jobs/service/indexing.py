@@ -7,8 +7,8 @@ from collections import Counter
 
 from indexer.article import Article, Reject
 from indexer.errors import CorefeedError
-from indexer.feeds.inbox import Inbox, Waiting
 from indexer.ingest.admission import chunked, rejected
+from indexer.ingest.inbox import Inbox, Waiting
 from indexer.ingest.pipeline import AddSummary, add_chunks
 from indexer.workspace import Workspace
 

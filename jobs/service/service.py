@@ -8,10 +8,10 @@ from collections.abc import Callable
 from typing import Any
 
 from indexer.errors import CorefeedError
-from indexer.feeds.fetch import Fetcher
-from indexer.feeds.inbox import Inbox
 from indexer.feeds.poller import Poller
 from indexer.index import Index
+from indexer.ingest.inbox import Inbox
+from indexer.web.fetch import Fetcher
 from indexer.workspace import Workspace
 from jobs.service.indexing import Indexing
 from jobs.service.schedule import Schedule

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from indexer.errors import UsageError
-from indexer.feeds.fetch import FetchRules
+from indexer.web.fetch import FetchRules
 
 
 @dataclass(frozen=True, kw_only=True)

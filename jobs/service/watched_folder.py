@@ -9,8 +9,8 @@ from pathlib import Path
 
 from indexer.article import Article, Reject
 from indexer.errors import CorefeedError
-from indexer.feeds.inbox import Inbox, InboxFull, lane_for
 from indexer.ingest.admission import chunked
+from indexer.ingest.inbox import Inbox, InboxFull, lane_for
 from indexer.reading import ReadOptions, read_sources
 from indexer.reading.formats import why_passed_over
 from indexer.reading.values import storable

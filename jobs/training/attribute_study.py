@@ -7,9 +7,9 @@ import sys
 
 import numpy as np
 
+from indexer.engine.worker import Worker
 from indexer.linking.scoring import score
 from indexer.model.bundle import ModelBundle
-from indexer.workers.worker import Worker
 from jobs.evaluation.corpus import Document, read_corpus
 from jobs.evaluation.metrics import score_labels
 from jobs.training.rehearsal import Rehearsal, encode_labelled, in_arrival_order

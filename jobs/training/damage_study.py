@@ -7,12 +7,12 @@ import sys
 
 import numpy as np
 
+from indexer.engine.worker import Worker
 from indexer.graph.edges import components
 from indexer.graph.filling import fill
 from indexer.graph.merging import MEAN_OVER_ALL_PAIRS, MEAN_SCORE, merge
 from indexer.linking.assignment import LINK
 from indexer.model.bundle import ModelBundle
-from indexer.workers.worker import Worker
 from jobs.evaluation.corpus import Document, read_corpus
 from jobs.evaluation.metrics import score_labels
 from jobs.training.rehearsal import Labelled, Rehearsal, encode_labelled, in_arrival_order

@@ -16,10 +16,10 @@ from torch.nn import functional
 
 from indexer.batches import Draft
 from indexer.encoding.layout import Layout, pool, spread
+from indexer.engine.pool import usable_cores
 from indexer.model import heads
 from indexer.model.network import Network
 from indexer.model.runtime import Runtime, load_runtime
-from indexer.workers.pool import usable_cores
 from jobs.training.encoder_losses import means, token_outputs
 from jobs.training.examples import LONGEST_EXAMPLE
 from jobs.training.fine_tuning import fine_tune

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from indexer.encoding.encoder import Encoded
 from indexer.encoding.features import Features
+from indexer.engine.worker import Worker
 from indexer.graph.edges import edges_of
 from indexer.graph.filling import Part
 from indexer.linking import shards
@@ -22,7 +23,6 @@ from indexer.linking.scoring import candidate_pairs
 from indexer.linking.shards import Shard
 from indexer.linking.signatures import sign
 from indexer.linking.weighting import TermCounts
-from indexer.workers.worker import Worker
 from jobs.evaluation.corpus import Document, GoldMention
 from jobs.training.examples import draft_of
 

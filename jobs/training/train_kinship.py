@@ -12,10 +12,10 @@ from pathlib import Path
 import numpy as np
 
 from indexer.index import Index
+from indexer.linking import kinship
 from indexer.linking.corpus import Corpus
 from indexer.linking.memory import stored_blobs
 from indexer.model.perceptron import Perceptron
-from indexer.stories import kinship
 from indexer.workspace import Workspace
 from jobs.evaluation.corpus import Document, read_corpus
 from jobs.training.recipe import stories

@@ -14,11 +14,11 @@ import safetensors.numpy
 from huggingface_hub import hf_hub_download
 
 from indexer.batches import Draft
+from indexer.engine.worker import Worker
 from indexer.errors import CorefeedError, UsageError
 from indexer.model.bundle import CROSS_ENCODER, ENCODER, LINKER, SETTINGS, ModelBundle
 from indexer.model.network import load_pretrained
 from indexer.model.runtime import load_runtime
-from indexer.workers.worker import Worker
 from jobs.training.distilling import distil, reading_matter
 from jobs.training.examples import draft_of
 from jobs.training.look_alikes import look_alikes, with_stock_sentences

@@ -4,7 +4,7 @@ import duckdb
 import pytest
 
 from indexer import Index
-from indexer.feeds.inbox import Inbox
+from indexer.ingest.inbox import Inbox
 from storage import schema
 from storage.errors import FormatError
 from storage.store import Store

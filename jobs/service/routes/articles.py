@@ -11,8 +11,8 @@ from fastapi import APIRouter, HTTPException, Request
 
 from indexer.article import Article, Reject
 from indexer.errors import CorefeedError, UsageError
-from indexer.feeds.inbox import Inbox, Lane, lane_for
 from indexer.ingest.admission import chunked
+from indexer.ingest.inbox import Inbox, Lane, lane_for
 from indexer.reading import ReadOptions, ReadTally
 from indexer.reading.formats import with_clear_failures
 from indexer.reading.json_files import read_json

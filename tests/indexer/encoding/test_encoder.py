@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from indexer.batches import Draft
 from indexer.encoding.features import Features, pack, unpack
+from indexer.engine.worker import Worker
 from indexer.model.bundle import ModelBundle
-from indexer.workers.worker import Worker
 
 TITLE = "Fire destroys warehouse in Dunmarrow"
 TEXT = (

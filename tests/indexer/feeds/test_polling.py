@@ -8,11 +8,11 @@ from itertools import pairwise
 import pytest
 
 from indexer.article import Article
-from indexer.feeds.fetch import Fetcher, FetchRules
-from indexer.feeds.inbox import Inbox, Lane
 from indexer.feeds.poller import Poller
 from indexer.feeds.subscriptions import add_feeds, remove_feed
-from indexer.ingest.identity import canonical_url
+from indexer.ingest.inbox import Inbox, Lane
+from indexer.web.fetch import Fetcher, FetchRules
+from indexer.web.urls import canonical_url
 from storage.feeds import feed_health, feed_items, update_feed
 from storage.store import Store
 from tests.feed_site import STORIES, Site, answer, bomb, drip, item, page, redirect, rss

@@ -4,7 +4,7 @@ import pytest
 
 from indexer import Article
 from indexer.errors import CorefeedError
-from indexer.ingest.identity import canonical_url
+from indexer.web.urls import canonical_url
 from tests.rows import column, contents, value
 
 FIRE = "A fire destroyed the old mill in Harwick on Monday night, police said. Nobody was hurt."

@@ -2,12 +2,12 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from indexer.engine.worker import Worker
 from indexer.linking import candidates
 from indexer.linking.assignment import assign
 from indexer.linking.evidence import KINDS, evidence
 from indexer.linking.scoring import explain
 from indexer.model.bundle import ModelBundle
-from indexer.workers.worker import Worker
 from jobs.training.recipe import stories
 from jobs.training.rehearsal import Rehearsal, encode_labelled
 

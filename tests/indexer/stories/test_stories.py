@@ -1,7 +1,7 @@
 import pytest
 
 from indexer.errors import NotFoundError, UsageError
-from indexer.stories.summary import summary_of
+from indexer.query.summary import summary_of
 from tests.news import event_of, report, reports, story_of
 from tests.rows import column, marked, value
 

@@ -6,8 +6,8 @@ import pytest
 
 from indexer import Article, Index
 from indexer.errors import BusyError, CorefeedError
-from indexer.feeds.inbox import Inbox, Lane
 from indexer.ingest import pipeline
+from indexer.ingest.inbox import Inbox, Lane
 from jobs.service.indexing import Indexing
 from jobs.service.schedule import Schedule
 from tests.feed_site import STORIES

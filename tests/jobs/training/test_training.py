@@ -6,8 +6,8 @@ import re
 import pytest
 
 from indexer import Index
+from indexer.engine.worker import Worker
 from indexer.model.bundle import ModelBundle
-from indexer.workers.worker import Worker
 from jobs.training.examples import examples_of
 from jobs.training.look_alikes import look_alikes, with_stock_sentences
 from jobs.training.recipe import Source, public_sources, stories

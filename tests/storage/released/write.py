@@ -15,11 +15,11 @@ import numpy as np
 import safetensors.numpy
 
 from indexer import Article, Index
-from indexer.feeds.fetch import Fetcher, FetchRules
-from indexer.feeds.inbox import Inbox, Lane
 from indexer.feeds.poller import Poller
 from indexer.feeds.subscriptions import add_feeds
+from indexer.ingest.inbox import Inbox, Lane
 from indexer.model.bundle import CROSS_ENCODER, ENCODER
+from indexer.web.fetch import Fetcher, FetchRules
 from jobs.service.watched_folder import WatchedFolder
 from jobs.training.recipe import stories
 from storage.schema import FORMAT_VERSION, private_tables

@@ -1,1 +1,0 @@
-"""Answers for analysts: search, coverage, evidence and corrections."""

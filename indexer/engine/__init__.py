@@ -1,0 +1,1 @@
+"""Runs the model's stages on workers: threads of this process, or Ray actors."""

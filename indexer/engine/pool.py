@@ -1,0 +1,113 @@
+"""Where work runs: on threads of this process, or on Ray actors once there is enough of it."""
+
+import logging
+import os
+import shutil
+import threading
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from typing import TYPE_CHECKING, Any
+
+from threadpoolctl import threadpool_limits
+
+from indexer.batches import Compute
+from indexer.engine.cluster import checked_address
+from indexer.engine.worker import Worker
+from indexer.errors import UsageError
+from indexer.model.bundle import ENCODER, ModelBundle
+from indexer.model.runtime import exported
+
+if TYPE_CHECKING:
+    from indexer.engine.actors import Actors
+
+# Python's lock leaves little to gain from more threads than this.
+_MOST_THREADS = 4
+_MOST_ACTORS = 512
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Pool:
+    def __init__(self, bundle: ModelBundle, compute: Compute) -> None:
+        if compute.device not in ("auto", "cpu", "cuda"):
+            raise UsageError(f"The device must be auto, cpu or cuda, not {compute.device!r}.")
+        if compute.workers is not None and not 0 <= compute.workers <= _MOST_ACTORS:
+            raise UsageError(f"The number of workers must be between 0 and {_MOST_ACTORS}, not {compute.workers}.")
+        if compute.ray_address:
+            checked_address(compute.ray_address)
+            if compute.workers == 0:
+                raise UsageError("--workers 0 runs in this process, so it cannot be combined with --ray.")
+        self._bundle, self._compute = bundle, compute
+        self._device = "cpu" if compute.ray_address else local_device(compute.device)
+        self.local = Worker(bundle, self._device)
+        self._threads = ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS), "worker")
+        self._actors: Actors | None = None
+        self._moving: Future[None] | None = None
+        self._starting = threading.Lock()
+        self._needs_export = self._device == "cpu" and not compute.ray_address
+        # The matrices are small, and idle BLAS threads spin on cores that the encoder needs.
+        self._blas = threadpool_limits(1, "blas")
+
+    @property
+    def width(self) -> int:
+        """How many calls can run at once."""
+        return self._actors.limit if self._actors else min(usable_cores(), _MOST_THREADS)
+
+    def expect(self, *, large_job: bool) -> None:
+        """Move to Ray if the user asked for it, or left the choice to us and the job is worth Ray's start-up."""
+        compute = self._compute
+        with self._starting:
+            if self._actors or self._moving:
+                return
+            if compute.workers or compute.ray_address:
+                self._start_actors()
+            elif large_job and compute.workers is None:
+                # The threads work on meanwhile, and for good if Ray cannot run here.
+                starter = ThreadPoolExecutor(1, "ray-start")
+                self._moving = starter.submit(self._start_actors)
+                self._moving.add_done_callback(_report_failure)
+                starter.shutdown(wait=False)
+
+    def settle(self) -> None:
+        """Wait until a move to Ray has succeeded or failed."""
+        if self._moving:
+            wait([self._moving])
+
+    def submit(self, step: str, *arguments: Any) -> Future[Any]:
+        if not self._actors:
+            return self._threads.submit(getattr(self.local, step), *arguments)
+        if step == "encode" and self._needs_export:
+            # Here, where the user can see why the first run takes longer.
+            exported(self._bundle.settings["encoder"], self._bundle.files[ENCODER])
+            self._needs_export = False
+        return self._actors.submit(step, *arguments)
+
+    def close(self) -> None:
+        self._threads.shutdown(cancel_futures=True)
+        self.settle()
+        if self._actors:
+            self._actors.close()
+            self._actors = None
+        self._blas.restore_original_limits()
+
+    def _start_actors(self) -> None:
+        from indexer.engine.actors import Actors
+
+        self._actors = Actors(self._bundle, self._compute, usable_cores())
+
+
+def _report_failure(moving: Future[None]) -> None:
+    if error := moving.exception():
+        logging.getLogger(__name__).warning("Carrying on in this process. %s", error)
+
+
+def local_device(asked: str) -> str:
+    # Without the driver's tool there is no GPU, and no need to wait for torch to say so.
+    if asked == "cpu" or (asked == "auto" and not shutil.which("nvidia-smi")):
+        return "cpu"
+    import torch
+
+    if asked == "cuda" and not torch.cuda.is_available():
+        raise UsageError("The device cuda was asked for, but torch finds no GPU. Use --device cpu.")
+    return "cuda" if torch.cuda.is_available() else "cpu"

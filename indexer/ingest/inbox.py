@@ -1,0 +1,100 @@
+"""Articles wait here, on disk, between their acknowledgement and their indexing."""
+
+import json
+import threading
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from enum import IntEnum
+from typing import Any
+
+from indexer.article import Article, Reject
+from indexer.errors import CorefeedError
+from indexer.web.urls import canonical_url
+from storage.inbox import backlog, dequeue, enqueue, next_waiting
+from storage.session import Session, Transaction
+from storage.store import Store
+
+BATCH_ARTICLES = 256
+BATCH_BYTES = 400_000
+MOST_LIVE_ARTICLES = 50
+
+
+class Lane(IntEnum):
+    FEEDS = 0
+    PUSH = 1
+    BACKFILL = 2
+
+
+def lane_for(articles: int) -> Lane:
+    """News comes a few articles at a time; a delivery of more is an archive."""
+    return Lane.PUSH if articles <= MOST_LIVE_ARTICLES else Lane.BACKFILL
+
+
+class InboxFull(CorefeedError):
+    """Nothing was stored; the same articles can be offered again later."""
+
+
+@dataclass(slots=True, frozen=True)
+class Waiting:
+    seq: int
+    record: Article | Reject
+
+
+class Inbox:
+    """A lane is full when it and those ahead of it reach the limit, so a backfill never shuts out live news."""
+
+    def __init__(self, store: Store, max_articles: int, max_bytes: int) -> None:
+        self._store, self._max_articles, self._max_bytes = store, max_articles, max_bytes
+        self.arrived = threading.Event()
+
+    def put(self, records: Sequence[Article | Reject], lane: Lane) -> None:
+        """Store validated records, all or none."""
+        names, encoded = _encode(records)
+        with self._store.write() as transaction:
+            self._require_room(transaction, lane)
+            enqueue(transaction, lane, names, encoded)
+        self.arrived.set()
+
+    def put_within(self, transaction: Transaction, records: Sequence[Article | Reject], lane: Lane) -> None:
+        """As part of the caller's transaction, who checks for room before it and sets `arrived` after it."""
+        enqueue(transaction, lane, *_encode(records))
+
+    def require_room(self, lane: Lane) -> None:
+        with self._store.read() as session:
+            self._require_room(session, lane)
+
+    def head(self) -> list[Waiting]:
+        with self._store.read() as session:
+            rows = next_waiting(session, BATCH_ARTICLES, BATCH_BYTES).to_pylist()
+        return [Waiting(row["seq"], decode_record(row["record"])) for row in rows]
+
+    def remove(self, done: Sequence[Waiting]) -> None:
+        with self._store.write() as transaction:
+            dequeue(transaction, [waiting.seq for waiting in done])
+
+    def backlog(self) -> dict[str, Any]:
+        with self._store.read() as session:
+            return backlog(session)
+
+    def _require_room(self, session: Session, lane: Lane) -> None:
+        ahead = backlog(session, lane)
+        if ahead["waiting"] >= self._max_articles or ahead["bytes"] >= self._max_bytes:
+            raise InboxFull(f"the inbox is full: {ahead['waiting']:,} articles are waiting; try again shortly")
+
+
+def _encode(records: Sequence[Article | Reject]) -> tuple[list[str | None], list[str]]:
+    names = [_name(record) if isinstance(record, Article) else None for record in records]
+    return names, [json.dumps(asdict(record), ensure_ascii=False, default=datetime.isoformat) for record in records]
+
+
+def _name(article: Article) -> str | None:
+    return article.id or (canonical_url(article.url) if article.url else None)
+
+
+def decode_record(record: str) -> Article | Reject:
+    fields = json.loads(record)
+    if "reason" in fields:
+        return Reject(**fields)
+    published = fields.pop("published")
+    return Article(**fields, published=published and datetime.fromisoformat(published))

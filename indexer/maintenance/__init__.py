@@ -1,0 +1,1 @@
+"""Looking after an index: forget, backup, status, check and reindex."""

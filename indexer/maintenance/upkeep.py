@@ -1,0 +1,77 @@
+"""Looking after an index: SQL, health and copies."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from indexer.errors import BusyError, UsageError
+from indexer.ipc.claim import Claim
+from indexer.workspace import Workspace
+from storage.copies import copy_index, export_views
+from storage.guard import Limits, QueryResult, run_query
+from storage.inbox import backlog
+from storage.invariants import broken_invariants
+from storage.runs import recorded_run
+from storage.session import Params
+
+
+def query(workspace: Workspace, sql: str, params: Params, limits: Limits, untrusted: bool) -> QueryResult:
+    if untrusted:
+        return workspace.sandbox.run(sql, params, limits)
+    return run_query(workspace.store, sql, params, limits)
+
+
+def check(workspace: Workspace) -> list[str]:
+    with workspace.store.read() as session:
+        return broken_invariants(session)
+
+
+def status(workspace: Workspace) -> dict[str, Any]:
+    store = workspace.store
+    with store.read() as session:
+        [counts] = session.rows(
+            """
+            SELECT count(*) AS articles, count(duplicate_of) AS copies,
+                   (SELECT count(*) FROM _store.mentions) AS mentions, (SELECT count(*) FROM _store.events) AS events,
+                   (SELECT count(*) FROM top_events) AS top_events, count(DISTINCT outlet_id) AS outlets,
+                   (SELECT count(*) FROM _store.rejects) AS rejects,
+                   min(dated) AS earliest, max(dated) AS latest, max(updated) AS last_ingested,
+                   (SELECT max(ended) FROM _store.runs WHERE job = 'recluster' AND outcome = 'done') AS last_recluster,
+                   (SELECT coalesce(list(job), []) FROM _store.runs WHERE outcome = 'running') AS running
+            FROM _store.articles
+            """
+        )
+        return {
+            "path": str(store.path),
+            "bytes": store.path.stat().st_size + store.log_bytes(),
+            "format": int(session.setting("format") or 0),
+            "model": session.setting("model_name"),
+            "holder_pid": os.getpid(),
+            **counts,
+            **{f"inbox_{name}": value for name, value in backlog(session).items()},
+        }
+
+
+def backup(workspace: Workspace, target: Path, overwrite: bool) -> Path:
+    if str(target).removesuffix(".wal") == str(workspace.store.path):
+        raise UsageError("a backup cannot take the place of the index itself")
+    if target.is_dir() or not target.parent.is_dir():
+        raise UsageError(f"{target} is not a file in an existing folder")
+    if target.exists() and not overwrite:
+        raise UsageError(f"{target} exists: choose another name, or pass --force to replace it")
+    # Whoever has it open would go on writing to a file that is gone.
+    if not (claim := Claim.try_take(target)):
+        raise BusyError(f"{target} is in use: stop what has it open, or choose another name")
+    try:
+        with recorded_run(workspace.store, "backup") as counts:
+            copy_index(workspace.store, target)
+            counts["bytes"] = target.stat().st_size
+    finally:
+        claim.release()
+    return target
+
+
+def export(workspace: Workspace, folder: Path) -> dict[str, int]:
+    with workspace.exporting, recorded_run(workspace.store, "export") as counts:
+        counts.update(export_views(workspace.store, folder))
+    return counts

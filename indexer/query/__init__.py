@@ -1,0 +1,1 @@
+"""Answers to readers: events, stories, coverage, explanations and matches."""

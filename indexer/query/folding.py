@@ -1,0 +1,48 @@
+"""Gives one row to events that a reader would take for the same news."""
+
+from storage.rows import rows_by_id
+from storage.session import Session
+from storage.words import words_in
+
+_SAME_ARTICLES = 0.5
+_SAME_WORDS = 0.5
+
+
+def folded(session: Session, ranked: list[int], limit: int, *, by_articles: bool) -> dict[int, int]:
+    """The events to show, each with the number of lesser ones that it stands for.
+
+    An event folds into a better one with the same title, or with much the same title and an article in common. With
+    `by_articles` it also folds into one that has most of its articles, as the details of a day's news do.
+    """
+    titles = rows_by_id(session, "_store.events", "event_id", ranked, "event_id, title")["title"].to_pylist()
+    words = {
+        event_id: frozenset(word for word in words_in(title or "") if len(word) > 3 or word.isdigit())
+        for event_id, title in zip(ranked, titles, strict=True)
+    }
+    found = session.table(
+        """
+        SELECT event_id, list(DISTINCT coalesce(duplicate_of, article_id))
+        FROM _store.mentions JOIN _store.articles USING (article_id) WHERE event_id IN (FROM listed) GROUP BY ALL
+        """,
+        listed=ranked,
+    )
+    reports = dict(zip(found[0].to_pylist(), map(set, found[1].to_pylist()), strict=True))
+
+    def repeats(event_id: int, better: int) -> bool:
+        own, theirs = words[event_id], words[better]
+        if len(own & theirs) >= _SAME_WORDS * max(1, len(own | theirs)):
+            return True
+        return by_articles and len(reports[event_id] & reports[better]) >= _SAME_ARTICLES * len(reports[event_id])
+
+    related: dict[int, int] = {}
+    shown_with: dict[int | frozenset[str], list[tuple[int, int]]] = {}
+    for rank, event_id in enumerate(ranked):
+        ties: list[int | frozenset[str]] = [*reports[event_id], words[event_id]]
+        rivals = sorted({shown for tie in ties for shown in shown_with.get(tie, [])})
+        if better := next((rival for _, rival in rivals if repeats(event_id, rival)), None):
+            related[better] += 1
+        elif len(related) < limit:
+            related[event_id] = 0
+            for tie in ties:
+                shown_with.setdefault(tie, []).append((rank, event_id))
+    return related

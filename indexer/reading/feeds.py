@@ -1,0 +1,249 @@
+"""RSS, Atom, JSON Feed and news sitemaps, as articles."""
+
+import codecs
+import io
+import json
+import re
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+from typing import Any
+from urllib.parse import parse_qs, urljoin, urlsplit
+
+import feedparser
+from lxml import etree
+
+from indexer.article import Article
+from indexer.errors import CorefeedError
+from indexer.reading.markup import one_line, plain_text
+from indexer.web.urls import without_credentials
+
+# A summary this long that does not trail off is the article itself.
+WHOLE_SUMMARY_CHARACTERS = 800
+
+_READ_ON = re.compile(
+    r"\W?(?:continue reading|read (?:more|on|the (?:full|rest)[\w ]{0,20})|full story|lees (?:meer|verder)"
+    r"|weiterlesen|lire la suite|leer más)[\s.…»›→>\])]*$",
+    re.IGNORECASE,
+)
+_TRAILS_OFF = re.compile(r"(?:\.\.\.|…)[\])]?\s*(?:The post .{1,400} on .{1,100})?$")
+_CLICK_COUNTERS = re.compile(r"https?://(?:www\.)?(?:google\.[a-z.]+/url|bing\.com/news/apiclick\.aspx)\?")
+
+
+class NotAFeed(CorefeedError):
+    """The document is in none of the feed formats."""
+
+
+@dataclass(slots=True)
+class Feed:
+    """A parsed feed. An item's GUID is in `extra["guid"]`: too many feeds misuse it for it to serve as an id."""
+
+    format: str
+    title: str | None
+    site: str | None
+    articles: list[Article]
+
+
+def parse_feed(data: bytes, url: str | None = None, content_type: str | None = None) -> Feed:
+    """Every item of the feed, in its order. `url` is where it came from, for relative links."""
+    data = data.removeprefix(codecs.BOM_UTF8).lstrip()
+    base = without_credentials(url or "")
+    if data.startswith(b"{"):
+        feed = _json_feed(data, base)
+    elif re.search(rb"<(?:\w+:)?(?:urlset|sitemapindex)[\s>]", data[:2000]):
+        feed = _sitemap(data, base)
+    else:
+        feed = _rss_or_atom(data, base, content_type)
+    for position, article in enumerate(feed.articles, 1):
+        article.origin, article.position = base or None, position
+    return feed
+
+
+def read_xml(data: bytes) -> etree._Element:
+    """The root of an XML document, with no entity expanded and nothing loaded from elsewhere."""
+    parser = etree.XMLParser(recover=True, resolve_entities=False, no_network=True)
+    try:
+        root = etree.fromstring(data.removeprefix(codecs.BOM_UTF8).lstrip(), parser)
+    except etree.XMLSyntaxError:
+        root = None
+    if root is None:
+        raise NotAFeed("not an XML document")
+    return root
+
+
+def _rss_or_atom(data: bytes, base: str, content_type: str | None) -> Feed:
+    charset = re.search(r";\s*charset=[^;]+", content_type or "", re.IGNORECASE)
+    headers = {"content-type": "application/xml" + (charset[0] if charset else "")}
+    try:
+        # Given bytes rather than a stream, feedparser would try them as a file name.
+        parsed = feedparser.parse(
+            io.BytesIO(data), response_headers=headers, sanitize_html=False, resolve_relative_uris=False
+        )
+    except (ValueError, OverflowError, RecursionError, AssertionError) as error:
+        raise NotAFeed(f"the feed is damaged ({error})") from error
+    if not parsed.get("version"):
+        raise NotAFeed(_what_it_is_instead(data, parsed, base))
+    site = _link(base, parsed.feed.get("link"))
+    articles = [_entry(entry, base or site or "", parsed.feed.get("language")) for entry in parsed.entries]
+    return Feed(parsed.version, one_line(_detail(parsed.feed.get("title_detail"))) or None, site, articles)
+
+
+def _what_it_is_instead(data: bytes, parsed: Any, base: str) -> str:
+    if not data:
+        return "not a feed: it is empty"
+    for link in parsed.feed.get("links", []):
+        offered = _link(base, link.get("href"))
+        if offered and re.search(r"rss\+xml|atom\+xml|feed\+json", link.get("type", "")):
+            return f"a web page, not a feed; it offers the feed {offered}"
+    if re.search(rb"<html|<!doctype html", data[:2000], re.IGNORECASE):
+        return "a web page, not a feed"
+    return "not an RSS, Atom, JSON Feed or news sitemap document"
+
+
+def _entry(entry: Any, base: str, language: str | None) -> Article:
+    details = [*entry.get("content", []), entry.get("title_detail") or {}]
+    publisher = entry.get("source") or {}
+    # feedparser takes a GUID for the link when there is none; "1234" is no relative link.
+    made_up = entry.get("guidislink") and entry.get("link") == entry.get("id")
+    updated = entry["updated"] if "updated" in entry else None  # noqa: SIM401 (`get` falls back to `published`)
+    when = "published" if entry.get("published") else "updated"
+    return _article(
+        title=_detail(entry.get("title_detail")),
+        content=max(map(_detail, entry.get("content", [])), key=len, default=""),
+        summary=_detail(entry.get("summary_detail")),
+        url=_link("" if made_up else base, entry.get("feedburner_origlink") or entry.get("link")),
+        source=publisher.get("title"),
+        lang=next((detail["language"] for detail in details if detail.get("language")), language),
+        published=_date(entry.get(when), entry.get(f"{when}_parsed")) if when in entry else None,
+        guid=entry.get("id"),
+        updated=updated,
+        author=entry.get("author"),
+        source_url=_link("", publisher.get("href") or publisher.get("link")),
+    )
+
+
+def _detail(detail: Any) -> str:
+    if not detail:
+        return ""
+    value = detail.get("value", "")
+    # Titles marked as plain text still come with entities in them.
+    is_markup = "html" in detail.get("type", "") or re.search(r"&#?\w+;|</\w+>", value)
+    return plain_text(value) if is_markup else value.strip()
+
+
+def _json_feed(data: bytes, base: str) -> Feed:
+    try:
+        document = json.loads(data, strict=False)
+    except (ValueError, RecursionError) as error:
+        raise NotAFeed(f"not valid JSON ({error})") from error
+    if "jsonfeed.org" not in str(document.get("version")) or not isinstance(document.get("items"), list):
+        raise NotAFeed("JSON, but not a JSON Feed")
+    items = [_strings(item) for item in document["items"] if isinstance(item, dict)]
+    about = _strings(document)
+    articles = [
+        _article(
+            title=item.get("title", ""),
+            content=item.get("content_text", "").strip() or plain_text(item.get("content_html", "")),
+            summary=item.get("summary", ""),
+            url=_link(base, item.get("url") or item.get("external_url")),
+            lang=item.get("language") or about.get("language"),
+            published=_date(item.get("date_published") or item.get("date_modified")),
+            guid=item.get("id"),
+            updated=item.get("date_modified"),
+        )
+        for item in items
+    ]
+    return Feed("jsonfeed", about.get("title"), _link(base, about.get("home_page_url")), articles)
+
+
+def _strings(fields: dict[str, Any]) -> dict[str, str]:
+    """The scalar fields, without the lone surrogates that JSON can spell."""
+    scalars = {name: str(value) for name, value in fields.items() if isinstance(value, str | int | float)}
+    return {name: value.encode(errors="replace").decode() for name, value in scalars.items()}
+
+
+def _sitemap(data: bytes, base: str) -> Feed:
+    root = read_xml(data)
+    if root.tag.endswith("sitemapindex"):
+        listed = [one_line(location.text or "") for location in root.iterfind("{*}sitemap/{*}loc")]
+        likely = sorted(listed, key=lambda location: "news" not in urlsplit(location).path)[:3]
+        raise NotAFeed(f"a list of sitemaps; add the news sitemap itself, such as {', '.join(likely)}")
+    articles = [
+        _article(
+            title=plain_text(page.findtext("{*}news/{*}title", "")),
+            url=_link(base, page.findtext("{*}loc")),
+            source=page.findtext("{*}news/{*}publication/{*}name"),
+            lang=page.findtext("{*}news/{*}publication/{*}language"),
+            published=_date(page.findtext("{*}news/{*}publication_date")),
+            updated=page.findtext("{*}lastmod"),
+        )
+        for page in root.iterfind("{*}url")
+        if page.find("{*}news") is not None
+    ]
+    if not articles and len(root):
+        raise NotAFeed("a sitemap without news entries; add the site's news sitemap")
+    return Feed("news-sitemap", articles[0].source if articles else None, None, articles)
+
+
+def _article(
+    *,
+    title: str,
+    url: str | None,
+    lang: str | None,
+    published: datetime | date | None,
+    content: str = "",
+    summary: str = "",
+    source: str | None = None,
+    **extra: str | None,
+) -> Article:
+    text = max(content, summary, key=len)
+    read_on = _READ_ON.search(text, max(0, len(text) - 60))
+    trails_off = read_on or _TRAILS_OFF.search(text[-550:])
+    # Many feeds repeat the summary as their content.
+    has_body = len(content) > 1.2 * len(summary) or len(text) >= WHOLE_SUMMARY_CHARACTERS
+    language = re.match(r"[a-z]{2,3}\b", (lang or "").strip().lower().replace("_", "-"))
+    return Article(
+        title=one_line(title) or None,
+        text=(text[: read_on.start()] if read_on else text).strip() or None,
+        url=url,
+        source=one_line(source or "") or None,
+        lang=language[0] if language else None,
+        published=published,
+        text_status="teaser" if trails_off or (url and not has_body) else "whole",
+        extra={name: value.strip() for name, value in extra.items() if value},
+    )
+
+
+def _date(written: str | None, parsed: Any = None) -> datetime | date | None:
+    written = (written or "").strip()
+    try:
+        if re.fullmatch(r"\d{4}-\d\d-\d\d", written):
+            return date.fromisoformat(written)
+        if parsed:
+            return datetime(parsed[0], parsed[1], parsed[2], parsed[3], parsed[4], min(parsed[5], 59), tzinfo=UTC)
+        moment = datetime.fromisoformat(written) if re.match(r"\d{4}-", written) else _date_in_words(written)
+        return moment and moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
+    except (ValueError, OverflowError):
+        return None
+
+
+def _date_in_words(written: str) -> datetime | None:
+    """Feeds translate month names: `Seg, 24 Set 2018 19:42:40 -0300`. Digits alone would be a guess."""
+    if len(written) > 60 or not re.search(r"\d\.? [^\W\d]{3,}\.? \d{4}", written):
+        return None
+    import dateparser
+
+    return dateparser.parse(re.sub(r"^\D+,", "", written), settings={"STRICT_PARSING": True})
+
+
+def _link(base: str, link: str | None) -> str | None:
+    """An absolute web address, or nothing: `javascript:` and `file:` links go no further."""
+    if not link or not link.strip():
+        return None
+    try:
+        url = urljoin(base, link.strip())
+        if _CLICK_COUNTERS.match(url):
+            url = parse_qs(urlsplit(url).query).get("url", [url])[0]
+        parts = urlsplit(url)
+    except ValueError:
+        return None
+    return url if parts.scheme in ("http", "https") and parts.hostname else None

@@ -1,0 +1,1 @@
+"""The job that repairs events and stories, while their ids and people's corrections last."""

@@ -1,1 +1,0 @@
-"""Jobs that change which mentions belong together, while event ids and people's corrections stay."""

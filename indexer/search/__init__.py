@@ -1,0 +1,1 @@
+"""The search language, its filters and its ranking, shared by queries and alerts."""

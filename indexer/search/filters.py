@@ -1,0 +1,82 @@
+"""What a search asks for, and its filters as SQL conditions."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Self, TypedDict, Unpack
+
+from indexer.errors import UsageError
+from indexer.outlets import find_outlets
+from indexer.search.names import bare_name
+from indexer.search.syntax import literal, term_of
+from indexer.search.time_limits import Moment, to_moment
+from storage.session import Session
+
+
+class Filters(TypedDict, total=False):
+    """The keywords that `Index.events` and `Index.stories` share."""
+
+    since: Moment | None
+    until: Moment | None
+    source: str | None
+    lang: str | None
+    participant: str | None
+    place: str | None
+    all_time: bool
+    meaning: bool
+
+
+@dataclass(slots=True, frozen=True)
+class Search:
+    words: str
+    since: datetime | None
+    until: datetime | None
+    lang: str | None
+    source: str | None = None
+    participant: str | None = None
+    place: str | None = None
+    all_time: bool = False
+    meaning: bool = False
+
+    @classmethod
+    def of(cls, words: str | None, **filters: Unpack[Filters]) -> Self:
+        if unknown := filters.keys() - Filters.__optional_keys__:
+            raise TypeError(f"there is no filter {min(unknown)!r}; there are {', '.join(Filters.__annotations__)}")
+        given: dict[str, Any] = {**filters, "lang": checked_language(filters.get("lang"))}
+        given["since"] = to_moment(filters.get("since"))
+        given["until"] = to_moment(filters.get("until"), end_of_day=True)
+        return cls((words or "").strip(), **given)
+
+    @property
+    def is_news(self) -> bool:
+        """With nothing to look for, the answer is what is most covered."""
+        return not (self.words or self.participant or self.place)
+
+
+def checked_language(name: str | None) -> str | None:
+    """The code under which articles in this language are stored."""
+    if not name:
+        return None
+    from indexer.reading.languages import language_code
+
+    if not (code := language_code(name)):
+        raise UsageError(f"{name[:40]!r} is not a language: give a code such as en, or a name such as English")
+    return code
+
+
+def article_conditions(session: Session, source: str | None, lang: str | None) -> list[str]:
+    required = [f"lang = {literal(lang)}"] if lang else []
+    if source:
+        outlet_ids = ", ".join(map(str, [0, *find_outlets(session, source)]))
+        required.append(f"(lower(source) = lower({literal(source)}) OR outlet_id IN ({outlet_ids}))")
+    return required
+
+
+def mention_conditions(participant: str | None, place: str | None, arguments: str = "_store.arguments") -> list[str]:
+    # OFFSET keeps DuckDB from running the pattern on every row, when few names are distinct.
+    names = f"SELECT name FROM (SELECT DISTINCT name FROM {arguments} OFFSET 0)"
+    return [
+        f"mention_id IN (SELECT mention_id FROM {arguments}"
+        f" WHERE role = '{role}' AND name IN ({names} WHERE {term_of(bare_name(name) or name).found_in('name')}))"
+        for role, name in (("participant", participant), ("place", place))
+        if name
+    ]

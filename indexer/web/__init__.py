@@ -1,0 +1,1 @@
+"""URLs, and fetching them without reaching private networks."""

@@ -1,0 +1,183 @@
+import subprocess
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pandas as pd
+import pyarrow.parquet as pq
+import pytest
+
+from indexer import Index
+from indexer.errors import CorefeedError, NotFoundError, QueryTimeoutError, UsageError
+from indexer.ingest.inbox import Inbox, Lane
+from indexer.reading import read_objects
+from storage.schema import private_tables
+from storage.scrubbing import remember_snapshot_folder
+from tests.live_service import eventually
+from tests.rows import column, events_of_mentions, value
+
+SECRET = {
+    "id": "s",
+    "title": "Police raid office",
+    "text": "Officers arrested Zyxwv Qponm in Port Averly.",
+    "by": "Zyxwv",
+}
+
+
+def tables_with(index, word):
+    with index.local() as workspace, workspace.store.read() as session:
+        return [
+            table
+            for table in set(private_tables(session)) - {"model_files", "features", "signatures"}
+            if session.value(f"SELECT count(*) FROM _store.{table} t WHERE contains(t::VARCHAR, ?)", [word])
+        ]
+
+
+def files_with(folder, word):
+    """Parquet is compressed. The index's own file is opened by `grep`, as closing it here would drop its lock."""
+    raw = subprocess.run(["grep", "-rl", word, folder], capture_output=True, text=True).stdout.splitlines()
+    return raw + [file for file in folder.rglob("*.parquet") if word in str(pq.read_table(file).to_pylist())]
+
+
+@pytest.mark.parametrize("text_only", [False, True])
+def test_forgetting_leaves_the_text_nowhere(sample_index, tmp_path, text_only):
+    before = events_of_mentions(sample_index)
+    sample_index.add([SECRET])
+    with_secret = events_of_mentions(sample_index)
+    assert "articles" in tables_with(sample_index, "Zyxwv") and files_with(tmp_path, "Zyxwv")
+    assert sample_index.forget("s", text_only=text_only)["articles"] == 1
+    assert tables_with(sample_index, "Zyxwv") == files_with(tmp_path, "Zyxwv") == []
+    assert events_of_mentions(sample_index) == (with_secret if text_only else before)
+    assert sample_index.add([SECRET]).added == (not text_only)
+    assert sample_index.check() == []
+
+
+def test_forget_selects_by_source_and_age_and_never_by_default(sample_index):
+    chosen = "SELECT count(*) FROM articles WHERE source = 'Harbour Herald' AND published < '2026-03-03'"
+    expected, total = value(sample_index, chosen), sample_index.status()["articles"]
+    with pytest.raises(UsageError):
+        sample_index.forget()
+    with pytest.raises(NotFoundError):
+        sample_index.forget(["sample-001", "nope"])
+    for dry_run in (True, False):
+        assert (
+            sample_index.forget(source="Harbour Herald", before="2026-03-03", dry_run=dry_run)["articles"] == expected
+        )
+    assert sample_index.status()["articles"] == total - expected < total
+    sample_index.forget(before="2100-01-01")
+    assert column(sample_index, "SELECT DISTINCT current_event(event_id) FROM changes") == [None]
+    assert sample_index.check() == []
+
+
+def test_a_number_that_names_two_articles_is_refused(sample_index):
+    sample_index.add([{"id": "1", "title": "Ferry sinks"}])
+    with pytest.raises(UsageError, match="article:1, article:"):
+        sample_index.forget("1")
+    sample_index.forget("id:1")
+    assert sample_index.article(1)["external_id"] == "sample-001"
+
+
+def put_in_inbox(index, *records):
+    with index.local() as workspace:
+        Inbox(workspace.store, 100, 10**6).put(list(read_objects(records)), Lane.PUSH)
+
+
+@pytest.mark.parametrize("text_only", [False, True])
+@pytest.mark.parametrize(
+    "conditions",
+    [
+        {"articles": "s"},
+        {"articles": "http://www.gazette.example/raid?utm_source=x"},
+        {"source": "the gazette"},
+        {"before": "2020-01-01"},
+    ],
+)
+def test_articles_that_wait_in_the_inbox_are_forgotten_too(index, conditions, text_only):
+    details = {"url": "https://gazette.example/raid", "source": "Gazette", "published": "2019-05-01"}
+    put_in_inbox(index, SECRET | details, {"id": "other", "title": "Ferry sinks", "source": "Herald"})
+    assert index.forget(**conditions, dry_run=True) == {"articles": 0, "waiting": 1}
+    index.forget(**conditions, text_only=text_only)
+    assert tables_with(index, "Zyxwv") == [] and index.status()["inbox_waiting"] == 1
+    assert column(index, "SELECT title FROM articles") == [SECRET["title"]] * text_only
+
+
+def test_waiting_edits_bad_versions_and_snapshots_go_with_the_article(index, tmp_path):
+    broken, other = SECRET | {"published": "the other day"}, {"title": "Ferry sinks", "published": "some day"}
+    assert index.add([SECRET, broken, other]).rejected == 2
+    put_in_inbox(index, SECRET | {"title": "Office raided"}, broken, {"id": "s", "source": "Herald", "title": "Rain"})
+    with index.local() as workspace:
+        remember_snapshot_folder(workspace.store, tmp_path / "snapshots")
+    index.export(tmp_path / "snapshots")
+    assert index.forget(1)["waiting"] == 1
+    assert tables_with(index, "Zyxwv") == [] and index.status()["inbox_waiting"] == 1
+    assert value(index, "SELECT count(raw) FROM rejects") == 1
+    assert files_with(tmp_path, "Zyxwv") == []
+
+
+def test_ids_may_be_a_column_and_an_empty_one_names_nothing(sample_index):
+    ids = sample_index.sql("SELECT article_id FROM articles ORDER BY 1 LIMIT 4")["article_id"]
+    assert sample_index.forget(ids[:0], before="2100-01-01")["articles"] == 0
+    for named, count in ((ids[:2], 2), (ids.to_numpy()[2], 1), (ids[3:].to_pandas(), 1)):
+        assert sample_index.forget(named)["articles"] == count
+
+
+@pytest.mark.parametrize("before", [pd.NaT, float("nan"), 2026, ""])
+def test_what_is_no_time_forgets_nothing(index, before):
+    with pytest.raises(UsageError, match="not a time"):
+        index.forget(before=before)
+
+
+def test_the_snapshots_of_a_stopped_service_are_rewritten_but_never_from_a_backup(index, tmp_path):
+    snapshots = tmp_path / "snapshots"
+    index.add([SECRET, {"id": "kept", "title": "Ferry sinks"}])
+    with index.local() as workspace:
+        remember_snapshot_folder(workspace.store, snapshots)
+    index.export(snapshots)
+    with Index(index.backup(tmp_path / "backup.duckdb")) as backup:
+        backup.forget(["s", "kept"])
+    assert pq.read_metadata(snapshots / "articles.parquet").num_rows == 2
+    index.close()
+    with Index(index.path) as reopened:
+        reopened.forget("s")
+        assert files_with(tmp_path, "Zyxwv") == []
+    assert pq.read_table(snapshots / "articles.parquet")["external_id"].to_pylist() == ["kept"]
+
+
+def test_a_rewrite_that_fails_says_so_and_is_done_at_the_next_opening(index, tmp_path, monkeypatch):
+    def full_disk(*_, **__):
+        raise OSError("No space left on device")
+
+    index.add([SECRET])
+    with monkeypatch.context() as patch, pytest.raises(CorefeedError, match="still on disk: No space"):
+        patch.setattr("storage.store._take_place", full_disk)
+        index.forget("s")
+    assert index.add([{"title": "Ferry sinks"}]).added == 1
+    index.close()
+    with Index(index.path) as reopened:
+        assert files_with(tmp_path, "Zyxwv") == [] and column(reopened, "SELECT title FROM articles") == ["Ferry sinks"]
+
+
+def test_reading_and_writing_go_on_across_the_rewrite_and_an_endless_query_gives_way(sample_index, monkeypatch):
+    monkeypatch.setattr("storage.store.QUERY_PATIENCE_SECONDS", 0.2)
+    done = threading.Event()
+
+    def use(name):
+        rounds = 0
+        while not done.wait(0.02):
+            rounds += 1
+            sample_index.alias_outlet(f"{name} {rounds}")
+            assert sample_index.article("sample-002")["mention_list"]
+        return rounds
+
+    with ThreadPoolExecutor() as pool, sample_index.local() as workspace:
+        endless = pool.submit(sample_index.sql, "SELECT count(*) FROM range(1e12::BIGINT) WHERE hash(range) = 7")
+        eventually(lambda: workspace.store.user_queries)
+        users = [pool.submit(use, name) for name in ("Paper A", "Paper B")]
+        try:
+            sample_index.forget("sample-001")
+        finally:
+            done.set()
+            workspace.store.interrupt_user_queries()
+        rounds = sum(user.result() for user in users)
+    assert isinstance(endless.exception(), QueryTimeoutError)
+    assert value(sample_index, "SELECT count(*) FROM outlets WHERE outlet LIKE 'Paper %'") == rounds
+    assert sample_index.check() == []

@@ -1,0 +1,129 @@
+from datetime import UTC, date, datetime
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from indexer.search.names import names_of
+from storage.cards import card_days
+from storage.summaries import summarise
+from storage.titles import event_title
+from tests.news import event_of, report, reports
+from tests.rows import column, marked
+
+
+def test_a_card_says_who_where_when_and_who_was_first(index):
+    late_arrival = report("quake", 2, published="2026-03-02T07:30Z")
+    copy = report("quake", 0, id="copy", source="Copier", published="2026-03-02T12:00Z")
+    hourless = report("quake", 3, published="2026-03-02")
+    index.add([*reports("quake", 2), late_arrival, copy, hourless, report("strike", 4), report("bank", 5, day=20)])
+    card = index.event(event_of(index, "quake0"))
+    assert (card["articles"], card["sources"], card["first_outlet"]) == (5, 4, "Outlet C")
+    assert card["happened"] == date(2026, 3, 2)
+    assert any("Valdora" in place for place in card["places"])
+    names = column(index, "SELECT name FROM entities WHERE event_id = ?", card["event_id"])
+    assert set(card["participants"] + card["places"]) <= set(names)
+
+    coverage = index.coverage(card["event_id"])
+    assert [(row["outlet"], row["independent"]) for row in coverage["reported"]] == [
+        ("Outlet C", True),
+        ("Outlet A", True),
+        ("Outlet B", True),
+        ("Copier", False),
+        ("Outlet D", True),
+    ]
+    assert [row["outlet"] for row in coverage["silent"]] == ["Outlet E"]
+    assert (coverage["over_time"][-1]["articles"], coverage["over_time"][-1]["sources"]) == (5, 4)
+    graph = index.link_graph(card["event_id"], limit=3)
+    shown = {node["mention_id"] for node in graph["nodes"]}
+    assert graph["truncated"] and {edge["mention_b"] for edge in graph["edges"]} < shown
+
+
+@pytest.mark.parametrize(
+    ("sentence", "title"),
+    [
+        ("A man was [arrested] on Friday after a lorry hit the town hall.", "A man was arrested on Friday"),
+        ("A man was arrested on Friday after a lorry [hit] the town hall.", "A lorry hit the town hall"),
+        ("The minister resigned on Friday after [losing] a vote of confidence.", None),
+        ("The minister resigned on Friday after the [vote].", None),
+        ("The minister [resigned] on Friday two days after the party lost the vote.", None),
+        (
+            "The minister [resigned] on Friday morning; the party lost the vote.",
+            "The minister resigned on Friday morning",
+        ),
+        ("Valdora (AP) — The mayor of the town [resigned].", "The mayor of the town resigned"),
+    ],
+)
+def test_a_title_is_the_clause_about_its_event(sentence, title):
+    article = marked(sentence)
+    text, [span] = article["text"], article["mentions"]
+    assert event_title(text, 0, len(text), span["start"], span["end"], False, False) == (title or text.rstrip("."))
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("[President Inés Carrow] spoke, and [Ms. Carrow's] aide left.", ["Inés Carrow", "Inés Carrow"]),
+        ("Prime Minister [Theresa] May Tuesday flew to Puerto <Rico>.", ["Theresa May", "Puerto Rico"]),
+        (
+            "Yesterday [Carrow] said that [he], the [Mayor], and [Marlow Savings Corp] lost.",
+            ["Carrow", None, None, "Marlow Savings"],
+        ),
+        ("[Tom Aldous] met [Ann Aldous] near <Aldous>'s home.", ["Tom Aldous", "Ann Aldous", None]),
+        ("[Iran] blamed [Bank of Japan] and [Japan] in <Iran>.", ["Iran", "Bank of Japan", "Japan", "Iran"]),
+        ("[Brazil] owes much. Ministers told [Funaro Brazil] must pay.", ["Brazil", "Funaro Brazil"]),
+        ("<RICHMOND> — [Burgemeester Van Dam] en de [NATO] in de <VS>", ["Richmond", "Van Dam", "NATO", "VS"]),
+    ],
+)
+def test_names_are_whole_and_without_their_office(text, names):
+    article = marked(text.replace("<", "[").replace(">", "]"))
+    roles = ["place" if mark == "<" else "participant" for mark in text if mark in "<["]
+    spans = [(role, False, span["start"], span["end"]) for role, span in zip(roles, article["mentions"], strict=True)]
+    assert names_of("", article["text"], spans) == names
+
+
+def test_a_card_unifies_names_and_drops_strays(index):
+    index.add([*reports("quake", 5), marked("Valdora [getroffen].", id="dutch", lang="nl", published="2026-03-01")])
+    event_id = event_of(index, "quake0")
+    for name in ("quake1", "quake2", "quake3", "quake4", "dutch"):
+        if (other := event_of(index, name)) != event_id:
+            event_id = index.merge(event_id, other)["event_id"]
+    names = [("Inés Carrow", "Carrow")] * 2 + [("Carrow", None), ("Socialist Inés Carrow", "Carrow"), ("Stray", None)]
+    with index.local() as workspace, workspace.store.write() as transaction:
+        transaction.execute("DELETE FROM _store.arguments; UPDATE _store.mentions SET leads = mention_id = 6")
+        span = {"role": "participant", "start_char": 0, "end_char": 1}
+        rows = [span | {"mention_id": at, "name": name, "surname": last} for at, (name, last) in enumerate(names, 1)]
+        transaction.insert("arguments", rows)
+        summarise(transaction, [event_id])
+    card = index.event(event_id)
+    assert card["participants"] == ["Inés Carrow"]
+    assert column(index, "SELECT name FROM entities ORDER BY articles") == ["Stray", "Inés Carrow"]
+    assert "earthquake" in card["title"]  # though the one Dutch report came first, and alone leads with it
+    assert len(index.events(participant="Mayor Inés Carrow")) == 1
+
+
+@pytest.mark.parametrize(
+    ("days", "expected"),
+    [
+        ([9], 9),
+        ([9, 9, 4, None], 9),
+        ([9, None, None], None),
+        (["9 in the lead", None, None], 9),
+        ([9, 9, 4, 4], None),
+        ([20, 20, None, None, None], None),
+        ([20, 20, None], 20),
+        ([None], None),
+    ],
+)
+def test_a_day_needs_the_support_of_the_reports(days, expected):
+    """Each report names one day of March, or none. The first appeared on the 10th."""
+    members = pa.table(
+        {
+            "happened": pa.array([day and date(2026, 3, int(str(day).split()[0])) for day in days], pa.date32()),
+            "report": range(len(days)),
+            "leads": [isinstance(day, str) for day in days],
+        }
+    )
+    first_seen = pa.array([datetime(2026, 3, 10, 8, tzinfo=UTC)])
+    [day] = card_days(members, np.zeros(len(days), int), np.array([len(days)]), first_seen).to_pylist()
+    assert day == (expected and date(2026, 3, expected))

@@ -1,0 +1,162 @@
+import json
+import random
+from datetime import UTC, date, datetime
+from pathlib import Path
+
+import pytest
+
+from indexer.errors import CorefeedError
+from indexer.feeds.opml import parse_opml
+from indexer.reading.feeds import NotAFeed, parse_feed
+from tests.feed_site import STORIES, item, rss
+
+FEEDS = Path(__file__).parents[4] / "shared" / "data" / "feeds"
+
+
+def one(*args, **fields):
+    (article,) = parse_feed(rss(item(*args, **fields)).encode(), "https://user:secret@news.test/feed").articles
+    return article
+
+
+@pytest.mark.skipif(not FEEDS.is_dir(), reason="the real feeds in ../shared are absent")
+def test_every_real_feed_gives_its_entries():
+    for name, expected in json.loads((FEEDS / "expected.json").read_text()).items():
+        data = (FEEDS / name).read_bytes()
+        if expected["format"] == "opml":
+            found = ("opml", [title for _, title in parse_opml(data)])
+        else:
+            feed = parse_feed(data)
+            found = (feed.format, [article.title for article in feed.articles])
+        assert (found[0], len(found[1]), found[1][0]) == tuple(
+            expected[key] for key in ("format", "entries", "first_title")
+        ), name
+
+
+def test_markup_becomes_text_and_tickers_stay():
+    article = one("Oil &amp; gas", "<p>Standard Oil <SRD> <b>rose</b>.</p><script>x()</script><p>It fell.</p>")
+    assert (article.title, article.text) == ("Oil & gas", "Standard Oil <SRD> rose.\n\nIt fell.")
+
+
+@pytest.mark.parametrize(
+    ("link", "url"),
+    [
+        ("/a/1", "https://news.test/a/1"),
+        ("javascript:alert(1)", None),
+        ("file:///etc/passwd", None),
+        ("https://www.google.com/url?rct=j&url=https://paper.test/a&ct=ga", "https://paper.test/a"),
+    ],
+)
+def test_links_are_absolute_web_addresses_without_the_feeds_password(link, url):
+    article = one("A", link=link)
+    assert article.url == url
+    assert "secret" not in article.origin
+
+
+def test_a_guid_is_no_relative_link():
+    feed = parse_feed(rss("<item><title>A</title><guid>1234</guid></item>").encode(), "https://news.test/feed")
+    assert (feed.articles[0].url, feed.articles[0].extra) == (None, {"guid": "1234"})
+
+
+@pytest.mark.parametrize(
+    ("written", "published"),
+    [
+        ("Tue, 03 Mar 2026 09:15:00 +0100", datetime(2026, 3, 3, 8, 15, tzinfo=UTC)),
+        ("di, 03 mrt 2026 09:15:00 +0100", datetime(2026, 3, 3, 8, 15, tzinfo=UTC)),
+        ("2026-03-03", date(2026, 3, 3)),
+        ("yesterday", None),
+        (None, None),
+    ],
+)
+def test_dates(written, published):
+    assert one("A", date=written).published == published
+
+
+@pytest.mark.parametrize(
+    ("fields", "status"),
+    [
+        ({"text": STORIES["quake"][1], "link": "/a"}, "whole"),
+        ({"summary": "A quake struck.", "link": "/a"}, "teaser"),
+        ({"summary": "A quake struck.", "text": "A quake struck.", "link": "/a"}, "teaser"),
+        ({"summary": "A quake struck."}, "whole"),
+        ({"summary": "A quake struck. " * 60, "link": "/a"}, "whole"),
+        ({"summary": "A quake struck. " * 60 + "Continue reading...", "link": "/a"}, "teaser"),
+        ({"text": "A quake struck and […]", "link": "/a"}, "teaser"),
+    ],
+)
+def test_teasers(fields, status):
+    article = one("A", **fields)
+    assert article.text_status == status
+    assert "Continue" not in article.text
+
+
+def test_json_feed_and_sitemap():
+    items = [{"id": 7, "url": "https://news.test/a", "content_html": "<p>Hi.</p>", "title": ["wrong"]}, None]
+    feed = parse_feed(
+        b"\xef\xbb\xbf" + json.dumps({"version": "https://jsonfeed.org/version/1", "items": items}).encode()
+    )
+    assert [(a.title, a.text, a.extra) for a in feed.articles] == [(None, "Hi.", {"guid": "7"})]
+    sitemap = (
+        '<urlset xmlns="urn:s" xmlns:n="urn:n"><url><loc>https://news.test/a</loc><n:news><n:title>A</n:title>'
+        "<n:publication><n:name>Daily</n:name><n:language>zh-cn</n:language></n:publication></n:news></url></urlset>"
+    )
+    (article,) = parse_feed(sitemap.encode()).articles
+    assert (article.title, article.source, article.lang, article.text_status) == ("A", "Daily", "zh", "teaser")
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"", "empty"),
+        (b"/etc/hostname", "not an RSS"),
+        (b'{"a": 1}', "not a JSON Feed"),
+        (b'{"a":' * 100_000, "not valid JSON"),
+        (b"<html><body>Accept our cookies</body></html>", "a web page"),
+        (b'<html><head><link rel="alternate" type="application/rss+xml" href="/rss"></head>', "https://news.test/rss"),
+        (b"<sitemapindex><sitemap><loc>https://news.test/news.xml</loc></sitemap></sitemapindex>", "news.xml"),
+    ],
+    ids=range(7),
+)
+def test_other_documents_are_named(data, cause):
+    with pytest.raises(NotAFeed, match=cause):
+        parse_feed(data, "https://news.test/")
+
+
+def test_entities_neither_read_files_nor_multiply(tmp_path):
+    (tmp_path / "private").write_text("hidden")
+    doubling = "".join(f'<!ENTITY e{n + 1} "&e{n};&e{n};">' for n in range(40))
+    doctype = f'<!DOCTYPE x [<!ENTITY f SYSTEM "file://{tmp_path}/private"><!ENTITY e0 "a">{doubling}]>'
+    for body in (
+        '<rss version="2.0"><channel><item><title>t &f; &e40;</title></item></channel></rss>',
+        "<urlset><url><news><title>t &f; &e40;</title></news></url></urlset>",
+    ):
+        try:
+            found = str(parse_feed((doctype + body).encode()))
+        except NotAFeed:
+            continue
+        assert "hidden" not in found
+        assert len(found) < 1000
+
+
+def test_opml_keeps_unescaped_queries():
+    opml = b'<opml><body><outline text="A"><outline text="B" xmlurl="https://a.test/?x=1&y=2&amp;z=3"/></outline></body></opml>'
+    assert parse_opml(opml) == [("https://a.test/?x=1&y=2&z=3", "B")]
+    with pytest.raises(CorefeedError, match="not an OPML file"):
+        parse_opml(rss().encode())
+
+
+def test_damaged_feeds_give_articles_or_a_clear_error():
+    chance = random.Random(3)
+    clean = rss(*(item(*story, link=f"/{key}", date="2026-03-03T10:00:00Z") for key, story in STORIES.items())).encode()
+    parsed = 0
+    for _ in range(150):
+        data = bytearray(clean[: chance.randrange(len(clean) // 2, len(clean))])
+        for _ in range(4):
+            at = chance.randrange(len(data))
+            data[at : at + 1] = chance.choice(
+                [b"<", b"&#x0;", b"\x00", b"\xff", b"&#xD800;", b"<![", b"&#99999999999;"]
+            )
+        try:
+            parsed += bool(parse_feed(bytes(data)).articles)
+        except NotAFeed:
+            continue
+    assert parsed > 50
