@@ -9,6 +9,7 @@ from indexer.article import Article
 from indexer.errors import UsageError
 from indexer.web.urls import host_of
 from storage.events import events_of_articles
+from storage.outlets import keys_of_outlets, merge_outlets, outlets_of_brands, outlets_with_key
 from storage.session import Session, Transaction
 from storage.summaries import summarise
 
@@ -34,11 +35,7 @@ class Outlets:
         names = [_names(article) for article in articles]
         brands = sorted({_brand(_key(name)) for found in names for name in found})
         if brands:
-            rows = self._transaction.rows(
-                "SELECT key, outlet_id FROM _store.outlet_aliases WHERE brand IN (SELECT unnest(?)) ORDER BY ALL",
-                [brands],
-            )
-            self._ids = {row["key"]: row["outlet_id"] for row in rows}
+            self._ids = outlets_of_brands(self._transaction, brands)
         outlet_ids = [self._outlet(found) if found else None for found in names]
         self._transaction.insert("outlets", self._new_outlets)
         self._transaction.insert("outlet_aliases", self._new_aliases)
@@ -60,15 +57,12 @@ class Outlets:
 
 
 def find_outlets(session: Session, name: str) -> list[int]:
-    return session.column("SELECT outlet_id FROM _store.outlet_aliases WHERE key = ?", [_key(name)]).tolist()
+    return outlets_with_key(session, _key(name))
 
 
 def published_by(session: Session, name: str) -> Callable[[Article], bool]:
     """A test of whether an article that is not stored yet is this outlet's."""
-    aliases = session.column(
-        "SELECT key FROM _store.outlet_aliases WHERE outlet_id IN (FROM named)", named=find_outlets(session, name)
-    )
-    keys = {_key(name), *aliases.tolist()}
+    keys = {_key(name), *keys_of_outlets(session, find_outlets(session, name))}
     return lambda article: any(
         own == key or _same_brand(own, key) for own in map(_key, _names(article)) for key in keys
     )
@@ -83,17 +77,7 @@ def alias_outlet(workspace: "Workspace", outlet: str, aliases: list[str]) -> int
         known = {key: find_outlets(transaction, name) for key, name in names.items()}
         outlet_id = (known[_key(outlet)] or transaction.new_ids("outlet").tolist())[0]
         absorbed = sorted({found for ids in known.values() for found in ids} - {outlet_id})
-        moved = transaction.column(
-            "SELECT article_id FROM _store.articles WHERE outlet_id IN (FROM absorbed)", absorbed=absorbed
-        )
-        for table in ("articles", "outlet_aliases"):
-            transaction.execute(
-                f"UPDATE _store.{table} SET outlet_id = ? WHERE outlet_id IN (FROM absorbed)",
-                [outlet_id],
-                absorbed=absorbed,
-            )
-        transaction.delete("outlets", [outlet_id, *absorbed], "outlet_id")
-        transaction.insert("outlets", [{"outlet_id": outlet_id, "name": outlet.strip()}])
+        moved = merge_outlets(transaction, outlet_id, outlet.strip(), absorbed)
         transaction.insert("outlet_aliases", [_alias_row(names[key], outlet_id) for key in names if not known[key]])
         summarise(transaction, events_of_articles(transaction, moved))
     return len(moved)

@@ -13,6 +13,7 @@ from storage.runs import close_abandoned_runs
 from storage.sandbox import Sandbox
 from storage.scrubbing import scrub_if_due
 from storage.store import DEFAULT_MEMORY_LIMIT, Store, remove_database
+from storage.tables import count_rows
 
 if TYPE_CHECKING:
     from indexer.batches import Compute
@@ -99,7 +100,7 @@ class Workspace:
             with self.store.write() as transaction:
                 if transaction.setting("model_digest") == bundle.digest:
                     return
-                if transaction.value("SELECT count(*) FROM _store.articles"):
+                if count_rows(transaction, "articles"):
                     raise UsageError(
                         f"this index was built with another model ({transaction.setting('model_name')}):"
                         " leave the model out, or switch with `corefeed reindex --model`"

@@ -9,10 +9,10 @@ from storage.session import Session, Transaction
 _WITHIN = "mention_a IN (FROM nodes) AND mention_b IN (FROM nodes)"
 
 
-def load_adjacency(session: Session, mention_ids: np.ndarray, relation: str = "_store.pairs") -> sparse.csr_array:
-    """The upper triangle of scores among these mentions, from a table of pairs or the `links` view."""
+def load_adjacency(session: Session, mention_ids: np.ndarray, table: str = "pairs") -> sparse.csr_array:
+    """The upper triangle of scores among these mentions, from a table of pairs."""
     edges = session.table(
-        f"SELECT mention_a, mention_b, max(score) AS score FROM {relation} WHERE {_WITHIN} GROUP BY ALL",
+        f"SELECT mention_a, mention_b, max(score) AS score FROM _store.{table} WHERE {_WITHIN} GROUP BY ALL",
         nodes=mention_ids,
     )
     rows, columns = (np.searchsorted(mention_ids, edges[end].to_numpy()) for end in ("mention_a", "mention_b"))

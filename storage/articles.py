@@ -1,31 +1,110 @@
-"""Taking articles, or their text, out of every table."""
+"""Finding articles, and taking them or their text out of every table."""
 
 from datetime import datetime
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
-from storage.corrections import forget_corrected
-from storage.encodings import delete_encodings
+from storage.corrections import corrections_of_articles, restate
 from storage.events import NO_EVENT, Moves, events_of_articles, record_moves
-from storage.session import Ids, Transaction
-from storage.stories import remove_members
+from storage.session import Ids, Session, Transaction
+from storage.stories import unsettle
 from storage.summaries import summarise
+from storage.tables import TABLES
 from storage.words import save_words
 
 
-def delete_links(transaction: Transaction, mention_ids: Ids) -> None:
-    for table in ("pairs", "rereadings", "graph_links"):
-        transaction.delete(table, mention_ids, "mention_a", "mention_b")
+def revisions_with_keys(session: Session, keys: Ids) -> list[dict[str, Any]]:
+    """Every revision of the articles that were ever known by one of these hashes."""
+    return session.rows(
+        """
+        FROM _store.revisions WHERE article_id IN (
+            SELECT article_id FROM _store.revisions WHERE id_key IN (FROM keys)
+            UNION ALL SELECT article_id FROM _store.revisions WHERE url_key IN (FROM keys)
+            UNION ALL SELECT article_id FROM _store.revisions WHERE content_key IN (FROM keys))
+        ORDER BY article_id, revision
+        """,
+        keys=keys,
+    )
+
+
+def known_names(session: Session, article_ids: Ids) -> pa.Table:
+    """`external_id, id_key, url_key` for each revision of these articles."""
+    return session.table(
+        "SELECT external_id, id_key, url_key FROM _store.articles JOIN _store.revisions USING (article_id)"
+        " WHERE article_id IN (FROM chosen)",
+        chosen=article_ids,
+    )
+
+
+def articles_named(session: Session, external_ids: tuple[str, str], url_key: int) -> list[int]:
+    return session.column(
+        "SELECT article_id FROM _store.articles WHERE external_id IN (?, ?)"
+        " UNION SELECT article_id FROM _store.revisions WHERE url_key = ?",
+        [*external_ids, url_key],
+    ).tolist()
+
+
+def articles_meeting(
+    session: Session, article_ids: Ids | None, source: str | None, outlet_ids: Ids, before: datetime | None
+) -> np.ndarray:
+    """Those that meet every condition that is not None. `outlet_ids` are those that `source` stands for."""
+    return session.column(
+        """
+        SELECT article_id FROM _store.articles
+        WHERE ($all OR article_id IN (FROM named))
+          AND ($source::VARCHAR IS NULL OR lower(source) = lower($source) OR outlet_id IN (FROM chosen_outlets))
+          AND ($before::TIMESTAMPTZ IS NULL OR coalesce(dated, ingested) < $before)
+        ORDER BY 1
+        """,
+        {"all": article_ids is None, "source": source, "before": before},
+        named=[] if article_ids is None else article_ids,
+        chosen_outlets=outlet_ids,
+    )
+
+
+def articles_updated_after(session: Session, after: datetime) -> pa.Table:
+    return session.table("SELECT article_id, updated FROM _store.articles WHERE updated > ? ORDER BY 1", [after])
+
+
+def articles_with_text(session: Session) -> np.ndarray:
+    return session.column("SELECT article_id FROM _store.articles WHERE text_status != 'forgotten'")
+
+
+def unreadable_articles(session: Session) -> np.ndarray:
+    """Those that have neither text nor vectors left."""
+    return session.column(
+        "SELECT article_id FROM _store.articles ANTI JOIN _store.signatures USING (article_id)"
+        " WHERE text_status = 'forgotten'"
+    )
+
+
+def openings(session: Session, article_ids: Ids, characters: int) -> dict[int, str | None]:
+    rows = session.by_article("articles", f"article_id, left(text, {characters}) AS text", article_ids)
+    return {row["article_id"]: row["text"] for row in rows.to_pylist()}
 
 
 def delete_content(transaction: Transaction, article_ids: Ids, mention_ids: Ids) -> None:
-    """Delete the rows that the next revision of these articles would replace."""
+    """Delete the rows that the next revision of these articles would replace. Links may outlast a revision."""
     transaction.delete("articles", article_ids, "article_id")
     transaction.delete("words", article_ids, "article_id")
-    transaction.delete("mentions", article_ids, "article_id")
-    transaction.delete("arguments", mention_ids, "mention_id")
-    transaction.delete("neighbours", article_ids, "article_b")
-    delete_encodings(transaction, article_ids)
+    for table in TABLES:
+        if table.from_model and table.articles:
+            transaction.delete(table.name, article_ids, table.articles[-1])
+        elif table.from_model and not table.holds_links:
+            transaction.delete(table.name, mention_ids, *table.mentions)
+
+
+def follow_originals(transaction: Transaction, copies: list[int]) -> None:
+    """An edit can turn an original into a copy. Its own copies then point at the same original."""
+    transaction.execute(
+        """
+        UPDATE _store.articles copy SET duplicate_of = original.duplicate_of FROM _store.articles original
+        WHERE copy.duplicate_of = original.article_id AND original.duplicate_of IS NOT NULL
+        """
+    )
+    summarise(transaction, events_of_articles(transaction, copies))
 
 
 def release_copies(transaction: Transaction, originals: Ids, copies: Ids) -> None:
@@ -56,14 +135,14 @@ def delete_articles(transaction: Transaction, article_ids: Ids) -> dict[str, int
     anchored = transaction.column(
         "SELECT mention_id FROM _store.anchors WHERE article_id IN (FROM doomed)", doomed=article_ids
     )
-    delete_content(transaction, article_ids, mention_ids)
-    delete_links(transaction, mention_ids)
-    transaction.delete("neighbours", article_ids, "article_a")
-    transaction.delete("revisions", article_ids, "article_id")
-    transaction.delete("anchors", article_ids, "article_id")
+    corrections = corrections_of_articles(transaction, article_ids)
+    unsettle(transaction, article_ids)
+    for table in TABLES:
+        transaction.delete(table.name, article_ids, *table.articles)
+        transaction.delete(table.name, mention_ids, *table.mentions)
     transaction.delete("constraints", np.union1d(mention_ids, anchored), "mention_a", "mention_b")
-    forget_corrected(transaction, article_ids)
-    remove_members(transaction, article_ids)
+    if len(corrections):  # they go on holding for the mentions that are left
+        restate(transaction, corrections)
     copies = copies_of(transaction, article_ids)
     release_copies(transaction, article_ids, copies)
     changes = record_moves(transaction, Moves(mention_ids, event_ids, np.full_like(event_ids, NO_EVENT)), "forget")
@@ -90,16 +169,3 @@ def delete_text(transaction: Transaction, article_ids: Ids) -> None:
         "DELETE FROM _store.anchors WHERE article_id IN (FROM doomed) AND NOT in_title", doomed=article_ids
     )
     summarise(transaction, events_of_articles(transaction, article_ids))
-
-
-def blank_rejects(transaction: Transaction, quotes: list[str], before: datetime | None) -> None:
-    """Delete what is kept of the bad records that hold one of these strings, and that arrived before this time."""
-    if quotes or before:
-        transaction.execute(
-            """
-            UPDATE _store.rejects SET raw = NULL WHERE ($before::TIMESTAMPTZ IS NULL OR rejected < $before)
-            AND (len($quotes) = 0 OR EXISTS (
-                FROM unnest($quotes::VARCHAR[]) quoted(quote) WHERE contains(lower(raw), lower(quote))))
-            """,
-            {"quotes": quotes, "before": before},
-        )

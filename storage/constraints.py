@@ -1,9 +1,11 @@
 """A person's must-link and cannot-link decisions, and the anchors that let them outlive edits and models."""
 
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 
-from storage.session import Session, Transaction
+from storage.session import Ids, Session, Transaction
 
 
 def add_constraints(transaction: Transaction, correction_id: int, pairs: np.ndarray, *, must_link: bool) -> None:
@@ -35,3 +37,7 @@ def active_constraints(session: Session) -> pa.Table:
         ORDER BY ALL
         """
     )
+
+
+def anchors_of_articles(session: Session, article_ids: Ids) -> list[dict[str, Any]]:
+    return session.rows("FROM _store.anchors WHERE article_id IN (FROM chosen)", chosen=article_ids)

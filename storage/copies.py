@@ -10,6 +10,7 @@ from storage.errors import CorefeedError
 from storage.schema import private_tables, public_views
 from storage.session import Session
 from storage.store import Store, remove_database
+from storage.tables import empty_table
 
 _EXPORT_MARK = {b"written_by": b"corefeed export"}
 
@@ -36,7 +37,7 @@ def copy_index(
             with store.read() as source, copy.write() as transaction:
                 for table in private_tables(source):
                     if table not in skip:
-                        transaction.execute(f"DELETE FROM _store.{table}")
+                        empty_table(transaction, table)
                         transaction.insert(table, stream(source, f"FROM _store.{table}"))
                 for name in without_settings:
                     transaction.execute("DELETE FROM _store.settings WHERE name = ?", [name])

@@ -1,9 +1,12 @@
 """The log of corrections, and the must-link and cannot-link constraints that follow from it."""
 
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 
 from storage.constraints import add_constraints
+from storage.rows import id_list
 from storage.session import Ids, Session, Transaction
 
 # Each mention is tied to this many of the other side, from different articles, so a few edits loosen nothing.
@@ -70,15 +73,11 @@ def restate(transaction: Transaction, correction_ids: Ids) -> None:
     )
 
 
-def forget_corrected(transaction: Transaction, article_ids: Ids) -> None:
-    """After these articles are deleted, their corrections go on holding for the mentions that are left."""
-    affected = transaction.column(
-        "SELECT DISTINCT correction_id FROM _store.correction_mentions WHERE article_id IN (FROM doomed)",
-        doomed=article_ids,
+def corrections_of_articles(session: Session, article_ids: Ids) -> np.ndarray:
+    return session.column(
+        "SELECT DISTINCT correction_id FROM _store.correction_mentions WHERE article_id IN (FROM chosen)",
+        chosen=article_ids,
     )
-    if len(affected):
-        transaction.delete("correction_mentions", article_ids, "article_id")
-        restate(transaction, affected)
 
 
 def sides(session: Session, correction_id: int) -> pa.Table:
@@ -87,6 +86,58 @@ def sides(session: Session, correction_id: int) -> pa.Table:
         "SELECT mention_id, m.article_id, event_id, moved FROM _store.correction_mentions"
         " JOIN _store.mentions m USING (mention_id) WHERE correction_id = ? ORDER BY 1",
         [correction_id],
+    )
+
+
+def corrections_between(session: Session, first: int, second: int, events: list[int]) -> list[dict[str, Any]]:
+    """Those that put the two mentions together, or that keep their events apart."""
+    if events[0] == events[1]:
+        bearing = f"""
+            SELECT correction_id FROM _store.correction_mentions JOIN _store.corrections USING (correction_id)
+            WHERE mention_id IN ({first}, {second}) GROUP BY correction_id, kind
+            HAVING count(*) FILTER (moved) = CASE kind WHEN 'merge' THEN 1 ELSE 2 END AND count(*) = 2"""
+    else:
+        members = f"(FROM _store.mentions WHERE event_id IN {id_list(events)})"
+        bearing = f"""
+            SELECT correction_id FROM _store.constraints
+            JOIN {members} a ON a.mention_id = mention_a JOIN {members} b ON b.mention_id = mention_b
+            WHERE a.event_id != b.event_id"""
+    return session.rows(f"FROM corrections WHERE undone IS NULL AND correction_id IN ({bearing}) ORDER BY 1")
+
+
+def corrections_of_event(session: Session, event_id: int | None) -> pa.Table:
+    """With the titles of both events, newest first. None stands for every event."""
+    wanted = "true"
+    if event_id is not None:
+        wanted = f"""correction_id IN (SELECT correction_id FROM _store.correction_mentions JOIN _store.mentions
+                     USING (mention_id) WHERE event_id = {event_id})"""
+    return session.table(
+        f"""
+        SELECT c.* EXCLUDE (one, other), a.title, b.title AS other_title FROM (
+            SELECT *, current_event(event_id) AS one, current_event(other_event_id) AS other
+            FROM corrections WHERE {wanted}
+        ) c LEFT JOIN _store.events a ON a.event_id = one LEFT JOIN _store.events b ON b.event_id = other
+        ORDER BY correction_id DESC
+        """
+    )
+
+
+def mark_undone(transaction: Transaction, correction_id: int) -> None:
+    transaction.execute(
+        "UPDATE _store.corrections SET undone = ? WHERE correction_id = ?", [transaction.now, correction_id]
+    )
+
+
+def corrected_mentions(session: Session) -> list[dict[str, Any]]:
+    """Those that a correction in force names, and whose text is there."""
+    return session.rows(
+        """
+        SELECT article_id, event_id, in_title, start_char, end_char, min(correction_id) AS correction_id
+        FROM _store.mentions
+        JOIN (SELECT mention_id, correction_id FROM _store.correction_mentions) USING (mention_id)
+        JOIN (SELECT correction_id FROM _store.corrections WHERE undone IS NULL) USING (correction_id)
+        WHERE phrase IS NOT NULL GROUP BY ALL ORDER BY article_id, in_title DESC, start_char
+        """
     )
 
 

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 import pyarrow as pa
 
-from storage.session import Ids, Session, Transaction
+from storage.session import Session, Transaction
 from storage.store import Store
+from storage.tables import empty_table
 
 _PART_BYTES = 4000
 
@@ -63,13 +64,8 @@ def save_encodings(transaction: Transaction, encodings: pa.Table) -> None:
     )
 
 
-def delete_encodings(transaction: Transaction, article_ids: Ids) -> None:
-    transaction.delete("signatures", article_ids, "article_id")
-    transaction.delete("features", article_ids, "article_id")
-
-
 def save_model(transaction: Transaction, files: Mapping[str, bytes], name: str, digest: str) -> None:
-    transaction.execute("DELETE FROM _store.model_files")
+    empty_table(transaction, "model_files")
     transaction.insert("model_files", [{"name": file, "content": content} for file, content in files.items()])
     transaction.set_setting("model_name", name)
     transaction.set_setting("model_digest", digest)

@@ -1,4 +1,4 @@
-"""Keeps the event summaries, the history and the aliases in step with the mentions."""
+"""Events. Their summaries, history and aliases are kept in step with the mentions."""
 
 from dataclasses import dataclass
 from datetime import timedelta
@@ -6,7 +6,9 @@ from datetime import timedelta
 import numpy as np
 import pyarrow as pa
 
-from storage.session import Ids, Transaction
+from storage.errors import NotFoundError
+from storage.rows import MAX_ID, rows_by_id
+from storage.session import Ids, Session, Transaction
 from storage.summaries import summarise
 
 NO_EVENT = 0
@@ -19,6 +21,32 @@ class Moves:
     mention_ids: np.ndarray
     old: np.ndarray
     new: np.ndarray
+
+
+def existing_event(session: Session, event_id: int) -> int:
+    """The event that this id now stands for."""
+    current = session.value("SELECT current_event(?::BIGINT)", [event_id]) if 0 < event_id <= MAX_ID else 0
+    if current is None:
+        raise NotFoundError(f"event {event_id} is gone: its mentions were edited away or forgotten")
+    if not session.value(f"SELECT count(*) FROM _store.events WHERE event_id = {current}"):
+        raise NotFoundError(f"there is no event {event_id}")
+    return current
+
+
+def event_summaries(session: Session, event_ids: Ids, columns: str) -> pa.Table:
+    return rows_by_id(session, "_store.events", "event_id", event_ids, columns)
+
+
+def larger_events(session: Session, event_ids: Ids) -> pa.Table:
+    """`event_id, mentions` of those that have several mentions, which most have not."""
+    return session.table(
+        "SELECT event_id, mentions FROM _store.events WHERE mentions > 1 AND event_id IN (FROM chosen)",
+        chosen=event_ids,
+    )
+
+
+def redirect_alias(transaction: Transaction, alias_id: int, target_id: int) -> None:
+    transaction.execute("UPDATE _store.event_aliases SET target_id = ? WHERE alias_id = ?", [target_id, alias_id])
 
 
 def events_of_articles(transaction: Transaction, article_ids: Ids) -> np.ndarray:

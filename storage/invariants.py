@@ -1,6 +1,7 @@
 """What must be true of every index."""
 
 from storage.session import Session
+from storage.tables import LINK_TABLES, TABLES
 
 _MENTIONS = "(SELECT mention_id FROM _store.mentions)"
 _ARTICLES = "(SELECT article_id FROM _store.articles)"
@@ -28,7 +29,6 @@ _RULES = {
     "article ids are unique": _repeated("articles", "article_id"),
     "mention ids are unique": _repeated("mentions", "mention_id"),
     "event ids are unique": _repeated("events", "event_id"),
-    "a pair is stored once": _repeated("pairs", "mention_a, mention_b"),
     "ids are below their counters": " UNION ALL ".join(
         _beyond(*names)
         for names in [
@@ -38,18 +38,15 @@ _RULES = {
             ("changes", "seq", "change"),
         ]
     ),
-    "every mention has its article": _dangling("mentions", _ARTICLES, "article_id"),
+    **{
+        f"every row of {table.name} has its {owner}": _dangling(table.name, known, *columns)
+        for table in TABLES
+        for owner, known, columns in (("article", _ARTICLES, table.articles), ("mention", _MENTIONS, table.mentions))
+        if columns and table.name != f"{owner}s"
+    },
+    **{f"a pair is in {table.name} once": _repeated(table.name, ", ".join(table.mentions)) for table in LINK_TABLES},
     "every mention has its event": _dangling("mentions", _EVENTS, "event_id"),
     "every event has a mention": _dangling("events", "(SELECT event_id FROM _store.mentions)", "event_id"),
-    "every argument has its mention": _dangling("arguments", _MENTIONS, "mention_id"),
-    "pairs join stored mentions": _dangling("pairs", _MENTIONS, "mention_a", "mention_b"),
-    "a pair is read again once": _repeated("rereadings", "mention_a, mention_b"),
-    "rereadings join stored mentions": _dangling("rereadings", _MENTIONS, "mention_a", "mention_b"),
-    "graph links join stored mentions": _dangling("graph_links", _MENTIONS, "mention_a", "mention_b"),
-    "neighbours are stored articles": _dangling("neighbours", _ARTICLES, "article_a", "article_b"),
-    "vectors belong to stored articles": " UNION ALL ".join(
-        _dangling(table, _ARTICLES, "article_id") for table in ("signatures", "features")
-    ),
     "every article has its vectors": """
         SELECT article_id FROM _store.articles WHERE text_status != 'forgotten' AND (
             article_id NOT IN (SELECT article_id FROM _store.signatures)
@@ -57,7 +54,6 @@ _RULES = {
     "every article has its words, once": " UNION ALL ".join(
         [
             _repeated("words", "article_id"),
-            _dangling("words", _ARTICLES, "article_id"),
             _dangling("articles", "(SELECT article_id FROM _store.words)", "article_id"),
         ]
     ),
@@ -88,7 +84,6 @@ _RULES = {
     "every article is in one story": " UNION ALL ".join(
         [
             _repeated("story_members", "article_id"),
-            _dangling("story_members", _ARTICLES, "article_id"),
             _dangling("articles", "(SELECT article_id FROM _store.story_members)", "article_id"),
             _beyond("story_members", "story_id", "story"),
         ]

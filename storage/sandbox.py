@@ -17,6 +17,7 @@ from storage.errors import CorefeedError, QueryError, QueryTimeoutError
 from storage.guard import Limits, QueryResult, run_query
 from storage.session import Params
 from storage.store import Store, remove_database
+from storage.tables import TABLES
 
 PROCESSES = 2
 PROCESS_BYTES = 2 * 2**30
@@ -24,18 +25,6 @@ DEFAULT_LIMITS = Limits(seconds=10, rows=10_000, bytes=64 * 2**20)
 # The copy is renewed when the index has changed, but copying may take no more than this share of the time.
 _COPYING_SHARE = 0.1
 _START_SECONDS = 10
-_NOT_IN_VIEWS = (
-    "features",
-    "signatures",
-    "words",
-    "model_files",
-    "revisions",
-    "anchors",
-    "webhooks",
-    "inbox",
-    "feed_items",
-    "watched_files",
-)
 
 
 class Sandbox:
@@ -88,7 +77,7 @@ class Sandbox:
         try:
             commits, started = self._store.commits, time.monotonic()
             if self._copied_commits is None or (commits != self._copied_commits and started >= self._next_copy):
-                copy_index(self._store, self._path, skip=_NOT_IN_VIEWS)
+                copy_index(self._store, self._path, skip=[table.name for table in TABLES if table.hidden])
                 self._copied_commits, self._copied_at = commits, started
                 self._generation += 1
                 self._next_copy = started + (time.monotonic() - started) / _COPYING_SHARE

@@ -3,7 +3,15 @@
 import numpy as np
 import pyarrow as pa
 
-from storage.session import Ids, Transaction
+from storage.session import Ids, Session, Transaction
+
+# For each correction in force, the articles that are mainly about one of the two events that it names.
+_CORRECTED = """
+SELECT correction_id, kind, moved, a.article_id, main_event_id
+FROM _store.corrections JOIN _store.correction_mentions c USING (correction_id)
+JOIN _store.articles a ON a.main_mention_id = c.mention_id
+WHERE undone IS NULL AND a.article_id IN (FROM region)
+"""
 
 
 def next_placement(transaction: Transaction) -> int:
@@ -34,11 +42,6 @@ def unsettle(transaction: Transaction, article_ids: Ids) -> None:
         )
 
 
-def remove_members(transaction: Transaction, article_ids: Ids) -> None:
-    unsettle(transaction, article_ids)
-    transaction.delete("story_members", article_ids, "article_id")
-
-
 def move_members(transaction: Transaction, moves: pa.Table) -> None:
     """`moves` has `article_id, old, new, centrality` for every article of the stories concerned."""
     transaction.execute(
@@ -62,3 +65,83 @@ def move_members(transaction: Transaction, moves: pa.Table) -> None:
     )
     transaction.insert("story_aliases", ended)
     transaction.set_counter("story", max([transaction.counter("story"), *moves["new"].unique().to_pylist()]))
+
+
+def placed_after(session: Session, placement: int) -> np.ndarray:
+    return session.column("SELECT article_id FROM _store.story_members WHERE placement > ?", [placement])
+
+
+def story_members(session: Session, story_ids: Ids) -> pa.Table:
+    return session.table(
+        "SELECT article_id, story_id FROM _store.story_members WHERE story_id IN (FROM planned) ORDER BY 1",
+        planned=story_ids,
+    )
+
+
+def story_parts(session: Session, article_ids: Ids) -> pa.Table:
+    """Each article's id, its story and first story as one number, and how many articles share that number."""
+    return session.table(
+        """
+        SELECT article_id, (story_id << 32) + first_story_id, count(*) OVER (PARTITION BY story_id, first_story_id)
+        FROM _store.story_members
+        WHERE story_id IN (SELECT story_id FROM _store.story_members WHERE article_id IN (FROM near))
+        QUALIFY article_id IN (FROM near)
+        """,
+        near=article_ids,
+    )
+
+
+def story_region(session: Session, changed: Ids, least_kinship: float) -> pa.Table:
+    """`article_id, story_id, report` of the changed articles' stories, and of those one close neighbour away."""
+    return session.table(
+        """
+        WITH touched AS (
+            SELECT article_id FROM _store.story_members
+            WHERE story_id IN (SELECT story_id FROM _store.story_members WHERE article_id IN (FROM changed))
+        ), kin AS (SELECT article_a, article_b FROM _store.neighbours WHERE kinship > ?),
+        reached AS (FROM touched UNION ALL SELECT article_a FROM kin WHERE article_b IN (FROM touched)
+                    UNION ALL SELECT article_b FROM kin WHERE article_a IN (FROM touched)
+                    UNION ALL SELECT duplicate_of FROM _store.articles WHERE article_id IN (FROM touched))
+        SELECT article_id, story_id, coalesce(duplicate_of, article_id) AS report
+        FROM _store.story_members JOIN _store.articles USING (article_id)
+        WHERE story_id IN (SELECT story_id FROM _store.story_members WHERE article_id IN (FROM reached))
+          -- A new model cannot read an article whose text is forgotten: it goes along with the rest of its story.
+          AND (text_status != 'forgotten' OR article_id IN (SELECT article_id FROM _store.signatures))
+        ORDER BY 1
+        """,
+        [least_kinship],
+        changed=changed,
+    )
+
+
+def story_ties(session: Session, ids: np.ndarray, node: np.ndarray) -> pa.Table:
+    """`a, b, kinship` between the nodes that these articles belong to."""
+    return session.table(
+        f"""
+        WITH corrected AS ({_CORRECTED}),
+        -- Two articles that a person has told apart, and of which neither mentions what the other is about.
+        parted AS (
+            SELECT article_a, article_b FROM _store.neighbours
+            JOIN corrected x ON x.article_id = article_a JOIN corrected y ON y.article_id = article_b
+            WHERE x.correction_id = y.correction_id AND x.kind = 'split' AND x.moved != y.moved AND NOT EXISTS (
+                FROM _store.mentions m WHERE m.article_id IN (article_a, article_b)
+                AND m.event_id = CASE WHEN m.article_id = article_a THEN y.main_event_id ELSE x.main_event_id END)
+        )
+        SELECT least(x.node, y.node) AS a, greatest(x.node, y.node) AS b,
+               CASE WHEN count(parted.article_a) > 0 THEN 0 ELSE max(kinship) END AS kinship
+        FROM _store.neighbours n JOIN nodes x ON x.article_id = n.article_a JOIN nodes y ON y.article_id = n.article_b
+        LEFT JOIN parted USING (article_a, article_b)
+        WHERE x.node != y.node AND n.kinship IS NOT NULL GROUP BY 1, 2 ORDER BY 1, 2
+        """,
+        nodes=pa.table({"article_id": ids, "node": node}),
+        region=ids,
+    )
+
+
+def merged_articles(session: Session, ids: Ids) -> pa.Table:
+    """Pairs of these articles that are mainly about events which a person has merged."""
+    return session.table(
+        f"SELECT article_id, min(article_id) OVER (PARTITION BY main_event_id) FROM ({_CORRECTED})"
+        " WHERE kind = 'merge'",
+        region=ids,
+    )

@@ -2,6 +2,9 @@ import re
 import subprocess
 import sys
 
+from storage.schema import private_tables
+from storage.store import Store
+from storage.tables import TABLES, read_table
 from tests.conftest import ROOT
 
 
@@ -13,10 +16,32 @@ def python(program, folder):
     return result.stdout.split()
 
 
+def sources(*packages):
+    return {path: path.read_text(encoding="utf-8") for package in packages for path in (ROOT / package).rglob("*.py")}
+
+
+def holding(pattern, *packages):
+    return [str(path.relative_to(ROOT)) for path, text in sources(*packages).items() if re.search(pattern, text, re.M)]
+
+
 def test_storage_is_imported_only_through_its_submodules():
-    sources = [path for package in ("indexer", "jobs", "storage") for path in (ROOT / package).rglob("*.py")]
-    pattern = re.compile(r"^\s*(import storage|from storage import)", re.MULTILINE)
-    assert [path for path in sources if pattern.search(path.read_text(encoding="utf-8"))] == []
+    assert holding(r"^\s*(import storage|from storage import)", "indexer", "jobs", "storage") == []
+
+
+def test_only_storage_has_sql_on_the_private_tables():
+    assert holding(r"(?<![.\w])_store\.", "indexer", "jobs") == []
+    assert holding(r"\b(session|transaction)\.(table|rows|column|value|execute|cursor)\b", "indexer", "jobs") == []
+
+
+def test_the_list_of_tables_is_whole_and_hides_nothing_that_a_view_reads(tmp_path):
+    store = Store(tmp_path / "empty.duckdb")
+    with store.read() as session:
+        assert sorted(table.name for table in TABLES) == private_tables(session)
+        columns = {table: set(read_table(session, table.name).column_names) for table in TABLES}
+    store.close()
+    assert [table.name for table in TABLES if not columns[table] >= {*table.articles, *table.mentions}] == []
+    views = "".join(path.read_text() for path in (ROOT / "storage/views").glob("*.sql"))
+    assert {table.name for table in TABLES if table.hidden}.isdisjoint(re.findall(r"_store\.(\w+)", views))
 
 
 def test_a_script_beside_its_own_storage_module_gets_both(tmp_path, sample_db):

@@ -3,8 +3,10 @@
 import re
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from indexer.alerts.watches import existing_watch, list_alerts
+from indexer.alerts.watches import list_alerts
 from indexer.workspace import Workspace
+from storage.alerts import watch_uid
+from storage.rows import existing_row
 
 ENTRIES = 100
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -14,8 +16,8 @@ def atom_feed(workspace: Workspace, watch_id: int, page_url: str | None) -> str:
     """Entries link to their article, and to their story on the page at `page_url`."""
     alerts = list_alerts(workspace, watch_id, ENTRIES).to_pylist()
     with workspace.store.read() as session:
-        watch = existing_watch(session, watch_id)
-        uid = session.value("SELECT uid FROM _store.watches WHERE watch_id = ?", [watch_id])
+        watch = existing_row(session, "watch", watch_id)
+        uid = watch_uid(session, watch_id)
     feed = Element("feed", xmlns="http://www.w3.org/2005/Atom")
     updated = watch["last_alert"] or watch["created"]
     _add(feed, id=f"urn:uuid:{uid}", title=f"corefeed: {watch['name']}", updated=updated.isoformat())

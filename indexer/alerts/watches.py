@@ -9,12 +9,16 @@ from urllib.parse import urlsplit
 
 import pyarrow as pa
 
-from indexer.errors import NotFoundError, UsageError
-from indexer.search.filters import checked_language, mention_conditions
-from indexer.search.syntax import MAX_CHARACTERS, parse_words
+from indexer.errors import UsageError
+from indexer.search.filters import checked_language, criteria_of
+from indexer.search.syntax import MAX_CHARACTERS
 from indexer.workspace import Workspace
-from storage.rows import existing_event, id_list
+from storage.alerts import delete_watch, latest_alerts
+from storage.criteria import Criteria
+from storage.events import existing_event
+from storage.rows import existing_row
 from storage.session import Session
+from storage.tables import count_rows
 
 MAX_WATCHES = 500
 MAX_URL_CHARACTERS = 2000
@@ -44,14 +48,13 @@ def add_watch(workspace: Workspace, watch: Watch, webhook: str | None) -> dict[s
         raise UsageError("say what to watch: words, a participant, a place, a source, an event or a number of sources")
     if not 1 <= watch.min_sources <= 1000:
         raise UsageError("the least number of sources must be between 1 and 1,000")
-    # A search that cannot run is refused now, and never in the middle of a commit.
-    if row["words"] and not parse_words(row["words"]).terms:
-        raise UsageError("the words to watch have no letter or digit")
-    mention_conditions(row["participant"], row["place"])
     host = None if webhook is None else _host(webhook)
     secret = host and SECRET_PREFIX + base64.b64encode(secrets.token_bytes(24)).decode()
     with workspace.store.write() as transaction:
-        if transaction.value("SELECT count(*) FROM _store.watches") >= MAX_WATCHES:
+        # A search that cannot run is refused now, and never in the middle of a commit.
+        if (words := watch_criteria(transaction, row).words) and not words.terms:
+            raise UsageError("the words to watch have no letter or digit")
+        if count_rows(transaction, "watches") >= MAX_WATCHES:
             raise UsageError(f"an index may have {MAX_WATCHES} watches at most: remove one first")
         if watch.event_id is not None:
             row["event_id"] = event_id = existing_event(transaction, watch.event_id)
@@ -62,7 +65,7 @@ def add_watch(workspace: Workspace, watch: Watch, webhook: str | None) -> dict[s
         transaction.insert("watches", [row])
         if host:
             transaction.insert("webhooks", [{"watch_id": watch_id, "url": webhook, "secret": secret}])
-        row = existing_watch(transaction, watch_id)
+        row = existing_row(transaction, "watch", watch_id)
     if secret:
         workspace.store.keep_private()
     return row | {"secret": secret}
@@ -70,22 +73,19 @@ def add_watch(workspace: Workspace, watch: Watch, webhook: str | None) -> dict[s
 
 def remove_watch(workspace: Workspace, watch_id: int) -> None:
     with workspace.store.write() as transaction:
-        existing_watch(transaction, watch_id)
-        for table in ("watches", "webhooks", "alerts"):
-            transaction.delete(table, [watch_id], "watch_id")
+        existing_row(transaction, "watch", watch_id)
+        delete_watch(transaction, watch_id)
 
 
 def list_alerts(workspace: Workspace, watch_id: int | None, limit: int) -> pa.Table:
     with workspace.store.read() as session:
-        wanted = "true" if watch_id is None else f"watch_id = {existing_watch(session, watch_id)['watch_id']}"
-        return session.table(f"FROM alerts WHERE {wanted} ORDER BY alert_id DESC LIMIT {limit}")
+        if watch_id is not None:
+            existing_row(session, "watch", watch_id)
+        return latest_alerts(session, watch_id, limit)
 
 
-def existing_watch(session: Session, watch_id: int) -> dict[str, Any]:
-    rows = session.rows(f"FROM watches WHERE watch_id IN {id_list([watch_id])}")
-    if not rows:
-        raise NotFoundError(f"there is no watch {watch_id}")
-    return rows[0]
+def watch_criteria(session: Session, watch: dict[str, Any]) -> Criteria:
+    return criteria_of(session, *(watch[name] for name in ("words", "participant", "place", "source", "lang")))
 
 
 def _tidy(name: str, text: str) -> str | None:

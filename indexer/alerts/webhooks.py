@@ -17,6 +17,7 @@ import aiohttp
 from indexer.alerts.watches import SECRET_PREFIX
 from indexer.errors import CorefeedError
 from indexer.workspace import Workspace
+from storage.alerts import alerts_to_send, record_attempt, retry_undelivered
 from storage.store import Store
 
 ANSWER_SECONDS = 10
@@ -34,10 +35,8 @@ def send_alerts(workspace: Workspace) -> dict[str, int]:
     """Try each undelivered alert once, those that had been given up too."""
     store, outcomes = workspace.store, Counter[str]()
     with store.write() as transaction:
-        transaction.execute(
-            "UPDATE _store.alerts SET delivery = 'waiting', next_attempt = ? WHERE delivery IN ('waiting', 'failed')",
-            [started := transaction.now],
-        )
+        started = transaction.now
+        retry_undelivered(transaction)
     # In a thread, because the caller's may have an event loop already, as a notebook's does.
     with ThreadPoolExecutor(1) as thread:
         while due := due_alerts(store, started):
@@ -70,17 +69,8 @@ def due_alerts(store: Store, now: datetime) -> dict[int, list[dict[str, Any]]]:
     """By watch, oldest first."""
     due = defaultdict(list)
     with store.read() as session:
-        if session.value("SELECT count(*) FROM _store.alerts WHERE next_attempt <= ?", [now]):
-            for alert in session.rows(
-                f"""
-                SELECT a.*, w.url AS webhook, secret FROM alerts a JOIN _store.webhooks w USING (watch_id)
-                WHERE next_attempt <= ?
-                QUALIFY row_number() OVER (PARTITION BY watch_id ORDER BY attempts, alert_id) <= {_PER_WATCH_AND_ROUND}
-                ORDER BY attempts, alert_id
-                """,
-                [now],
-            ):
-                due[alert["watch_id"]].append(alert)
+        for alert in alerts_to_send(session, now, _PER_WATCH_AND_ROUND):
+            due[alert["watch_id"]].append(alert)
     return due
 
 
@@ -130,14 +120,5 @@ def _record(store: Store, alerts: list[dict[str, Any]], errors: list[str | None]
             attempts = alert["attempts"] + 1
             delivery = "delivered" if not error else "waiting" if attempts < MAX_ATTEMPTS else "failed"
             wait = min(FIRST_WAIT * 2 ** min(attempts - 1, 20), LONGEST_WAIT)
-            transaction.execute(
-                "UPDATE _store.alerts SET delivery = ?, attempts = ?, next_attempt = ?, last_error = ?"
-                " WHERE alert_id = ? AND delivery = 'waiting'",
-                [
-                    delivery,
-                    attempts,
-                    transaction.now + wait if delivery == "waiting" else None,
-                    error,
-                    alert["alert_id"],
-                ],
-            )
+            next_attempt = transaction.now + wait if delivery == "waiting" else None
+            record_attempt(transaction, alert["alert_id"], delivery, attempts, next_attempt, error)

@@ -4,22 +4,14 @@ from collections import defaultdict
 from typing import Any
 
 from indexer.workspace import Workspace
+from storage.corrections import corrected_mentions
 
 
 def corrected_documents(workspace: Workspace) -> list[dict[str, Any]]:
     """An article for each that a correction in force names. Only the named mentions count as annotated."""
     with workspace.store.read() as session:
-        mentions = session.rows(
-            """
-            SELECT article_id, event_id, in_title, start_char, end_char, min(correction_id) AS correction_id
-            FROM _store.mentions
-            JOIN (SELECT mention_id, correction_id FROM _store.correction_mentions) USING (mention_id)
-            JOIN (SELECT correction_id FROM _store.corrections WHERE undone IS NULL) USING (correction_id)
-            WHERE phrase IS NOT NULL GROUP BY ALL ORDER BY article_id, in_title DESC, start_char
-            """
-        )
         of_article = defaultdict(list)
-        for mention in mentions:
+        for mention in corrected_mentions(session):
             of_article[mention["article_id"]].append(mention)
         columns = "article_id, title, text, lang, published, url"
         articles = session.by_article("articles", columns, list(of_article)).sort_by("article_id").to_pylist()

@@ -6,13 +6,15 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from indexer.errors import ConflictError, NotFoundError, UsageError
+from indexer.errors import ConflictError, UsageError
 from indexer.stories.regrouping import regroup_stories
 from indexer.workspace import Workspace
 from storage.constraints import active_constraints
-from storage.corrections import add_correction, related_corrections, restate, sides
-from storage.events import Moves, move_mentions
-from storage.rows import existing_event, existing_mentions, id_list
+from storage.corrections import add_correction, corrections_of_event, mark_undone, related_corrections, restate, sides
+from storage.events import Moves, existing_event, move_mentions, redirect_alias
+from storage.links import cut_graph_links
+from storage.mentions import existing_mentions, members_of
+from storage.rows import existing_row
 from storage.session import Session, Transaction
 
 MAX_NOTE_CHARACTERS = 2000
@@ -64,12 +66,10 @@ def split(workspace: Workspace, mention_ids: list[int], author: str | None, note
 def undo(workspace: Workspace, correction_id: int) -> dict[str, Any]:
     """Withdraw a correction and put its mentions back. From then on, the model may move them again."""
     with workspace.store.write() as transaction:
-        correction = _row(transaction, correction_id)
+        correction = existing_row(transaction, "correction", correction_id)
         if correction["undone"]:
             raise UsageError(f"correction {correction_id} was undone already")
-        transaction.execute(
-            "UPDATE _store.corrections SET undone = ? WHERE correction_id = ?", [transaction.now, correction_id]
-        )
+        mark_undone(transaction, correction_id)
         named = sides(transaction, correction_id)
         ids, events, moved = (named[column].to_numpy() for column in ("mention_id", "event_id", "moved"))
         restate(transaction, [correction_id, *related_corrections(transaction, ids)])
@@ -82,19 +82,7 @@ def undo(workspace: Workspace, correction_id: int) -> dict[str, Any]:
 
 def list_corrections(workspace: Workspace, event_id: int | None) -> pa.Table:
     with workspace.store.read() as session:
-        wanted = "true"
-        if event_id is not None:
-            wanted = f"""correction_id IN (SELECT correction_id FROM _store.correction_mentions JOIN _store.mentions
-                         USING (mention_id) WHERE event_id = {existing_event(session, event_id)})"""
-        return session.table(
-            f"""
-            SELECT c.* EXCLUDE (one, other), a.title, b.title AS other_title FROM (
-                SELECT *, current_event(event_id) AS one, current_event(other_event_id) AS other
-                FROM corrections WHERE {wanted}
-            ) c LEFT JOIN _store.events a ON a.event_id = one LEFT JOIN _store.events b ON b.event_id = other
-            ORDER BY correction_id DESC
-            """
-        )
+        return corrections_of_event(session, None if event_id is None else existing_event(session, event_id))
 
 
 def _undo_merge(transaction: Transaction, merge: dict, ids: np.ndarray, events: np.ndarray, moved: np.ndarray) -> None:
@@ -103,9 +91,7 @@ def _undo_merge(transaction: Transaction, merge: dict, ids: np.ndarray, events: 
         new_event = transaction.counter("event") + 1
         _move(transaction, ids[moved & (events == event_id)], event_id, new_event)
         # The id that the merge retired leads to its own mentions again.
-        transaction.execute(
-            "UPDATE _store.event_aliases SET target_id = ? WHERE alias_id = ?", [new_event, merge["other_event_id"]]
-        )
+        redirect_alias(transaction, merge["other_event_id"], new_event)
 
 
 def _undo_split(transaction: Transaction, split: dict, ids: np.ndarray, events: np.ndarray, moved: np.ndarray) -> None:
@@ -116,15 +102,12 @@ def _undo_split(transaction: Transaction, split: dict, ids: np.ndarray, events: 
 
 
 def _members(session: Session, event_id: int) -> np.ndarray:
-    return session.column(f"SELECT mention_id FROM _store.mentions WHERE event_id = {event_id} ORDER BY 1")
+    return members_of(session, [event_id])[0]
 
 
 def _move(transaction: Transaction, mention_ids: np.ndarray, old: int, new: int) -> None:
     move_mentions(transaction, Moves(mention_ids, *(np.full(len(mention_ids), event) for event in (old, new))), "user")
-    transaction.execute(
-        "DELETE FROM _store.graph_links WHERE (mention_a IN (FROM moved)) != (mention_b IN (FROM moved))",
-        moved=mention_ids,
-    )
+    cut_graph_links(transaction, mention_ids)
 
 
 def _parting(session: Session, one: int, other: int) -> set[int]:
@@ -152,7 +135,7 @@ def _later(session: Session, correction_id: int, mention_ids: np.ndarray) -> set
 
 def _refuse(session: Session, correction_ids: set[int]) -> None:
     if correction_ids:
-        row = _row(session, max(correction_ids))
+        row = existing_row(session, "correction", max(correction_ids))
         by = f" by {row['author']}" if row["author"] else ""
         raise ConflictError(
             f"this contradicts correction {row['correction_id']}, a {row['kind']} made on {row['made']:%Y-%m-%d}{by}:"
@@ -163,14 +146,7 @@ def _refuse(session: Session, correction_ids: set[int]) -> None:
 def _settled(transaction: Transaction, correction_id: int) -> dict[str, Any]:
     transaction.new_ids("correcting")  # tells a recluster under way that its plan for stories is out of date
     regroup_stories(transaction, sides(transaction, correction_id)["article_id"].to_numpy())
-    return _row(transaction, correction_id)
-
-
-def _row(session: Session, correction_id: int) -> dict[str, Any]:
-    rows = session.rows(f"FROM corrections WHERE correction_id IN {id_list([correction_id])}")
-    if not rows:
-        raise NotFoundError(f"there is no correction {correction_id}")
-    return rows[0]
+    return existing_row(transaction, "correction", correction_id)
 
 
 def _remarks(author: str | None, note: str | None) -> dict[str, str | None]:

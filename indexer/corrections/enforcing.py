@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from indexer.graph.edges import components
+from storage.articles import unreadable_articles
 from storage.constraints import active_constraints
 from storage.events import Moves, move_mentions
 from storage.session import Session, Transaction
@@ -13,11 +14,7 @@ from storage.session import Session, Transaction
 
 def unreadable_ties(session: Session, mentions: pa.Table) -> np.ndarray:
     """Pairs of rows that must stay together: mentions of one event that have neither text nor vectors left."""
-    unreadable = session.column(
-        "SELECT article_id FROM _store.articles ANTI JOIN _store.signatures USING (article_id)"
-        " WHERE text_status = 'forgotten'"
-    )
-    rows = np.flatnonzero(np.isin(mentions["article_id"].to_numpy(), unreadable))
+    rows = np.flatnonzero(np.isin(mentions["article_id"].to_numpy(), unreadable_articles(session)))
     _, first, event = np.unique(mentions["event_id"].to_numpy()[rows], return_index=True, return_inverse=True)
     ties = np.column_stack([rows[first][event], rows])
     return ties[ties[:, 0] != ties[:, 1]]

@@ -9,6 +9,7 @@ from functools import cached_property
 from indexer.article import Article, Reject
 from indexer.batches import Draft
 from indexer.ingest.identity import Version, could_be_revision, version_of
+from storage.articles import revisions_with_keys
 from storage.session import Session
 from storage.store import Store
 
@@ -129,17 +130,7 @@ class _History:
         self._by_article: dict[int, list[_Known]] = defaultdict(list)
         self._latest: dict[int, Article] = {}
         keys = [key for version in versions for key in _keys(version)]
-        rows = session.rows(
-            """
-            FROM _store.revisions WHERE article_id IN (
-                SELECT article_id FROM _store.revisions WHERE id_key IN (FROM keys)
-                UNION ALL SELECT article_id FROM _store.revisions WHERE url_key IN (FROM keys)
-                UNION ALL SELECT article_id FROM _store.revisions WHERE content_key IN (FROM keys))
-            ORDER BY article_id, revision
-            """,
-            keys=keys,
-        )
-        for row in rows:
+        for row in revisions_with_keys(session, keys):
             self._remember(_Known(row.pop("article_id"), row.pop("revision"), Version(**row)))
         # A large cluster has thousands of articles in flight, and few of them concern this chunk.
         wanted, concerned = set(keys), set(self._by_article)

@@ -22,10 +22,13 @@ from indexer.outlets import Outlets
 from indexer.search.names import names_of, surname_of
 from indexer.stories.placing import place_in_stories
 from storage.adjacency import edge_table
+from storage.articles import follow_originals
 from storage.encodings import save_encodings
-from storage.events import NO_EVENT, Moves, events_of_articles, record_moves
+from storage.events import NO_EVENT, Moves, larger_events, record_moves
+from storage.links import add_neighbours
+from storage.mentions import mentions_of_articles
+from storage.rejects import add_rejects
 from storage.session import Session, Transaction
-from storage.summaries import summarise
 from storage.words import save_words
 
 Assign = Callable[[pa.Table, pa.Table, int], tuple[np.ndarray, np.ndarray, np.ndarray]]
@@ -88,15 +91,7 @@ def commit_batch(transaction: Transaction, entries: list[Entry], linked: LinkedB
 
 
 def write_rejects(transaction: Transaction, rejects: list[Reject]) -> None:
-    """Reading a file again does not list its bad records twice."""
-    if rejects:
-        schema = pa.schema({"origin": pa.string(), "position": pa.int64(), "reason": pa.string(), "raw": pa.string()})
-        transaction.execute(
-            "INSERT INTO _store.rejects SELECT *, ?"
-            " FROM (FROM incoming EXCEPT SELECT origin, position, reason, raw FROM _store.rejects) ORDER BY ALL",
-            [transaction.now],
-            incoming=pa.Table.from_pylist([asdict(reject) for reject in rejects], schema),
-        )
+    add_rejects(transaction, [asdict(reject) for reject in rejects])
 
 
 def _keys(table: pa.Table, article: str = "article_id", ordinal: str = "ordinal") -> np.ndarray:
@@ -112,15 +107,8 @@ def resolve_pairs(session: Session, linked: LinkedBatch, mention_ids: np.ndarray
     """Name the pairs' mentions by id, and drop those that are gone or whose links are settled."""
     pairs = linked.pairs
     elsewhere = np.setdiff1d(pairs["article_a"].to_numpy(), linked.encodings["article_id"].to_numpy())
-    stored = session.table(
-        "SELECT article_id, ordinal, mention_id, event_id FROM _store.mentions WHERE article_id IN (FROM elsewhere)",
-        elsewhere=elsewhere,
-    )
-    # Most events have one mention, so only the others are looked up.
-    sizes = session.table(
-        "SELECT event_id, mentions FROM _store.events WHERE mentions > 1 AND event_id IN (FROM candidates)",
-        candidates=np.unique(stored["event_id"].to_numpy()),
-    )
+    stored = mentions_of_articles(session, elsewhere, "article_id, ordinal, mention_id, event_id")
+    sizes = larger_events(session, np.unique(stored["event_id"].to_numpy()))
     size = sizes["mentions"].take(pc.index_in(stored["event_id"], value_set=sizes["event_id"])).fill_null(1)
     # The stored mentions come first, then the batch's; -1 is one that is gone.
     keys = np.append(_keys(stored), _keys(linked.mentions))
@@ -199,27 +187,9 @@ def _write_articles(
     transaction.insert("articles", articles)
     transaction.insert("revisions", revisions)
     transaction.set_counter("article", max(transaction.counter("article"), *languages))
-    transaction.execute(
-        """
-        INSERT INTO _store.neighbours SELECT article_a, article_b, round(similarity, 3), kinship FROM near
-        WHERE article_a IN (SELECT article_id FROM _store.articles) AND article_b IN (FROM written) ORDER BY 2, 1
-        """,
-        near=linked.neighbours,
-        written=list(languages),
-    )
+    add_neighbours(transaction, linked.neighbours, list(languages))
     if heirs.copies:
-        _follow_originals(transaction, heirs.copies)
-
-
-def _follow_originals(transaction: Transaction, copies: list[int]) -> None:
-    """An edit can turn an original into a copy. Its own copies then point at the same original."""
-    transaction.execute(
-        """
-        UPDATE _store.articles copy SET duplicate_of = original.duplicate_of FROM _store.articles original
-        WHERE copy.duplicate_of = original.article_id AND original.duplicate_of IS NOT NULL
-        """
-    )
-    summarise(transaction, events_of_articles(transaction, copies))
+        follow_originals(transaction, heirs.copies)
 
 
 def _write_mentions(transaction: Transaction, entries: list[Entry], mentions: pa.Table, arguments: pa.Table) -> None:

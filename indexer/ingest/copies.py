@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 
 from indexer.ingest.admission import Entry
 from indexer.ingest.anchors import anchors_by_article, match_unchanged
+from storage.mentions import mentions_of_articles
 from storage.session import Session
 
 # Scripts without spaces give a token for each character.
@@ -99,7 +100,7 @@ def find_twins(session: Session, entries: list[Entry], mentions: pa.Table, origi
     involved = pc.field("article_id").isin([*originals, *originals.values()])
     rows = mentions.append_column("row", pa.arange(0, len(mentions))).filter(involved).to_pylist()
     if stored:
-        rows += session.rows("FROM _store.mentions WHERE article_id IN (FROM stored) ORDER BY ordinal", stored=stored)
+        rows += mentions_of_articles(session, stored).to_pylist()
     anchors = anchors_by_article(enumerate(rows), texts)
     twins = [
         (rows[ours]["row"], rows[theirs]["mention_id"], rows[theirs]["event_id"])

@@ -9,8 +9,11 @@ import pyarrow as pa
 
 from indexer.ingest.admission import Entry
 from indexer.ingest.anchors import Anchor, anchors_by_article, match_reworded, match_unchanged, without
-from storage.articles import copies_of, delete_content, delete_links
+from storage.articles import copies_of, delete_content
+from storage.constraints import anchors_of_articles
 from storage.events import NO_EVENT
+from storage.links import delete_links
+from storage.mentions import mentions_of_articles
 from storage.session import Ids, Transaction
 
 
@@ -36,9 +39,7 @@ def retire_old_revisions(transaction: Transaction, entries: list[Entry], mention
         return heirs
     stored = transaction.by_article("articles", "article_id, title, text, ingested, duplicate_of", list(edits))
     heirs.replaced = {row["article_id"]: row for row in stored.to_pylist()}
-    rows = transaction.rows(
-        "FROM _store.mentions WHERE article_id IN (FROM edited) ORDER BY article_id, ordinal", edited=list(edits)
-    )
+    rows = mentions_of_articles(transaction, list(edits)).to_pylist()
     heirs.gone = {row["mention_id"]: row["event_id"] for row in rows}
     old_texts = {article_id: (row["title"], row["text"]) for article_id, row in heirs.replaced.items()}
     old = anchors_by_article(zip(heirs.gone, rows, strict=True), old_texts)
@@ -66,7 +67,7 @@ def retire_old_revisions(transaction: Transaction, entries: list[Entry], mention
 def stored_anchors(transaction: Transaction, article_ids: Ids) -> dict[int, dict[int, Anchor]]:
     """By article, the anchors of mentions that a correction names."""
     anchors: dict[int, dict[int, Anchor]] = defaultdict(dict)
-    for row in transaction.rows("FROM _store.anchors WHERE article_id IN (FROM chosen)", chosen=article_ids):
+    for row in anchors_of_articles(transaction, article_ids):
         article_id, mention_id = row.pop("article_id"), row.pop("mention_id")
         anchors[article_id][mention_id] = Anchor(**row)
     return anchors

@@ -14,15 +14,15 @@ from indexer.ingest.inbox import decode_record
 from indexer.outlets import find_outlets, published_by
 from indexer.query.events import ambiguity, find_articles
 from indexer.workspace import Workspace
-from storage.articles import blank_rejects, delete_articles, delete_text
+from storage.articles import articles_meeting, delete_articles, delete_text, known_names
 from storage.feeds import item_names, mark_items_forgotten
 from storage.inbox import dequeue, waiting_headers, waiting_records
+from storage.rejects import blank_rejects, count_kept_rejects
 from storage.runs import recorded_run
 from storage.scrubbing import ask_for_scrub, scrub_if_due
 from storage.session import Session, Transaction
 
 _RECORDS_AT_ONCE = 256
-_KEPT_REJECTS = "SELECT count(raw) FROM _store.rejects"
 # Words that are this long point at one article.
 _TELLING_CHARS = (16, 40)
 
@@ -71,9 +71,9 @@ def forget(workspace: Workspace, conditions: Conditions, text_only: bool, dry_ru
 
 def _delete(transaction: Transaction, chosen: _Selection, conditions: Conditions, text_only: bool) -> dict[str, int]:
     counts = {"articles": len(chosen.article_ids), "waiting": len(chosen.waiting)}
-    kept_rejects = transaction.value(_KEPT_REJECTS)
+    kept_rejects = count_kept_rejects(transaction)
     blank_rejects(transaction, chosen.quotes, conditions.before if conditions.named is None else None)
-    if any(counts.values()) or transaction.value(_KEPT_REJECTS) < kept_rejects:
+    if any(counts.values()) or count_kept_rejects(transaction) < kept_rejects:
         ask_for_scrub(transaction)
     _keep_feeds_from_restoring(transaction, chosen)
     dequeue(transaction, list(chosen.waiting))
@@ -85,11 +85,7 @@ def _delete(transaction: Transaction, chosen: _Selection, conditions: Conditions
 
 def _keep_feeds_from_restoring(transaction: Transaction, chosen: _Selection) -> None:
     """A feed that still lists a forgotten article would hand it on again with its next edit."""
-    stored = transaction.table(
-        "SELECT external_id, url_key FROM _store.articles JOIN _store.revisions USING (article_id)"
-        " WHERE article_id IN (FROM doomed)",
-        doomed=chosen.article_ids,
-    )
+    stored = known_names(transaction, chosen.article_ids)
     names = {*stored["external_id"].to_pylist(), *stored["url_key"].to_pylist()}
     names |= {article.id or version_of(article).url_key for article in chosen.waiting.values()}
     names.discard(None)
@@ -115,7 +111,7 @@ def _take_in(workspace: Workspace, seqs: list[int]) -> None:
 def _select(session: Session, conditions: Conditions) -> _Selection:
     headers = waiting_headers(session)
     waiting = {row["seq"]: _described(row) for row in headers if not row["is_reject"]}
-    named_ids: list[int] = []
+    named_ids = None
     if conditions.named is not None:
         named_ids, named_seqs = _resolve(session, conditions, waiting)
         waiting = {seq: waiting[seq] for seq in named_seqs}
@@ -125,18 +121,8 @@ def _select(session: Session, conditions: Conditions) -> _Selection:
     if conditions.before:
         old = {row["seq"] for row in headers if row["dated"] < conditions.before}
         waiting = {seq: article for seq, article in waiting.items() if seq in old}
-    article_ids = session.column(
-        """
-        SELECT article_id FROM _store.articles
-        WHERE ($all OR article_id IN (FROM named))
-          AND ($source::VARCHAR IS NULL OR lower(source) = lower($source) OR outlet_id IN (FROM chosen_outlets))
-          AND ($before::TIMESTAMPTZ IS NULL OR coalesce(dated, ingested) < $before)
-        ORDER BY 1
-        """,
-        {"all": conditions.named is None, "source": conditions.source, "before": conditions.before},
-        named=named_ids,
-        chosen_outlets=find_outlets(session, conditions.source) if conditions.source else [],
-    )
+    outlet_ids = find_outlets(session, conditions.source) if conditions.source else []
+    article_ids = articles_meeting(session, named_ids, conditions.source, outlet_ids, conditions.before)
     rejects = [row["seq"] for row in headers if row["is_reject"]]
     return _Selection(article_ids, waiting, rejects, _quotes(session, conditions, article_ids))
 
@@ -164,21 +150,15 @@ def _resolve(session: Session, conditions: Conditions, waiting: dict[int, Articl
                 raise UsageError(f"{text} names waiting articles of several sources: give the source too")
         else:
             theirs = set()
-        if not (found or theirs or _is_rejected(session, text)):
+        if not (found or theirs or ("://" in text and count_kept_rejects(session, text))):
             raise NotFoundError(f"there is no article {reference}: nothing was forgotten")
         article_ids += found
         seqs |= theirs
     if waiting:
-        keys = session.table("FROM _store.revisions WHERE article_id IN (FROM named)", named=article_ids)
+        keys = known_names(session, article_ids)
         known = {*keys["id_key"].to_pylist(), *keys["url_key"].to_pylist()} - {None}
         seqs |= {seq for seq, version in versions.items() if (version.id_key or version.url_key) in known}
     return article_ids, seqs
-
-
-def _is_rejected(session: Session, reference: str) -> bool:
-    return "://" in reference and bool(
-        session.value("SELECT count(*) FROM _store.rejects WHERE contains(raw, ?)", [reference])
-    )
 
 
 def _quotes(session: Session, conditions: Conditions, article_ids: np.ndarray) -> list[str]:

@@ -21,16 +21,17 @@ from indexer.ingest.pipeline import commit_batches
 from indexer.recluster.job import recluster
 from indexer.stories.regrouping import regroup_stories
 from indexer.workspace import Workspace
+from storage.articles import articles_updated_after, articles_with_text
 from storage.constraints import active_constraints
-from storage.copies import stream
 from storage.encodings import save_model
 from storage.events import NO_EVENT, Moves, inherit_ids, largest_parts, record_moves
+from storage.mentions import mentions_of_articles
+from storage.rebuilding import mention_places, take_rebuilt_rows
 from storage.runs import recorded_run
 from storage.session import Session, Transaction
 from storage.store import remove_database
 
 _ARTICLES_PER_READ = 1000
-_PLACES = "SELECT mention_id, event_id, article_id, in_title, start_char, end_char FROM _store.mentions"
 
 
 def reindex(workspace: Workspace, model: Path | None, report: Callable[[int], None] | None = None) -> dict[str, int]:
@@ -65,7 +66,7 @@ def _copy_articles(
 ) -> datetime:
     """Index in `scratch`, under the same ids, the articles written after a time. Returns the last such time."""
     with workspace.store.read() as session:
-        due = session.table("SELECT article_id, updated FROM _store.articles WHERE updated > ? ORDER BY 1", [after])
+        due = articles_updated_after(session, after)
     ids = due["article_id"].to_numpy()
 
     def batches() -> Iterator[Batch]:
@@ -104,11 +105,9 @@ def _entry(row: dict) -> Entry:
 
 def _move_in(transaction: Transaction, rebuilt: Session) -> dict[str, int]:
     """Replace everything that came from the old model. Articles whose text was forgotten keep their mentions."""
-    articles = transaction.column("SELECT article_id FROM _store.articles WHERE text_status != 'forgotten'")
-    order = "WHERE article_id IN (FROM chosen) ORDER BY article_id, in_title, start_char, end_char"
-    old = transaction.table(f"{_PLACES} {order}", chosen=articles)
-    new = rebuilt.table(f"{_PLACES} {order}", chosen=articles)
-    carried = transaction.table(f"{_PLACES} WHERE article_id NOT IN (FROM chosen)", chosen=articles)
+    articles = articles_with_text(transaction)
+    old, new = mention_places(transaction, articles), mention_places(rebuilt, articles)
+    carried = mention_places(transaction, articles, others=True)
     old_ids, old_events = old["mention_id"].to_numpy(), old["event_id"].to_numpy()
 
     same = _same_places(old, new)
@@ -120,17 +119,8 @@ def _move_in(transaction: Transaction, rebuilt: Session) -> dict[str, int]:
     after = inherit_ids(before, labels, transaction.counter("event"))
 
     renamed = pa.table({"was": new["mention_id"], "mention_id": ids, "event_id": after[: len(new)]})
-    _drop_links(transaction, carried["mention_id"].to_numpy(), ids)
-    _replace_rows(transaction, rebuilt, articles, old_ids, renamed)
     followers = pa.table({"mention_id": carried["mention_id"], "event_id": after[len(new) :]})
-    transaction.execute(
-        "UPDATE _store.mentions m SET event_id = f.event_id FROM followers f WHERE m.mention_id = f.mention_id",
-        followers=followers,
-    )
-    transaction.execute(
-        "UPDATE _store.articles SET main_event_id = (SELECT event_id FROM _store.mentions m"
-        " WHERE m.mention_id = main_mention_id)"
-    )
+    take_rebuilt_rows(transaction, rebuilt, articles, old_ids, renamed, followers)
     gone = ~np.isin(old_ids, ids)
     moves = Moves(
         np.concatenate([ids, carried["mention_id"].to_numpy(), old_ids[gone]]),
@@ -179,7 +169,7 @@ def _revive_corrected(
             [article] = rebuilt.by_article("articles", "title, text", [article_id]).to_pylist()
             found = {
                 position: Anchor.of(row, **article)
-                for row in rebuilt.rows("FROM _store.mentions WHERE article_id = ?", [article_id])
+                for row in mentions_of_articles(rebuilt, [article_id]).to_pylist()
                 if not ids[position := int(np.flatnonzero(scratch_ids == row["mention_id"])[0])]
             }
             for position, mention_id in match_reworded(lost, found).items():
@@ -202,54 +192,3 @@ def _labels(transaction: Transaction, before: np.ndarray, rebuilt_events: np.nda
         labels[newcomers] = [-home[label] for label in labels[newcomers].tolist()]
         labels[corrected] = -before[corrected]
     return labels
-
-
-def _drop_links(transaction: Transaction, carried: np.ndarray, reread: np.ndarray) -> None:
-    """All but those of mentions whose text is forgotten: nothing can score them again."""
-    for table in ("pairs", "rereadings", "graph_links"):
-        transaction.execute(
-            f"""
-            DELETE FROM _store.{table} WHERE NOT (
-                (mention_a IN (FROM carried) OR mention_b IN (FROM carried))
-                AND mention_a IN (FROM living) AND mention_b IN (FROM living))
-            """,
-            carried=carried,
-            living=np.append(carried, reread),
-        )
-
-
-def _replace_rows(
-    transaction: Transaction, rebuilt: Session, articles: np.ndarray, old_ids: np.ndarray, renamed: pa.Table
-) -> None:
-    for table in ("mentions", "arguments"):
-        transaction.delete(table, old_ids, "mention_id")
-    for table in ("signatures", "features", "neighbours"):
-        transaction.execute(f"DELETE FROM _store.{table}")
-    edges = """
-        SELECT t.* REPLACE (least(a.mention_id, b.mention_id) AS mention_a,
-                            greatest(a.mention_id, b.mention_id) AS mention_b)
-        FROM source t JOIN renamed a ON a.was = mention_a JOIN renamed b ON b.was = mention_b"""
-    by_mention = "FROM source t JOIN renamed r ON r.was = t.mention_id"
-    by_article = "FROM source WHERE article_id IN (FROM chosen)"
-    for table, query in {
-        "mentions": f"SELECT t.* REPLACE (r.mention_id AS mention_id, r.event_id AS event_id) {by_mention}",
-        "arguments": f"SELECT t.* REPLACE (r.mention_id AS mention_id) {by_mention}",
-        "pairs": edges,
-        "graph_links": edges,
-        "signatures": by_article,
-        "features": by_article,
-        "neighbours": "FROM source WHERE article_a IN (FROM chosen) AND article_b IN (FROM chosen)",
-    }.items():
-        for rows in stream(rebuilt, f"FROM _store.{table}", 8192 if query is by_article else 500_000):
-            source = pa.Table.from_batches([rows])
-            transaction.execute(f"INSERT INTO _store.{table} {query}", source=source, renamed=renamed, chosen=articles)
-    transaction.execute(
-        """
-        UPDATE _store.articles a SET main_mention_id = r.mention_id
-        FROM mains m LEFT JOIN renamed r ON r.was = m.main_mention_id
-        WHERE a.article_id = m.article_id AND a.article_id IN (FROM chosen)
-        """,
-        mains=rebuilt.table("SELECT article_id, main_mention_id FROM _store.articles"),
-        renamed=renamed,
-        chosen=articles,
-    )

@@ -13,6 +13,7 @@ from storage.inbox import backlog
 from storage.invariants import broken_invariants
 from storage.runs import recorded_run
 from storage.session import Params
+from storage.status import totals
 
 
 def query(workspace: Workspace, sql: str, params: Params, limits: Limits, untrusted: bool) -> QueryResult:
@@ -29,25 +30,13 @@ def check(workspace: Workspace) -> list[str]:
 def status(workspace: Workspace) -> dict[str, Any]:
     store = workspace.store
     with store.read() as session:
-        [counts] = session.rows(
-            """
-            SELECT count(*) AS articles, count(duplicate_of) AS copies,
-                   (SELECT count(*) FROM _store.mentions) AS mentions, (SELECT count(*) FROM _store.events) AS events,
-                   (SELECT count(*) FROM top_events) AS top_events, count(DISTINCT outlet_id) AS outlets,
-                   (SELECT count(*) FROM _store.rejects) AS rejects,
-                   min(dated) AS earliest, max(dated) AS latest, max(updated) AS last_ingested,
-                   (SELECT max(ended) FROM _store.runs WHERE job = 'recluster' AND outcome = 'done') AS last_recluster,
-                   (SELECT coalesce(list(job), []) FROM _store.runs WHERE outcome = 'running') AS running
-            FROM _store.articles
-            """
-        )
         return {
             "path": str(store.path),
             "bytes": store.path.stat().st_size + store.log_bytes(),
             "format": int(session.setting("format") or 0),
             "model": session.setting("model_name"),
             "holder_pid": os.getpid(),
-            **counts,
+            **totals(session),
             **{f"inbox_{name}": value for name, value in backlog(session).items()},
         }
 

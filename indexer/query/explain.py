@@ -10,9 +10,10 @@ from scipy.sparse.csgraph import dijkstra
 
 from indexer.errors import CorefeedError, UsageError
 from indexer.linking.assignment import LINK
-from indexer.query.events import mentions_in_context
 from indexer.workspace import Workspace
-from storage.rows import existing_mentions, id_list
+from storage.corrections import corrections_between
+from storage.links import closest_pair, links_and_near_misses
+from storage.mentions import existing_mentions, members_of, mentions_by_id, mentions_in_context
 from storage.session import Session
 
 EVIDENCE_NAMES = {
@@ -38,11 +39,11 @@ def why(workspace: Workspace, first: int, second: int) -> dict[str, Any]:
         events = [mention["event_id"] for mention in stored]
         joined = events[0] == events[1]
         path = _path(session, events[0], first, second) if joined else []
-        closest = None if joined else _closest(session, *events)
+        closest = None if joined else closest_pair(session, *events)
         on_path = sorted({first, second, *(step[end] for step in path for end in ("mention_a", "mention_b"))})
-        rows = session.table(f"FROM _store.mentions WHERE mention_id IN {id_list(on_path)}")
+        rows = mentions_by_id(session, on_path)
         shown = {mention["mention_id"]: mention for mention in mentions_in_context(session, rows)}
-        corrections = _corrections(session, first, second, events)
+        corrections = corrections_between(session, first, second, events)
     score, weights = None, {}
     with suppress(CorefeedError):  # an article whose text is forgotten may have no vectors left
         explanation = workspace.engine().explain(*((row["article_id"], row["ordinal"]) for row in stored))
@@ -66,17 +67,8 @@ def why(workspace: Workspace, first: int, second: int) -> dict[str, Any]:
 
 def _path(session: Session, event_id: int, first: int, second: int) -> list[dict[str, Any]]:
     """The strongest chain of links. An event is judged as a whole, so a near miss may be all that holds a mention."""
-    members = session.column(f"SELECT mention_id FROM _store.mentions WHERE event_id = {event_id} ORDER BY 1")
-    edges = session.table(
-        """
-        FROM (SELECT *, true AS linked FROM links
-              UNION ALL SELECT mention_a, mention_b, score, 'pair', false FROM _store.pairs WHERE NOT linked)
-        WHERE mention_a IN (FROM members) AND mention_b IN (FROM members)
-        QUALIFY 1 = row_number() OVER (PARTITION BY mention_a, mention_b ORDER BY linked DESC, origin DESC)
-        ORDER BY 1, 2
-        """,
-        members=members,
-    )
+    members, _ = members_of(session, [event_id])
+    edges = links_and_near_misses(session, members)
     a, b = (np.searchsorted(members, edges[end].to_numpy()) for end in ("mention_a", "mention_b"))
     costs = _STEP_COST - np.log(edges["score"].to_numpy().clip(1e-3, 1)) + len(members) * ~edges["linked"].to_numpy()
     start, end = np.searchsorted(members, [first, second]).tolist()
@@ -93,34 +85,6 @@ def _path(session: Session, event_id: int, first: int, second: int) -> list[dict
         ends = {"mention_a": int(members[one]), "mention_b": int(members[other])}
         steps.append(ends | {"score": round(edge["score"], 3), "origin": edge["origin"]})
     return steps
-
-
-def _closest(session: Session, event_id: int, other_event_id: int) -> dict[str, Any] | None:
-    members = f"(SELECT mention_id, event_id FROM _store.mentions WHERE event_id IN ({event_id}, {other_event_id}))"
-    rows = session.rows(
-        f"""
-        SELECT mention_a, mention_b, round(score::DOUBLE, 3) AS score FROM _store.pairs
-        JOIN {members} a ON a.mention_id = mention_a JOIN {members} b ON b.mention_id = mention_b
-        WHERE a.event_id != b.event_id ORDER BY 3 DESC, 1, 2 LIMIT 1
-        """
-    )
-    return rows[0] if rows else None
-
-
-def _corrections(session: Session, first: int, second: int, events: list[int]) -> list[dict[str, Any]]:
-    """Those that put the two mentions together, or that keep their events apart."""
-    if events[0] == events[1]:
-        bearing = f"""
-            SELECT correction_id FROM _store.correction_mentions JOIN _store.corrections USING (correction_id)
-            WHERE mention_id IN ({first}, {second}) GROUP BY correction_id, kind
-            HAVING count(*) FILTER (moved) = CASE kind WHEN 'merge' THEN 1 ELSE 2 END AND count(*) = 2"""
-    else:
-        members = f"(FROM _store.mentions WHERE event_id IN {id_list(events)})"
-        bearing = f"""
-            SELECT correction_id FROM _store.constraints
-            JOIN {members} a ON a.mention_id = mention_a JOIN {members} b ON b.mention_id = mention_b
-            WHERE a.event_id != b.event_id"""
-    return session.rows(f"FROM corrections WHERE undone IS NULL AND correction_id IN ({bearing}) ORDER BY 1")
 
 
 def _why_joined(event_id: int, path: list[dict[str, Any]], corrections: list[dict[str, Any]]) -> str:

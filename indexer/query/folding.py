@@ -1,6 +1,7 @@
 """Gives one row to events that a reader would take for the same news."""
 
-from storage.rows import rows_by_id
+from storage.coverage import reports_of
+from storage.events import event_summaries
 from storage.session import Session
 from storage.words import words_in
 
@@ -14,19 +15,12 @@ def folded(session: Session, ranked: list[int], limit: int, *, by_articles: bool
     An event folds into a better one with the same title, or with much the same title and an article in common. With
     `by_articles` it also folds into one that has most of its articles, as the details of a day's news do.
     """
-    titles = rows_by_id(session, "_store.events", "event_id", ranked, "event_id, title")["title"].to_pylist()
+    titles = event_summaries(session, ranked, "event_id, title")["title"].to_pylist()
     words = {
         event_id: frozenset(word for word in words_in(title or "") if len(word) > 3 or word.isdigit())
         for event_id, title in zip(ranked, titles, strict=True)
     }
-    found = session.table(
-        """
-        SELECT event_id, list(DISTINCT coalesce(duplicate_of, article_id))
-        FROM _store.mentions JOIN _store.articles USING (article_id) WHERE event_id IN (FROM listed) GROUP BY ALL
-        """,
-        listed=ranked,
-    )
-    reports = dict(zip(found[0].to_pylist(), map(set, found[1].to_pylist()), strict=True))
+    reports = reports_of(session, ranked)
 
     def repeats(event_id: int, better: int) -> bool:
         own, theirs = words[event_id], words[better]

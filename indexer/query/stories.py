@@ -4,14 +4,24 @@ from typing import Any
 
 import pyarrow as pa
 
-from indexer.errors import NotFoundError, UsageError
+from indexer.errors import UsageError
 from indexer.query.folding import folded
 from indexer.query.summary import READ_CHARACTERS, summary_of
 from indexer.search.filters import Search
 from indexer.search.ranking import ranked_ids
 from indexer.workspace import Workspace
-from storage.rows import MAX_ID, id_list, rows_by_id
+from storage.articles import openings
+from storage.rows import rows_by_id
 from storage.session import Ids, Session
+from storage.story_cards import (
+    existing_story,
+    story_activity,
+    story_articles,
+    story_cards,
+    story_outlets,
+    timeline_events,
+    trending_stories,
+)
 
 MAX_TRENDING_HOURS = 24 * 366
 MAX_TIMELINE = 200
@@ -27,15 +37,9 @@ def trending(workspace: Workspace, hours: float, limit: int) -> pa.Table:
     if not 0 < hours <= MAX_TRENDING_HOURS:
         raise UsageError(f"the window must be more than 0 hours and at most {MAX_TRENDING_HOURS:,}")
     with workspace.store.read() as session:
-        ranks = session.table(f"FROM _store.trending({float(hours)}) ORDER BY rank LIMIT {limit}")
+        ranks = trending_stories(session, hours, limit)
         story_ids = ranks["story_id"].to_pylist()
-        activity = {story_id: [0] * _ACTIVITY_SLICES for story_id in story_ids}
-        for row in session.rows(
-            f"SELECT story_id, floor(hours_old * ?)::BIGINT AS back, count(*) AS articles FROM _store.article_ages"
-            f" WHERE story_id IN {id_list(story_ids)} AND back < {_ACTIVITY_SLICES} GROUP BY ALL",
-            [_ACTIVITY_SLICES / (2 * hours)],
-        ):
-            activity[row["story_id"]][-1 - row["back"]] = row["articles"]
+        activity = story_activity(session, story_ids, 2 * hours, _ACTIVITY_SLICES)
         cards = _cards(session, story_ids)
     for name in ranks.column_names[1:]:
         cards = cards.append_column(name, ranks[name])
@@ -44,29 +48,17 @@ def trending(workspace: Workspace, hours: float, limit: int) -> pa.Table:
 
 def get_story(workspace: Workspace, story_id: int, article_limit: int | None) -> dict[str, Any]:
     with workspace.store.read() as session:
-        current = session.value("SELECT current_story(?::BIGINT)", [story_id]) if abs(story_id) <= MAX_ID else 0
-        found = session.rows(f"FROM stories WHERE story_id = {current}")
-        if not found:
-            raise NotFoundError(f"there is no story {story_id}")
-        members = f"(FROM articles WHERE story_id = {current})"
-        articles = session.rows(
-            f"""
-            SELECT article_id, title, url, outlet, lang, published, published_precision, duplicate_of, main_event_id
-            FROM {members} ORDER BY published, article_id LIMIT {"ALL" if article_limit is None else article_limit}
-            """
-        )
-        outlets = session.rows(
-            f"SELECT outlet, min(published) AS first_report, count(*) AS articles FROM {members}"
-            " WHERE outlet IS NOT NULL GROUP BY ALL ORDER BY first_report, outlet"
-        )
-        timeline = _timeline(session, current)
-    return found[0] | {"timeline": timeline, "article_list": articles, "outlets": outlets}
+        story = existing_story(session, story_id)
+        current = story["story_id"]
+        return story | {
+            "timeline": _timeline(session, current),
+            "article_list": story_articles(session, current, article_limit),
+            "outlets": story_outlets(session, current),
+        }
 
 
 def _timeline(session: Session, story_id: int) -> list[dict[str, Any]]:
-    ranked = session.rows(
-        f"FROM timelines WHERE story_id = {story_id} ORDER BY story_articles DESC, event_id LIMIT {MAX_TIMELINE}"
-    )
+    ranked = timeline_events(session, story_id, MAX_TIMELINE)
     key_events = {row.pop("event_id"): row for row in sorted(ranked, key=lambda row: not row["main"])}
     # Side events of one sentence would repeat its words. What an article is mainly about always has its line.
     distinct = folded(session, list(key_events), MAX_TIMELINE, by_articles=False)
@@ -83,22 +75,7 @@ def _timeline(session: Session, story_id: int) -> list[dict[str, Any]]:
 
 def _cards(session: Session, story_ids: Ids) -> pa.Table:
     """Rows of `stories`, with the first outlets to report each and the opening of the article that names it."""
-    stories = rows_by_id(session, f"_store.stories_among({[*map(int, story_ids), 0]})", "story_id", story_ids)
-    outlets = dict(
-        session.cursor.execute(
-            f"""
-            SELECT story_id, min_by(name, turn, 5) FROM (
-                SELECT story_id, name, min(turn) AS turn FROM _store.story_members
-                JOIN _store.report_order USING (article_id) JOIN _store.outlets USING (outlet_id)
-                WHERE story_id IN {id_list(story_ids)} GROUP BY ALL
-            ) GROUP BY story_id
-            """
-        ).fetchall()
-    )
+    stories = story_cards(session, story_ids)
     named_by = stories["title_article_id"].to_pylist()
-    texts = session.by_article("articles", f"article_id, left(text, {READ_CHARACTERS}) AS text", named_by)
-    openings = {row["article_id"]: summary_of(row["text"]) for row in texts.to_pylist()}
-    names = [outlets.get(story_id, []) for story_id in stories["story_id"].to_pylist()]
-    return stories.append_column("outlets", pa.array(names, pa.list_(pa.string()))).append_column(
-        "summary", pa.array([openings[article_id] for article_id in named_by], pa.string())
-    )
+    texts = openings(session, named_by, READ_CHARACTERS)
+    return stories.append_column("summary", pa.array([summary_of(texts[one]) for one in named_by], pa.string()))

@@ -13,8 +13,11 @@ from indexer.graph.edges import components
 from indexer.stories.regrouping import recluster_stories
 from indexer.workspace import Workspace
 from storage.adjacency import add_edges, load_adjacency, save_graph_links
+from storage.changes import events_corrected_after
 from storage.constraints import active_constraints
 from storage.events import Moves, inherit_ids, largest_parts, move_mentions
+from storage.links import earlier_partners
+from storage.mentions import members_of, mentions_to_recluster
 from storage.runs import recorded_run
 from storage.session import Session, Transaction
 
@@ -75,42 +78,14 @@ def recluster(
 
 
 def read_region(session: Session, after_seq: int) -> Region:
-    """The events that changed after this point of `changes`, and those one stored pair or correction away."""
-    columns = "SELECT mention_id, article_id, ordinal, event_id FROM _store.mentions"
-    if after_seq == 0:
-        mentions = session.table(f"{columns} ORDER BY mention_id")
-    else:
-        changed = session.column(
-            """
-            WITH named AS (SELECT current_event(event_id) AS id FROM _store.changes
-                           WHERE seq > $1 AND cause != 'recluster')
-            SELECT mention_id FROM _store.mentions WHERE event_id IN (
-                FROM named
-                -- What arrived during the last run may have gone along with a part that it split off.
-                UNION SELECT current_event(other_event_id) FROM _store.changes
-                WHERE seq > $1 AND kind = 'split' AND current_event(event_id) IN (FROM named))
-            """,
-            [after_seq],
-        )
-        mentions = session.table(
-            f"""
-            WITH edges AS NOT MATERIALIZED (SELECT mention_a, mention_b FROM _store.pairs
-                           UNION ALL SELECT mention_a, mention_b FROM _store.constraints),
-            reached AS (FROM changed
-                        UNION ALL SELECT mention_a FROM edges WHERE mention_b IN (FROM changed)
-                        UNION ALL SELECT mention_b FROM edges WHERE mention_a IN (FROM changed))
-            {columns} WHERE event_id IN (SELECT event_id FROM _store.mentions WHERE mention_id IN (FROM reached))
-            ORDER BY mention_id
-            """,
-            changed=changed,
-        )
+    mentions = mentions_to_recluster(session, after_seq)
     ids = mentions["mention_id"].to_numpy()
     rules = active_constraints(session)
     ends = np.column_stack([rules["mention_a"].to_numpy(), rules["mention_b"].to_numpy()])
     inside, must = np.isin(ends, ids).all(axis=1), rules["must_link"].to_numpy()
     rows = np.searchsorted(ids, ends)
     together = np.vstack([rows[inside & must], unreadable_ties(session, mentions)])
-    scores, rereadings = load_adjacency(session, ids), load_adjacency(session, ids, "_store.rereadings")
+    scores, rereadings = load_adjacency(session, ids), load_adjacency(session, ids, "rereadings")
     return Region(mentions, scores, together, rows[inside & ~must], rereadings)
 
 
@@ -119,16 +94,9 @@ def apply_repair(transaction: Transaction, region: Region, repair: Repair, seq: 
     ids, old = (region.mentions[column].to_numpy() for column in ("mention_id", "event_id"))
     events, event_rows = np.unique(old, return_inverse=True)
     labels = np.unique(repair.clusters, return_inverse=True)[1]
-    now = transaction.table(
-        "SELECT mention_id, event_id FROM _store.mentions WHERE event_id IN (FROM events_read) ORDER BY 1",
-        events_read=events,
-    )
-    now_ids, now_events = (column.to_numpy() for column in now.columns)
+    now_ids, now_events = members_of(transaction, events)
     in_place = np.isin(ids << 32 | event_rows, now_ids << 32 | np.searchsorted(events, now_events))
-    corrected = transaction.column(
-        "SELECT unnest([event_id, coalesce(other_event_id, 0)]) FROM _store.changes WHERE seq > ? AND cause = 'user'",
-        [seq],
-    )
+    corrected = events_corrected_after(transaction, seq)
     # A tangle is a set of events that exchange mentions. It is applied whole, or left for the next run.
     tangle = components(len(events) + labels.max() + 1, event_rows, len(events) + labels)[event_rows]
     safe = ~np.isin(tangle, tangle[~in_place | np.isin(old, corrected)])
@@ -164,11 +132,7 @@ def _follow(
     members = zip(old[near].tolist(), labels[near].tolist(), strict=True)
     placed = dict(zip(ids[near].tolist(), members, strict=True))
     bulk = largest_parts(old[near], labels[near])
-    partners: dict[int, list[int]] = {}
-    for row in session.rows(
-        "SELECT mention_a, mention_b FROM _store.pairs WHERE mention_b IN (FROM late) ORDER BY score DESC, 1", late=late
-    ):
-        partners.setdefault(row["mention_b"], []).append(row["mention_a"])
+    partners = earlier_partners(session, late)
     for mention_id, event_id in zip(late.tolist(), late_events.tolist(), strict=True):
         options = (placed[partner] for partner in partners.get(mention_id, []) if partner in placed)
         placed[mention_id] = next((found for found in options if found[0] == event_id), (event_id, bulk[event_id]))

@@ -1,4 +1,4 @@
-"""What a search asks for, and its filters as SQL conditions."""
+"""What a search asks for, checked and parsed."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -7,8 +7,9 @@ from typing import Any, Self, TypedDict, Unpack
 from indexer.errors import UsageError
 from indexer.outlets import find_outlets
 from indexer.search.names import bare_name
-from indexer.search.syntax import literal, term_of
+from indexer.search.syntax import parse_words, term_of
 from indexer.search.time_limits import Moment, to_moment
+from storage.criteria import Criteria
 from storage.session import Session
 
 
@@ -63,20 +64,18 @@ def checked_language(name: str | None) -> str | None:
     return code
 
 
-def article_conditions(session: Session, source: str | None, lang: str | None) -> list[str]:
-    required = [f"lang = {literal(lang)}"] if lang else []
-    if source:
-        outlet_ids = ", ".join(map(str, [0, *find_outlets(session, source)]))
-        required.append(f"(lower(source) = lower({literal(source)}) OR outlet_id IN ({outlet_ids}))")
-    return required
-
-
-def mention_conditions(participant: str | None, place: str | None, arguments: str = "_store.arguments") -> list[str]:
-    # OFFSET keeps DuckDB from running the pattern on every row, when few names are distinct.
-    names = f"SELECT name FROM (SELECT DISTINCT name FROM {arguments} OFFSET 0)"
-    return [
-        f"mention_id IN (SELECT mention_id FROM {arguments}"
-        f" WHERE role = '{role}' AND name IN ({names} WHERE {term_of(bare_name(name) or name).found_in('name')}))"
+def criteria_of(
+    session: Session,
+    words: str | None,
+    participant: str | None,
+    place: str | None,
+    source: str | None,
+    lang: str | None,
+) -> Criteria:
+    names = {
+        role: term_of(bare_name(name) or name)
         for role, name in (("participant", participant), ("place", place))
         if name
-    ]
+    }
+    outlet_ids = find_outlets(session, source) if source else []
+    return Criteria(parse_words(words) if words else None, names, lang, source, outlet_ids)

@@ -1,13 +1,10 @@
 """The search language: words, "phrases", prefix*, AND, OR, NOT, -word and brackets."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache, reduce
-from itertools import pairwise
 
 from indexer.errors import UsageError
-from storage.words import FIRST_GLUED, SPACED_LETTERS, column_of, words_in
+from storage.criteria import Term, Words
+from storage.words import FIRST_GLUED, words_in
 
 MAX_CHARACTERS = 500
 MAX_TERMS = 24
@@ -17,66 +14,7 @@ MAX_DEPTH = 12
 _TOKEN = re.compile(r'"[^"]*"|[()]|(?<![^\s(])-(?=["(\w])|[^\s()"]+')
 _MINUS = re.compile(r"(?<![^\s(])-(?![\"(\w])")  # a dash, which negates nothing
 _QUOTES = str.maketrans("“”„«»", '"""""')
-# What may not touch a word. RE2's \b knows ASCII alone.
-_NOT_A_LETTER = f"[^{SPACED_LETTERS}]"
 _ENDINGS = "(?:s|es|d|ed|ing|en)?"
-
-
-@dataclass(slots=True, frozen=True)
-class Term:
-    """Words in a row, whatever their case, accents and the punctuation between."""
-
-    words: list[str]
-    ending: str | None  # a regular expression for what may follow the last word; None for anything
-
-    def found_in(self, column: str) -> str:
-        """SQL that says whether a text holds it."""
-        body = "".join(map(_any_accent, self.words[0]))
-        for previous, word in pairwise(self.words):
-            body += _NOT_A_LETTER + ("+" if max(previous, word) < FIRST_GLUED else "*")
-            body += "".join(map(_any_accent, word))
-        opening = f"(?:^|{_NOT_A_LETTER})" if self.words[0] < FIRST_GLUED else ""
-        closing = "" if self.ending is None else f"{self.ending}(?:$|{_NOT_A_LETTER})"
-        return f"regexp_matches({column}, {literal(f'(?i){opening}{body}{closing}')})"
-
-    def strength(self) -> str:
-        """SQL over `_store.words`: 2 if an article's headline holds it, 1 if only its text does, and else 0."""
-        lookups = [(column_of(word), word, entry) for word, entry in zip(self.words, self._entries(), strict=True)]
-        may_hold = " AND ".join(
-            f"contains({column}, {literal(f' {word}' if word < FIRST_GLUED else word)})" for column, word, _ in lookups
-        )
-        if len(lookups) == 1:
-            [(column, _, entry)] = lookups
-            in_headline, anywhere = (f"regexp_matches({column}, {literal(entry + mark)})" for mark in (":-", ":"))
-            return f"CASE WHEN {may_hold} THEN {anywhere}::INT + {in_headline}::INT ELSE 0 END"
-        starts = reduce(
-            "list_intersect({}, {})".format,
-            (
-                f"[p::INT - {back} FOR p IN flatten([split(e, ':') FOR e IN"
-                f" regexp_extract_all({column}, {literal(entry + ':([^ ]+)')}, 1)])]"
-                for back, (column, _, entry) in enumerate(lookups)
-            ),
-        )
-        return f"CASE WHEN {may_hold} THEN coalesce(1 + (list_min({starts}) < 0)::INT, 0) ELSE 0 END"
-
-    def _entries(self) -> list[str]:
-        endings = [""] * (len(self.words) - 1) + ["[^ :]*" if self.ending is None else self.ending]
-        return [
-            f" {word}{ending}" if word < FIRST_GLUED else f"{word}[^ :]*"
-            for word, ending in zip(self.words, endings, strict=True)
-        ]
-
-
-@dataclass(slots=True, frozen=True)
-class Words:
-    """A parsed search. `logic` is SQL in which {0}, {1}… stand for "this one of `terms` is found"."""
-
-    terms: list[Term]
-    logic: str
-    negated: frozenset[int]  # the terms that count against a match
-
-    def sql(self, found: Callable[[int], str]) -> str:
-        return self.logic.format(*map(found, range(len(self.terms))))
 
 
 def parse_words(text: str) -> Words:
@@ -137,11 +75,6 @@ def term_of(text: str, *, exact: bool = True) -> Term:
     return Term(words, "" if exact or not last[-1].isalpha() else _ENDINGS if len(last) > 3 else "s?")
 
 
-def literal(text: str) -> str:
-    """As an SQL string. DuckDB compiles a pattern once only if it is a constant."""
-    return "'" + text.replace("\0", "").encode(errors="replace").decode().replace("'", "''") + "'"
-
-
 def _balanced(tokens: list[str]) -> list[str]:
     """Without the brackets that close nothing. Those left open close at the end."""
     kept, depth = [], 0
@@ -150,17 +83,3 @@ def _balanced(tokens: list[str]) -> list[str]:
             kept.append(token)
             depth += (token == "(") - (token == ")")
     return kept or ["&"]
-
-
-def _any_accent(letter: str) -> str:
-    return _accented().get(letter, letter)
-
-
-@cache
-def _accented() -> dict[str, str]:
-    """For each plain letter, a pattern for it and all that `words_in` reduces to it."""
-    forms: dict[str, str] = {}
-    for letter in filter(str.islower, map(chr, [*range(0xE0, ord(FIRST_GLUED)), *range(0x1E00, 0x1F00)])):
-        if (plain := "".join(words_in(letter))) and plain != letter:
-            forms[plain] = forms.get(plain, plain) + letter
-    return {plain: f"[{letters}]" for plain, letters in forms.items()}

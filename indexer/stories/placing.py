@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from indexer.stories.grouping import RULES, Tie, best_story
 from storage.session import Transaction
-from storage.stories import add_members, unsettle
+from storage.stories import add_members, story_parts, unsettle
 
 
 def place_in_stories(
@@ -21,15 +21,7 @@ def place_in_stories(
     earlier, later, kinship = (neighbours[name].to_numpy() for name in ("article_a", "article_b", "kinship"))
     hopeful = np.isin(later, later[kinship > RULES.join])
     earlier, later, kinship = earlier[hopeful].tolist(), later[hopeful].tolist(), kinship[hopeful].tolist()
-    known = transaction.table(
-        """
-        SELECT article_id, (story_id << 32) + first_story_id, count(*) OVER (PARTITION BY story_id, first_story_id)
-        FROM _store.story_members
-        WHERE story_id IN (SELECT story_id FROM _store.story_members WHERE article_id IN (FROM near))
-        QUALIFY article_id IN (FROM near)
-        """,
-        near=[*earlier, *originals.values(), *article_ids],
-    )
+    known = story_parts(transaction, [*earlier, *originals.values(), *article_ids])
     members, parts, counts = (column.to_pylist() for column in known.columns)
     part_of, sizes = dict(zip(members, parts, strict=True)), dict(zip(parts, counts, strict=True))
     ties_of: dict[int, list[Tie]] = defaultdict(list)

@@ -15,7 +15,9 @@ from indexer.linking.signatures import sign
 from jobs.benchmark.perturbation import Perturbation
 from storage.encodings import StoredEncodings, save_encodings
 from storage.schema import private_tables
+from storage.status import bytes_of_text_and_model
 from storage.store import Store
+from storage.tables import count_rows, empty_table, read_table
 
 # The columns that hold ids, by the counter that hands them out.
 _IDS = {
@@ -42,7 +44,7 @@ class LargeIndex:
 def build(original: Path, path: Path, mentions: int) -> LargeIndex:
     source = Store(original, read_only=True)
     with source.read() as session:
-        tables = {name: session.table(f"FROM _store.{name}") for name in private_tables(session)}
+        tables = {name: read_table(session, name) for name in private_tables(session)}
         counts = {kind: session.counter(kind) for kind in _IDS}
     article_ids = np.sort(tables.pop("signatures")["article_id"].to_numpy())
     blobs = stored_blobs(StoredEncodings(source), article_ids)
@@ -61,7 +63,7 @@ def build(original: Path, path: Path, mentions: int) -> LargeIndex:
     try:
         with store.write() as transaction:
             for name in tables.keys() - repeated.keys():
-                transaction.execute(f"DELETE FROM _store.{name}")
+                empty_table(transaction, name)
                 transaction.insert(name, tables[name])
             for kind, count in counts.items():
                 transaction.set_counter(kind, count * copies)
@@ -86,15 +88,7 @@ def bytes_beside_text(path: Path) -> float:
     store = Store(path, read_only=True)
     try:
         with store.read() as session:
-            aside = session.value(
-                """
-                SELECT count(DISTINCT block) * (SELECT max(block_size) FROM pragma_database_size())
-                FROM (SELECT unnest([block_id] || additional_block_ids) AS block FROM (
-                    FROM pragma_storage_info('_store.articles') WHERE column_name = 'text'
-                    UNION ALL FROM pragma_storage_info('_store.model_files')) WHERE segment_type != 'VALIDITY')
-                """
-            )
-            return (path.stat().st_size - aside) / max(session.value("SELECT count(*) FROM _store.mentions"), 1)
+            return (path.stat().st_size - bytes_of_text_and_model(session)) / max(count_rows(session, "mentions"), 1)
     finally:
         store.close()
 

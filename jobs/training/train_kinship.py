@@ -20,6 +20,8 @@ from indexer.workspace import Workspace
 from jobs.evaluation.corpus import Document, read_corpus
 from jobs.training.recipe import stories
 from storage.encodings import StoredEncodings
+from storage.links import pairs_by_ordinal
+from storage.tables import read_table
 
 UNKNOWN = -1
 
@@ -99,12 +101,9 @@ def _label(one: Document, other: Document) -> int:
 
 def _read(workspace: Workspace) -> Neighbours:
     with workspace.store.read() as session:
-        articles = session.table("SELECT article_id, external_id FROM _store.articles ORDER BY 1")
-        neighbours = session.table("SELECT article_a, article_b, similarity FROM _store.neighbours")
-        pairs = session.table(
-            "SELECT a.article_id, a.ordinal, b.article_id, b.ordinal, score FROM _store.pairs"
-            " JOIN _store.mentions a ON a.mention_id = mention_a JOIN _store.mentions b ON b.mention_id = mention_b"
-        )
+        articles = read_table(session, "articles").sort_by("article_id")
+        neighbours = read_table(session, "neighbours").select(["article_a", "article_b", "similarity"])
+        pairs = pairs_by_ordinal(session)
     corpus = Corpus(stored_blobs(StoredEncodings(workspace.store), articles["article_id"].to_numpy()))
     columns = [column.to_numpy() for column in pairs.columns]
     evidence = kinship.evidence(corpus, neighbours, corpus.rows(*columns[:2]), corpus.rows(*columns[2:4]), columns[4])

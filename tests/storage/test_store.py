@@ -83,4 +83,4 @@ def test_graph_links_round_trip_and_replace_only_their_region(store):
         save_graph_links(transaction, ids[:20], sparse.csr_array((20, 20)))
         expected = links.toarray()
         expected[:20, :20] = 0
-        assert np.allclose(load_adjacency(transaction, ids, "links").toarray(), expected)
+        assert np.allclose(load_adjacency(transaction, ids, "graph_links").toarray(), expected)

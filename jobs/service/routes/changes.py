@@ -13,6 +13,7 @@ from jobs.cli.output import to_json
 from jobs.service.access import ToRead, grant_of
 from jobs.service.answers import Json
 from jobs.service.service import Service
+from storage.changes import changes_after
 
 MAX_STREAMS = 200
 LOOK_EVERY_SECONDS = 0.2
@@ -67,7 +68,7 @@ async def _stream(service: Service, request: Request, after: int, limit: int) ->
 
 def _page(service: Service, after: int, limit: int) -> list[dict[str, Any]]:
     with service.workspace.store.read() as session:
-        return session.rows("FROM changes WHERE seq > ? ORDER BY seq LIMIT ?", [after, limit])
+        return changes_after(session, after, limit)
 
 
 def _latest(service: Service) -> int:

@@ -43,7 +43,7 @@ def test_export_replaces_its_own_files_and_no_others(index, tmp_path):
 @pytest.mark.parametrize(
     ("damage", "named"),
     [
-        ("DELETE FROM _store.articles WHERE article_id = 2", "every mention has its article"),
+        ("DELETE FROM _store.articles WHERE article_id = 2", "every row of mentions has its article"),
         ("DELETE FROM _store.features WHERE article_id = 2", "vectors"),
         ("UPDATE _store.events SET sources = 9 WHERE event_id = 1", "summaries"),
         ("UPDATE _store.mentions SET start_char = start_char + 1 WHERE mention_id = 1", "offsets"),

@@ -1,0 +1,151 @@
+"""Watches, the articles that match them, and their alerts."""
+
+from datetime import datetime, timedelta
+from typing import Any
+
+import pyarrow as pa
+
+from storage.criteria import Criteria
+from storage.rows import id_list
+from storage.session import Ids, Session, Transaction
+
+# An article this much older than the latest one in the index is backfill, not news.
+BACKFILL_AGE = timedelta(days=7)
+
+
+def current_watches(session: Session) -> list[dict[str, Any]]:
+    """Each with the event that its `event_id` now stands for; 0 if that is gone."""
+    return session.rows(
+        "SELECT * REPLACE (CASE WHEN event_id IS NOT NULL THEN coalesce(current_event(event_id), 0) END AS event_id)"
+        " FROM _store.watches ORDER BY watch_id"
+    )
+
+
+def watch_uid(session: Session, watch_id: int) -> str:
+    return session.value("SELECT uid FROM _store.watches WHERE watch_id = ?", [watch_id])
+
+
+def delete_watch(transaction: Transaction, watch_id: int) -> None:
+    for table in ("watches", "webhooks", "alerts"):
+        transaction.delete(table, [watch_id], "watch_id")
+
+
+def watched_articles(
+    session: Session, watches: list[tuple[Criteria, int | None]], article_ids: list[int]
+) -> list[dict[str, Any]]:
+    """With a flag for each watch, which is its criteria and its event. Copies and backfill match none."""
+    columns = "article_id, title, text, source, outlet_id, lang, dated, duplicate_of, main_event_id"
+    tables = {"batch": session.by_article("articles", columns, article_ids)}
+    if any(criteria.names for criteria, _ in watches):
+        tables["named"] = session.table(
+            "SELECT article_id, mention_id, role, name FROM _store.arguments JOIN _store.mentions USING (mention_id)"
+            " WHERE article_id IN (FROM chosen)",
+            chosen=article_ids,
+        )
+    hits = ", ".join(f"coalesce({_condition(*watch)}, false)" for watch in watches)
+    return session.rows(
+        f"""
+        SELECT article_id, story_id, main_event_id, [{hits}] AS hits
+        FROM (SELECT *, concat_ws(chr(10), title, text) AS everything FROM batch)
+        JOIN _store.story_members USING (article_id)
+        WHERE duplicate_of IS NULL AND list_contains(hits, true)
+          AND coalesce(dated >= (SELECT max(dated) FROM _store.articles) - ?, true)
+        ORDER BY article_id
+        """,
+        [BACKFILL_AGE],
+        **tables,
+    )
+
+
+def _condition(criteria: Criteria, event_id: int | None) -> str:
+    required = ["true", *criteria.on_articles()]
+    if words := criteria.words:
+        required.append(words.sql(lambda term: words.terms[term].found_in("everything")))
+    required += [
+        f"article_id IN (SELECT article_id FROM named WHERE {wanted})" for wanted in criteria.on_mentions("named")
+    ]
+    if event_id is not None:
+        required.append(
+            f"(story_id IN (SELECT story_id FROM events WHERE event_id = {event_id})"
+            f" OR article_id IN (SELECT article_id FROM _store.mentions WHERE event_id = {event_id}))"
+        )
+    return " AND ".join(required)
+
+
+def story_sources(session: Session, story_ids: Ids) -> dict[int, int]:
+    counts = session.rows(f"SELECT story_id, sources FROM _store.story_counts WHERE story_id IN {id_list(story_ids)}")
+    return {row["story_id"]: row["sources"] for row in counts}
+
+
+def told_stories(session: Session, story_ids: list[int]) -> set[tuple[int, int]]:
+    """The watches and stories that have had an alert. An alert follows its article from story to story."""
+    rows = session.rows(
+        "SELECT DISTINCT watch_id, coalesce(s.story_id, current_story(a.story_id)) AS story FROM _store.alerts a"
+        " LEFT JOIN _store.story_members s USING (article_id) WHERE story IN (FROM chosen)",
+        chosen=story_ids,
+    )
+    return {(row["watch_id"], row["story"]) for row in rows}
+
+
+def developing_articles(session: Session, article_ids: list[int]) -> set[int]:
+    """New articles, no older than the rest of their story, whose main event nobody had reported as a fact."""
+    found = session.column(
+        """
+        WITH placed AS (FROM _store.articles JOIN _store.story_members USING (article_id)),
+        arrived AS (FROM placed WHERE article_id IN (FROM chosen))
+        SELECT article_id FROM arrived a
+        WHERE revision = 1 AND main_event_id IS NOT NULL
+          AND NOT EXISTS (FROM _store.mentions m WHERE m.event_id = a.main_event_id AND m.article_id < a.article_id
+                          AND (m.realis IS DISTINCT FROM 'uncertain'
+                               OR m.mention_id IN (SELECT main_mention_id FROM placed)))
+          -- A mention may match an earlier one well, and still be refused by that one's event as a whole.
+          AND main_mention_id NOT IN (SELECT mention_b FROM _store.pairs WHERE NOT linked AND score > 0.5
+                                      AND mention_b IN (SELECT main_mention_id FROM arrived))
+          AND NOT EXISTS (FROM placed b WHERE b.story_id = a.story_id AND b.article_id < a.article_id
+                          AND b.dated::DATE > a.dated::DATE)
+        """,
+        chosen=article_ids,
+    )
+    return set(found.tolist())
+
+
+def latest_alerts(session: Session, watch_id: int | None, limit: int) -> pa.Table:
+    wanted = "true" if watch_id is None else f"watch_id = {watch_id}"
+    return session.table(f"FROM alerts WHERE {wanted} ORDER BY alert_id DESC LIMIT {limit}")
+
+
+def alerts_to_send(session: Session, now: datetime, per_watch: int) -> list[dict[str, Any]]:
+    """Each with its `webhook` and `secret`."""
+    if not session.value("SELECT count(*) FROM _store.alerts WHERE next_attempt <= ?", [now]):
+        return []
+    return session.rows(
+        f"""
+        SELECT a.*, w.url AS webhook, secret FROM alerts a JOIN _store.webhooks w USING (watch_id)
+        WHERE next_attempt <= ?
+        QUALIFY row_number() OVER (PARTITION BY watch_id ORDER BY attempts, alert_id) <= {per_watch}
+        ORDER BY attempts, alert_id
+        """,
+        [now],
+    )
+
+
+def retry_undelivered(transaction: Transaction) -> None:
+    transaction.execute(
+        "UPDATE _store.alerts SET delivery = 'waiting', next_attempt = ? WHERE delivery IN ('waiting', 'failed')",
+        [transaction.now],
+    )
+
+
+def record_attempt(
+    transaction: Transaction,
+    alert_id: int,
+    delivery: str,
+    attempts: int,
+    next_attempt: datetime | None,
+    error: str | None,
+) -> None:
+    transaction.execute(
+        "UPDATE _store.alerts SET delivery = ?, attempts = ?, next_attempt = ?, last_error = ?"
+        " WHERE alert_id = ? AND delivery = 'waiting'",
+        [delivery, attempts, next_attempt, error, alert_id],
+    )

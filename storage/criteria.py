@@ -1,0 +1,116 @@
+"""What a search or a watch asks for, as SQL conditions."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, reduce
+from itertools import pairwise
+
+from storage.rows import id_list
+from storage.words import FIRST_GLUED, SPACED_LETTERS, column_of, words_in
+
+# What may not touch a word. RE2's \b knows ASCII alone.
+_NOT_A_LETTER = f"[^{SPACED_LETTERS}]"
+
+
+@dataclass(slots=True, frozen=True)
+class Term:
+    """Words in a row, whatever their case, accents and the punctuation between."""
+
+    words: list[str]
+    ending: str | None  # a regular expression for what may follow the last word; None for anything
+
+    def found_in(self, column: str) -> str:
+        """SQL that says whether a text holds it."""
+        body = "".join(map(_any_accent, self.words[0]))
+        for previous, word in pairwise(self.words):
+            body += _NOT_A_LETTER + ("+" if max(previous, word) < FIRST_GLUED else "*")
+            body += "".join(map(_any_accent, word))
+        opening = f"(?:^|{_NOT_A_LETTER})" if self.words[0] < FIRST_GLUED else ""
+        closing = "" if self.ending is None else f"{self.ending}(?:$|{_NOT_A_LETTER})"
+        return f"regexp_matches({column}, {literal(f'(?i){opening}{body}{closing}')})"
+
+    def strength(self) -> str:
+        """SQL over `_store.words`: 2 if an article's headline holds it, 1 if only its text does, and else 0."""
+        lookups = [(column_of(word), word, entry) for word, entry in zip(self.words, self._entries(), strict=True)]
+        may_hold = " AND ".join(
+            f"contains({column}, {literal(f' {word}' if word < FIRST_GLUED else word)})" for column, word, _ in lookups
+        )
+        if len(lookups) == 1:
+            [(column, _, entry)] = lookups
+            in_headline, anywhere = (f"regexp_matches({column}, {literal(entry + mark)})" for mark in (":-", ":"))
+            return f"CASE WHEN {may_hold} THEN {anywhere}::INT + {in_headline}::INT ELSE 0 END"
+        starts = reduce(
+            "list_intersect({}, {})".format,
+            (
+                f"[p::INT - {back} FOR p IN flatten([split(e, ':') FOR e IN"
+                f" regexp_extract_all({column}, {literal(entry + ':([^ ]+)')}, 1)])]"
+                for back, (column, _, entry) in enumerate(lookups)
+            ),
+        )
+        return f"CASE WHEN {may_hold} THEN coalesce(1 + (list_min({starts}) < 0)::INT, 0) ELSE 0 END"
+
+    def _entries(self) -> list[str]:
+        endings = [""] * (len(self.words) - 1) + ["[^ :]*" if self.ending is None else self.ending]
+        return [
+            f" {word}{ending}" if word < FIRST_GLUED else f"{word}[^ :]*"
+            for word, ending in zip(self.words, endings, strict=True)
+        ]
+
+
+@dataclass(slots=True, frozen=True)
+class Words:
+    """A parsed search. `logic` is SQL in which {0}, {1}… stand for "this one of `terms` is found"."""
+
+    terms: list[Term]
+    logic: str
+    negated: frozenset[int]  # the terms that count against a match
+
+    def sql(self, found: Callable[[int], str]) -> str:
+        return self.logic.format(*map(found, range(len(self.terms))))
+
+
+@dataclass(slots=True, frozen=True)
+class Criteria:
+    """An article or mention must meet all that are given."""
+
+    words: Words | None
+    names: dict[str, Term]  # by role
+    lang: str | None
+    source: str | None
+    outlet_ids: list[int]  # those that `source` stands for
+
+    def on_articles(self) -> list[str]:
+        required = [f"lang = {literal(self.lang)}"] if self.lang else []
+        if self.source:
+            required.append(
+                f"(lower(source) = lower({literal(self.source)}) OR outlet_id IN {id_list(self.outlet_ids)})"
+            )
+        return required
+
+    def on_mentions(self, arguments: str = "_store.arguments") -> list[str]:
+        # OFFSET keeps DuckDB from running the pattern on every row, when few names are distinct.
+        distinct = f"SELECT name FROM (SELECT DISTINCT name FROM {arguments} OFFSET 0)"
+        return [
+            f"mention_id IN (SELECT mention_id FROM {arguments}"
+            f" WHERE role = '{role}' AND name IN ({distinct} WHERE {term.found_in('name')}))"
+            for role, term in self.names.items()
+        ]
+
+
+def literal(text: str) -> str:
+    """As an SQL string. DuckDB compiles a pattern once only if it is a constant."""
+    return "'" + text.replace("\0", "").encode(errors="replace").decode().replace("'", "''") + "'"
+
+
+def _any_accent(letter: str) -> str:
+    return _accented().get(letter, letter)
+
+
+@cache
+def _accented() -> dict[str, str]:
+    """For each plain letter, a pattern for it and all that `words_in` reduces to it."""
+    forms: dict[str, str] = {}
+    for letter in filter(str.islower, map(chr, [*range(0xE0, ord(FIRST_GLUED)), *range(0x1E00, 0x1F00)])):
+        if (plain := "".join(words_in(letter))) and plain != letter:
+            forms[plain] = forms.get(plain, plain) + letter
+    return {plain: f"[{letters}]" for plain, letters in forms.items()}

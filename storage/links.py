@@ -1,0 +1,88 @@
+"""Scored pairs of mentions, and of articles."""
+
+from typing import Any
+
+import pyarrow as pa
+
+from storage.rows import id_list
+from storage.session import Ids, Session, Transaction
+from storage.tables import LINK_TABLES
+
+
+def links_among(session: Session, mention_ids: Ids) -> list[dict[str, Any]]:
+    """One link for each linked pair."""
+    shown = id_list(mention_ids)
+    return session.rows(
+        f"""
+        FROM links WHERE mention_a IN {shown} AND mention_b IN {shown}
+        QUALIFY 1 = row_number() OVER (PARTITION BY mention_a, mention_b ORDER BY origin DESC) ORDER BY 1, 2
+        """
+    )
+
+
+def links_and_near_misses(session: Session, members: Ids) -> pa.Table:
+    return session.table(
+        """
+        FROM (SELECT *, true AS linked FROM links
+              UNION ALL SELECT mention_a, mention_b, score, 'pair', false FROM _store.pairs WHERE NOT linked)
+        WHERE mention_a IN (FROM members) AND mention_b IN (FROM members)
+        QUALIFY 1 = row_number() OVER (PARTITION BY mention_a, mention_b ORDER BY linked DESC, origin DESC)
+        ORDER BY 1, 2
+        """,
+        members=members,
+    )
+
+
+def closest_pair(session: Session, event_id: int, other_event_id: int) -> dict[str, Any] | None:
+    members = f"(SELECT mention_id, event_id FROM _store.mentions WHERE event_id IN ({event_id}, {other_event_id}))"
+    rows = session.rows(
+        f"""
+        SELECT mention_a, mention_b, round(score::DOUBLE, 3) AS score FROM _store.pairs
+        JOIN {members} a ON a.mention_id = mention_a JOIN {members} b ON b.mention_id = mention_b
+        WHERE a.event_id != b.event_id ORDER BY 3 DESC, 1, 2 LIMIT 1
+        """
+    )
+    return rows[0] if rows else None
+
+
+def earlier_partners(session: Session, mention_ids: Ids) -> dict[int, list[int]]:
+    """For each mention, those that it was scored against on arrival, best first."""
+    partners: dict[int, list[int]] = {}
+    for row in session.rows(
+        "SELECT mention_a, mention_b FROM _store.pairs WHERE mention_b IN (FROM late) ORDER BY score DESC, 1",
+        late=mention_ids,
+    ):
+        partners.setdefault(row["mention_b"], []).append(row["mention_a"])
+    return partners
+
+
+def add_neighbours(transaction: Transaction, neighbours: pa.Table, written: Ids) -> None:
+    transaction.execute(
+        """
+        INSERT INTO _store.neighbours SELECT article_a, article_b, round(similarity, 3), kinship FROM near
+        WHERE article_a IN (SELECT article_id FROM _store.articles) AND article_b IN (FROM written) ORDER BY 2, 1
+        """,
+        near=neighbours,
+        written=written,
+    )
+
+
+def delete_links(transaction: Transaction, mention_ids: Ids) -> None:
+    for table in LINK_TABLES:
+        transaction.delete(table.name, mention_ids, *table.mentions)
+
+
+def cut_graph_links(transaction: Transaction, mention_ids: Ids) -> None:
+    """Delete those that lead from these mentions to others."""
+    transaction.execute(
+        "DELETE FROM _store.graph_links WHERE (mention_a IN (FROM moved)) != (mention_b IN (FROM moved))",
+        moved=mention_ids,
+    )
+
+
+def pairs_by_ordinal(session: Session) -> pa.Table:
+    """Every scored pair, with each mention named by its article and ordinal."""
+    return session.table(
+        "SELECT a.article_id, a.ordinal, b.article_id, b.ordinal, score FROM _store.pairs"
+        " JOIN _store.mentions a ON a.mention_id = mention_a JOIN _store.mentions b ON b.mention_id = mention_b"
+    )

@@ -1,0 +1,108 @@
+"""Stored mentions, by id, article or event."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from storage.errors import NotFoundError
+from storage.rows import id_list, rows_by_id
+from storage.session import Ids, Session
+
+
+def mentions_by_id(session: Session, mention_ids: Ids) -> pa.Table:
+    return session.table(f"FROM _store.mentions WHERE mention_id IN {id_list(mention_ids)}")
+
+
+def existing_mentions(session: Session, mention_ids: Ids) -> list[dict[str, Any]]:
+    """Stored rows, in the order given."""
+    rows = {row["mention_id"]: row for row in mentions_by_id(session, mention_ids).to_pylist()}
+    if missing := [mention_id for mention_id in mention_ids if mention_id not in rows]:
+        raise NotFoundError(f"there is no mention {missing[0]}: `corefeed show EVENT` lists an event's mentions")
+    return [rows[mention_id] for mention_id in mention_ids]
+
+
+def mentions_of_articles(session: Session, article_ids: Ids, columns: str = "*") -> pa.Table:
+    """In reading order."""
+    found = session.table(
+        f"SELECT {columns} FROM _store.mentions WHERE article_id IN (FROM chosen)", chosen=article_ids
+    )
+    return found.sort_by([("article_id", "ascending"), ("ordinal", "ascending")])
+
+
+def mentions_of_event(session: Session, event_id: int, limit: int | None) -> pa.Table:
+    """In the order of publication."""
+    return session.table(
+        f"""
+        SELECT m.* FROM _store.mentions m JOIN _store.articles USING (article_id) WHERE event_id = {event_id}
+        ORDER BY dated, article_id, ordinal LIMIT {"ALL" if limit is None else int(limit)}
+        """
+    )
+
+
+def members_of(session: Session, event_ids: Ids) -> tuple[np.ndarray, np.ndarray]:
+    """The sorted ids of these events' mentions, and the event of each."""
+    found = session.table(
+        "SELECT mention_id, event_id FROM _store.mentions WHERE event_id IN (FROM chosen) ORDER BY 1", chosen=event_ids
+    )
+    return found["mention_id"].to_numpy(), found["event_id"].to_numpy()
+
+
+def mentions_to_recluster(session: Session, after_seq: int) -> pa.Table:
+    """Of the events that changed after this point of `changes`, and of those one stored pair or correction away."""
+    columns = "SELECT mention_id, article_id, ordinal, event_id FROM _store.mentions"
+    if after_seq == 0:
+        mentions = session.table(f"{columns} ORDER BY mention_id")
+    else:
+        changed = session.column(
+            """
+            WITH named AS (SELECT current_event(event_id) AS id FROM _store.changes
+                           WHERE seq > $1 AND cause != 'recluster')
+            SELECT mention_id FROM _store.mentions WHERE event_id IN (
+                FROM named
+                -- What arrived during the last run may have gone along with a part that it split off.
+                UNION SELECT current_event(other_event_id) FROM _store.changes
+                WHERE seq > $1 AND kind = 'split' AND current_event(event_id) IN (FROM named))
+            """,
+            [after_seq],
+        )
+        mentions = session.table(
+            f"""
+            WITH edges AS NOT MATERIALIZED (SELECT mention_a, mention_b FROM _store.pairs
+                           UNION ALL SELECT mention_a, mention_b FROM _store.constraints),
+            reached AS (FROM changed
+                        UNION ALL SELECT mention_a FROM edges WHERE mention_b IN (FROM changed)
+                        UNION ALL SELECT mention_b FROM edges WHERE mention_a IN (FROM changed))
+            {columns} WHERE event_id IN (SELECT event_id FROM _store.mentions WHERE mention_id IN (FROM reached))
+            ORDER BY mention_id
+            """,
+            changed=changed,
+        )
+    return mentions
+
+
+def mentions_in_context(session: Session, mentions: pa.Table) -> list[dict[str, Any]]:
+    columns = "article_id, title, text, url, source, outlet_id, lang, published, published_precision, duplicate_of"
+    found = session.by_article("articles", columns, mentions["article_id"].to_numpy()).to_pylist()
+    articles = {article["article_id"]: article for article in found}
+    outlet_ids = [article["outlet_id"] for article in found if article["outlet_id"]]
+    outlets = rows_by_id(session, "_store.outlets", "outlet_id", outlet_ids).to_pydict()
+    names = dict(zip(outlets["outlet_id"], outlets["name"], strict=True))
+    rows = mentions.drop_columns("ordinal").to_pylist()
+    for row in rows:
+        article = articles[row["article_id"]]
+        row["field"] = "title" if row.pop("in_title") else "text"
+        field, end = article[row["field"]], row.pop("sentence_end")
+        row["sentence"] = field and field[row["sentence_start"] : end]
+        row["outlet"] = names.get(article["outlet_id"])
+        row |= {name: value for name, value in article.items() if name not in ("text", "outlet_id")}
+    return rows
+
+
+def first_mentions(session: Session, event_id: int, limit: int) -> list[dict[str, Any]]:
+    return session.rows(
+        f"""
+        SELECT mention_id, article_id, phrase, outlet, published, title FROM _store.mentions JOIN articles
+        USING (article_id) WHERE event_id = {event_id} ORDER BY mention_id LIMIT {limit}
+        """
+    )

@@ -1,0 +1,32 @@
+"""What an index holds, in figures."""
+
+from typing import Any
+
+from storage.session import Session
+
+
+def totals(session: Session) -> dict[str, Any]:
+    [counts] = session.rows(
+        """
+        SELECT count(*) AS articles, count(duplicate_of) AS copies,
+               (SELECT count(*) FROM _store.mentions) AS mentions, (SELECT count(*) FROM _store.events) AS events,
+               (SELECT count(*) FROM top_events) AS top_events, count(DISTINCT outlet_id) AS outlets,
+               (SELECT count(*) FROM _store.rejects) AS rejects,
+               min(dated) AS earliest, max(dated) AS latest, max(updated) AS last_ingested,
+               (SELECT max(ended) FROM _store.runs WHERE job = 'recluster' AND outcome = 'done') AS last_recluster,
+               (SELECT coalesce(list(job), []) FROM _store.runs WHERE outcome = 'running') AS running
+        FROM _store.articles
+        """
+    )
+    return counts
+
+
+def bytes_of_text_and_model(session: Session) -> int:
+    return session.value(
+        """
+        SELECT count(DISTINCT block) * (SELECT max(block_size) FROM pragma_database_size())
+        FROM (SELECT unnest([block_id] || additional_block_ids) AS block FROM (
+            FROM pragma_storage_info('_store.articles') WHERE column_name = 'text'
+            UNION ALL FROM pragma_storage_info('_store.model_files')) WHERE segment_type != 'VALIDITY')
+        """
+    )
