@@ -1,6 +1,6 @@
 """What passes between the store's side of the index and the engine's."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Protocol
 
@@ -75,7 +75,6 @@ class LinkedBatch:
     arguments: pa.Table
     pairs: pa.Table
     neighbours: pa.Table
-    failures: dict[int, str] = field(default_factory=dict)  # articles that could not be encoded, and why
 
 
 class EncodingSource(Protocol):

@@ -27,7 +27,7 @@ from storage.store import DEFAULT_MEMORY_LIMIT
 
 if TYPE_CHECKING:
     from indexer.batches import Compute
-    from indexer.ingest.pipeline import AddSummary
+    from indexer.ingest.summary import AddSummary
     from indexer.reading import ReadOptions
     from indexer.recluster.job import ReclusterSummary
 
@@ -132,8 +132,7 @@ class Index:
         may_stall: bool = False,
     ) -> "AddSummary":
         """Index what `indexer.reading` gave. `progress` gets the totals so far; `job` names the row in `runs`."""
-        from indexer.ingest.adding import add_records
-        from indexer.ingest.pipeline import use_model
+        from indexer.ingest.adding import add_records, use_model
 
         if self._model:
             self.call_heavy(use_model, self._model)

@@ -63,7 +63,6 @@ class Workspace:
         self.compute = compute  # deferred, because its module loads scipy, which reading does not need
         self.sandbox = Sandbox(self.store)
         self.article_turns = Turns()  # held while articles are added, edited or forgotten
-        self.inbox_turns = Turns()  # held, before `article_turns`, from reading waiting articles until they leave
         self.exporting = threading.Lock()  # so that an older export never lands on a newer one
         self.scratch_path = Path(f"{path}.reindex")
         self.regrouping = threading.Lock()  # held by recluster and reindex

@@ -20,27 +20,29 @@ def enqueue(transaction: Transaction, lane: int, names: Sequence[str | None], re
         )
 
 
-def next_waiting(session: Session, articles: int, size: int) -> pa.Table:
+def next_waiting(session: Session, articles: int, size: int, only: Ids | None, taken: Ids) -> pa.Table:
     """`seq, record` of the next articles, in the order of arrival.
 
     Earlier versions of them come along from any lane, so that an old version never lands on a new one.
     """
     chosen = session.column(
         """
-        WITH first AS (SELECT seq, lane, name, size FROM _store.inbox ORDER BY lane, seq LIMIT $articles),
+        WITH waiting AS NOT MATERIALIZED (
+            SELECT seq, lane, name, size FROM _store.inbox
+            WHERE seq NOT IN (FROM taken) AND ($all OR seq IN (FROM wanted))
+        ),
+        first AS (FROM waiting ORDER BY lane, seq LIMIT $articles),
         fitting AS (
             SELECT seq, name FROM first WHERE lane = (SELECT min(lane) FROM first)
             QUALIFY sum(size) OVER (ORDER BY seq) - size < $size
         )
         SELECT seq FROM fitting
-        UNION SELECT earlier.seq FROM _store.inbox earlier JOIN fitting USING (name) WHERE earlier.seq < fitting.seq
+        UNION SELECT earlier.seq FROM waiting earlier JOIN fitting USING (name) WHERE earlier.seq < fitting.seq
         """,
-        {"articles": articles, "size": size},
+        {"articles": articles, "size": size, "all": only is None},
+        wanted=[] if only is None else only,
+        taken=taken,
     )
-    return waiting_records(session, chosen)
-
-
-def waiting_records(session: Session, chosen: Ids) -> pa.Table:
     # The range spares a read of every waiting text.
     span = [int(min(chosen)), int(max(chosen))] if len(chosen) else [0, 0]
     return session.table(

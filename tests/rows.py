@@ -1,5 +1,8 @@
 """Short ways to read an index in tests."""
 
+from indexer.ingest.inbox import next_batch
+from storage.inbox import dequeue
+
 VIEWS = ("articles", "mentions", "events", "links", "changes", "rejects", "outlets")
 
 
@@ -28,3 +31,11 @@ def marked(text, **fields):
             spans.append({"start": len(plain), "end": len(plain) + len(part)})
         plain += part
     return {"text": plain, "mentions": spans, **fields}
+
+
+def take_waiting(store):
+    """The inbox's next batch, which leaves it without being indexed."""
+    waiting = next_batch(store)
+    with store.write() as transaction:
+        dequeue(transaction, [each.seq for each in waiting])
+    return waiting

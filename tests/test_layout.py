@@ -70,3 +70,7 @@ print(*(name for name, module in sys.modules.items() if module))
     assert not {"duckdb", "pyarrow", "numpy"} & set(python(program.format(["ingest", "--help"]), tmp_path))
     loaded = python(program.format(["events", "--db", str(sample_db)]), tmp_path)
     assert not {"torch", "ray", "onnxruntime", "faiss", "scipy", "pandas"} & set(loaded)
+
+
+def test_one_file_uses_the_private_parts_of_ray():
+    assert holding(r"\bray\._", "indexer", "jobs") == ["indexer/engine/ray_internals.py"]

@@ -25,7 +25,6 @@ _RECOUNT_SECONDS = 5
 _POLL_SECONDS = 0.2
 # An encoder is small: several share a card, so that one prepares text while another computes.
 _GPU_SHARE = 0.25
-_GPU_STEPS = ("encode", "reread")
 
 
 class Actors:
@@ -52,11 +51,11 @@ class Actors:
     def limit(self) -> int:
         return max(self._cpu.limit, self._gpu.limit)
 
-    def submit(self, step: str, *arguments: Any) -> Future[Any]:
+    def submit(self, step: str, *arguments: Any, on_gpu: bool = False, **options: Any) -> Future[Any]:
         if self._compute.ray_address and time.monotonic() - self._counted > _RECOUNT_SECONDS:
             self._recount()
-        group = self._gpu if self._gpu.limit and step in _GPU_STEPS else self._cpu
-        return group.submit(_Call(step, [self._shared(argument) for argument in arguments]))
+        group = self._gpu if self._gpu.limit and on_gpu else self._cpu
+        return group.submit(_Call(step, [self._shared(argument) for argument in arguments], options))
 
     def close(self) -> None:
         atexit.unregister(self.close)
@@ -85,6 +84,7 @@ class Actors:
 class _Call:
     step: str
     arguments: list[Any]
+    options: dict[str, Any]
     future: Future[Any] = field(default_factory=Future)
     deaths: int = 0
 
@@ -212,7 +212,10 @@ class _Group:
             if call.deaths:
                 self._get(actor.__ray_ready__.remote())
             to_blame = True
-            call.future.set_result(self._get(getattr(actor, call.step).remote(*call.arguments)))
+            result = self._get(getattr(actor, call.step).remote(*call.arguments, **call.options))
+            with self._changed:  # first, so that a step which follows from this one starts no other actor
+                self._busy.discard(threading.current_thread())
+            call.future.set_result(result)
         except errors.RayTaskError as error:
             call.future.set_exception(error.cause)
         except (errors.RayActorError, errors.OutOfMemoryError, errors.ObjectLostError, errors.NodeDiedError):

@@ -1,6 +1,5 @@
 """Start a private Ray that listens on loopback and calls nobody, or attach to a cluster."""
 
-import logging
 import os
 import re
 import secrets
@@ -9,9 +8,9 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
-from unittest import mock
 
-from indexer.engine.node import DISCREET, Node, Plan
+from indexer.engine.node import Node, Plan
+from indexer.engine.ray_internals import attach
 from indexer.errors import CorefeedError, UsageError
 
 _ADDRESS = re.compile(r"(\[[0-9a-fA-F:.]+\]|[\w.-]+):(\d{1,5})")
@@ -63,31 +62,10 @@ def _connect(address: str | None, cores: int) -> ExitStack:
 
         try:
             undo.callback(ray.shutdown)
-            _init(ray, *node.started())
+            attach(ray, *node.started())
         except (CorefeedError, ConnectionError, RuntimeError, ray.exceptions.RayError) as error:
             cause = str(error).strip().splitlines()[0].rstrip(".")
             if address:
                 raise CorefeedError(f"Cannot attach to Ray at {address}: {cause}.") from error
             raise CorefeedError(f"Cannot start Ray: {cause}. --workers 0 runs without it.") from error
         return undo.pop_all()
-
-
-def _init(ray: Any, address: str, folder: str) -> None:
-    from ray._private import auto_init_hook, ray_constants
-
-    # A call that came after the shutdown would start a Ray with its default settings.
-    auto_init_hook.enable_auto_connect = False
-    with (
-        # The program's own signal handlers stay, and SIGTERM prints no stack trace.
-        mock.patch.dict(os.environ, DISCREET, RAY_DISABLE_FAILURE_SIGNAL_HANDLER="1"),
-        mock.patch.object(ray._private.utils, "set_sigterm_handler"),
-        # It would print every lost node and worker, even those of other programs.
-        mock.patch.object(ray._private.worker, "listen_error_messages"),
-        # Under `uv run`, Ray would send the whole working folder to the cluster.
-        mock.patch.multiple(ray_constants, ENABLE_RAY_CLUSTER=False, RAY_ENABLE_UV_RUN_RUNTIME_ENV=False),
-        # Ray would put the working folder and the script's first on its workers' module path, where a user's
-        # storage.py would hide ours. It adds neither for a job that has a working folder of its own.
-        mock.patch.object(ray.job_config.JobConfig, "_runtime_env_has_working_dir", return_value=True),
-    ):
-        # The folder tells our node from any others on this machine.
-        ray.init(address, _temp_dir=folder, _skip_env_hook=True, log_to_driver=False, logging_level=logging.ERROR)

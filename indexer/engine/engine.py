@@ -1,21 +1,28 @@
 """The model's side of an index: it turns articles into mentions and scored pairs, and repairs events."""
 
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Future
 
 import numpy as np
 import pyarrow as pa
 
 from indexer.batches import Compute, Draft, EncodingSource, Explanation, LinkedBatch, Region, Repair
+from indexer.encoding.encoder import Encoded
 from indexer.encoding.features import unpack
-from indexer.engine.pipeline import Pipeline, Signed
+from indexer.engine.futures import done, then
+from indexer.engine.linker import Linking, Signed, remember, search_and_score
 from indexer.engine.plugins import Plugins
-from indexer.engine.pool import Pool, local_device
+from indexer.engine.pool import Pool, local_device, usable_cores
+from indexer.engine.worker import Worker
 from indexer.errors import CorefeedError
 from indexer.linking import assignment, neighbours, scoring, shards
 from indexer.linking.corpus import Corpus
 from indexer.linking.memory import Memory, stored_blobs
 from indexer.model.bundle import ModelBundle
+
+# Ray pays once a job outlasts its start-up many times over, and sooner where there are more cores to use.
+_LARGE_JOB_CHARACTERS = 8_000_000
 
 
 class Engine:
@@ -36,18 +43,39 @@ class Engine:
         self._pool.expect(large_job=True)
         # With no language given, and through every step, so that each loads what it needs.
         draft = Draft(0, "The service has started", "It started on Monday, and it reads the news as it comes in.")
-        signed = Signed.of(self._pool.submit("encode", [draft]).result(), self._memory())
-        nearest = self._pool.submit("search", signed.shard, signed.shard).result()
-        self._pool.submit("score", signed.blobs, signed.encoded.article_ids, nearest[:0]).result()
+        signed = Signed.of(self._pool.submit(Worker.encode, [draft]).result(), self._memory())
+        nearest = self._pool.submit(Worker.search, signed.shard, signed.shard).result()
+        self._pool.submit(Worker.score, signed.blobs, signed.encoded.article_ids, nearest[:0]).result()
 
-    def link(self, batches: Iterable[list[Draft]]) -> Iterator[LinkedBatch]:
-        """One result for each batch, in order. Commit each before asking for the next."""
-        try:
-            yield from self._plugins.around(Pipeline(self._pool, self._memory(), self._source, self._lock).run, batches)
-        except BaseException:
-            # It may hold articles that were never committed.
+    @property
+    def link_lag(self) -> int:
+        """How many uncommitted batches may stand before one whose linking starts."""
+        return self._pool.width
+
+    @property
+    def depth(self) -> int:
+        """How many batches in flight keep every worker busy."""
+        return self.link_lag + self._pool.width + 1
+
+    def expect(self, characters: int) -> None:
+        """Told how much a job has read so far, so that a large one moves to Ray."""
+        self._pool.expect(large_job=characters * usable_cores() > _LARGE_JOB_CHARACTERS)
+
+    def encode(self, drafts: list[Draft]) -> Future[Encoded]:
+        """Any failure is in the future, and so belongs to this batch."""
+        return then(done(drafts), lambda drafts: self._pool.submit(Worker.encode, self._plugins.detect(drafts)))
+
+    def link(self, drafts: list[Draft], encoded: Encoded, uncommitted: Sequence[Linking]) -> Linking:
+        """Start linking a batch to all before it. Call it for each batch in order, and `rewind` if one is dropped."""
+        with self._lock:
+            signed, earlier = remember(encoded, self._memory())
+        scoring = search_and_score(self._pool, self._source, signed, earlier, uncommitted)
+        return Linking(signed.blobs, lambda: self._plugins.rescore(signed.linked(*scoring.result()), drafts))
+
+    def rewind(self) -> None:
+        """Remember only what is committed."""
+        with self._lock:
             self._remembered = None
-            raise
 
     def assign(
         self, mentions: pa.Table, pairs: pa.Table, next_event_id: int

@@ -1,7 +1,7 @@
 """A Ray node under a keeper process, which ends it and removes its files however the program that asked for it ends.
 
 Ray's own start-up is not used: it probes cloud metadata addresses, ties the node's life to the thread that started it,
-and leaves agents and logs behind after a crash. This uses Ray's private API, so Ray's version is pinned.
+and leaves agents and logs behind after a crash.
 """
 
 import json
@@ -16,28 +16,16 @@ import tempfile
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Any
-from unittest import mock
 
+from indexer.engine.ray_internals import DISCREET, run_node, start_node
 from indexer.errors import CorefeedError
 
 LOOPBACK = "127.0.0.1"
-# With clusters "off", Ray takes the address that it is given. Otherwise it looks for a route to a public DNS server.
-DISCREET = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
-_OBJECT_STORE_BYTES = 1 << 30
 _START_SECONDS = 120
-_ANSWER_SECONDS = 10
+_CONNECT_SECONDS = 5
 _STOP_SECONDS = 10
 # Ray's sockets live in its folder, and a socket's path holds about a hundred bytes.
 _LONGEST_TEMP_PATH = 20
-# The raylet's two agents serve the dashboard and runtime environments, which we do not use. They cost seconds to start,
-# and on a busy machine the raylet gives up waiting for their ports. It does insist on a process for each.
-_NO_AGENTS = {
-    **dict.fromkeys(["--dashboard_agent_command", "--runtime_env_agent_command"], "sleep 2000000000"),
-    **dict.fromkeys(
-        ["--metrics-agent-port", "--metrics_export_port", "--dashboard_agent_listen_port", "--runtime_env_agent_port"],
-        -1,
-    ),
-}
 
 
 @dataclass(slots=True, frozen=True)
@@ -100,11 +88,7 @@ def _keep(plan: Plan) -> None:
         node = _start(plan, folder)
         print(json.dumps({"address": node.address, "folder": folder}), file=answers, flush=True)
         # Standard input closes when the program ends, even by SIGKILL.
-        while not select.select([sys.stdin], [], [], 1)[0] and not node.dead_processes():
-            pass
-        if plan.join:
-            # Tells the cluster, which would otherwise wait for this node's heartbeat.
-            node.kill_all_processes(check_alive=False, allow_graceful=True)
+        run_node(node, until=lambda: bool(select.select([sys.stdin], [], [], 1)[0]))
     except Exception as error:
         with suppress(BrokenPipeError):
             print(json.dumps({"error": (str(error).strip() or repr(error)).splitlines()[0]}), file=answers, flush=True)
@@ -122,63 +106,17 @@ def _start(plan: Plan, folder: str) -> Any:
         host = plan.host or facing
     else:
         socket.create_server((host, plan.port), family=socket.getaddrinfo(host, None)[0][0]).close()
-
-    from ray._private import node, parameter, services
-
-    if plan.join:
-        _greet(plan.join)
-    settings = parameter.RayParams(
-        gcs_address=plan.join,
-        gcs_server_port=None if plan.join else plan.port,
-        node_ip_address=host,
-        num_cpus=plan.cpus,
-        num_gpus=plan.gpus,
-        resources={"TPU": 0},  # looking for TPUs asks a metadata server
-        temp_dir=folder,
-        object_store_memory=_OBJECT_STORE_BYTES,
-        include_dashboard=False,
-        include_log_monitor=False,  # type: ignore[arg-type]
-        no_monitor=True,
-    )
-    start_process = services.start_ray_process
-
-    def without_agents(command: list[str], kind: str, **options: Any) -> Any:
-        if kind == "raylet":
-            command = [word for word in command if word.partition("=")[0] not in _NO_AGENTS]
-            command += [f"{flag}={value}" for flag, value in _NO_AGENTS.items()]
-        return start_process(command, kind, **options)
-
-    with (
-        # The API server probes cloud metadata addresses even with usage statistics and the dashboard off.
-        mock.patch.object(node.Node, "start_api_server"),
-        mock.patch.object(services, "start_ray_process", without_agents),
-    ):
-        return node.Node(settings, head=not plan.join, shutdown_at_exit=False)
+    return start_node(plan.join, host, plan.port, plan.cpus, plan.gpus, folder)
 
 
 def _address_facing(cluster: str) -> str:
     """This machine's address as the head sees it. Ray itself would try a wrong address for many minutes."""
     host, _, port = cluster.rpartition(":")
     try:
-        with socket.create_connection((host.strip("[]"), int(port)), _ANSWER_SECONDS / 2) as connection:
+        with socket.create_connection((host.strip("[]"), int(port)), _CONNECT_SECONDS) as connection:
             return connection.getsockname()[0]
     except OSError as error:
         raise CorefeedError(f"nothing answers there ({error.strerror or error})") from None
-
-
-def _greet(cluster: str) -> None:
-    from concurrent.futures import ThreadPoolExecutor
-
-    from ray._raylet import GcsClient  # type: ignore[attr-defined]
-    from ray.exceptions import AuthenticationError
-
-    asked = ThreadPoolExecutor(1).submit(lambda: GcsClient(address=cluster).get_all_node_info())
-    try:
-        asked.result(_ANSWER_SECONDS)
-    except AuthenticationError:
-        raise CorefeedError("it refuses this token: set RAY_AUTH_TOKEN to the cluster's") from None
-    except Exception:
-        raise CorefeedError("what answers there is not a Ray head node (its usual port is 6379)") from None
 
 
 def _kill_descendants() -> None:

@@ -5,8 +5,7 @@
 """
 
 import threading
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple, Protocol
@@ -21,7 +20,6 @@ from indexer.model.bundle import ModelBundle
 GROUP = "corefeed.systems"
 DETECTOR, PAIR_SCORER = "detector", "pair_scorer"
 Name = tuple[int, int]  # a mention's article and ordinal
-Batches = Iterable[list[Draft]]
 
 
 class Passage(NamedTuple):
@@ -78,18 +76,6 @@ class Plugins:
             if role not in self._loaded:
                 self._loaded[role] = load(self._bundle, role, self._device())
             yield self._loaded[role]
-
-    def around(self, link: Callable[[Batches], Iterator[LinkedBatch]], batches: Batches) -> Iterator[LinkedBatch]:
-        """`link(batches)`, with detection before it and scoring after it."""
-        in_flight: deque[list[Draft]] = deque()
-
-        def detected() -> Iterator[list[Draft]]:
-            for drafts in batches:
-                in_flight.append(drafts)
-                yield self.detect(drafts)
-
-        for linked in link(detected()):
-            yield self.rescore(linked, in_flight.popleft())
 
     def detect(self, drafts: list[Draft]) -> list[Draft]:
         if DETECTOR not in self._bundle.settings:

@@ -4,8 +4,9 @@ import logging
 import os
 import shutil
 import threading
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
 from threadpoolctl import threadpool_limits
 
@@ -22,6 +23,9 @@ if TYPE_CHECKING:
 # Python's lock leaves little to gain from more threads than this.
 _MOST_THREADS = 4
 _MOST_ACTORS = 512
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 
 
 def usable_cores() -> int:
@@ -74,14 +78,17 @@ class Pool:
         if self._moving:
             wait([self._moving])
 
-    def submit(self, step: str, *arguments: Any) -> Future[Any]:
+    def submit(
+        self, step: Callable[Concatenate[Worker, Arguments], Result], *args: Arguments.args, **kwargs: Arguments.kwargs
+    ) -> Future[Result]:
+        """Run a method of `Worker`, such as `Worker.encode`, on whichever worker is free."""
         if not self._actors:
-            return self._threads.submit(getattr(self.local, step), *arguments)
-        if step == "encode" and self._needs_export:
+            return self._threads.submit(step, self.local, *args, **kwargs)
+        if step == Worker.encode and self._needs_export:
             # Here, where the user can see why the first run takes longer.
             exported(self._bundle.settings["encoder"], self._bundle.files[ENCODER])
             self._needs_export = False
-        return self._actors.submit(step, *arguments)
+        return self._actors.submit(step.__name__, *args, on_gpu=step in (Worker.encode, Worker.reread), **kwargs)
 
     def close(self) -> None:
         self._threads.shutdown(cancel_futures=True)

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from indexer.batches import EncodingSource, Region, Repair
 from indexer.engine.pool import Pool
+from indexer.engine.worker import Worker
 from indexer.errors import CorefeedError
 from indexer.graph.edges import EDGE, best_of_each, distinct, edges_of, keys
 from indexer.graph.filling import Part
@@ -90,7 +91,7 @@ def _filled(region: Region, edges: np.ndarray, pool: Pool, source: EncodingSourc
         found.append(filled)
 
     for rows, part in _parts(region, edges, source):
-        running.append((rows, pool.submit("fill", part)))
+        running.append((rows, pool.submit(Worker.fill, part)))
         if len(running) > pool.width:
             collect()
     while running:
@@ -115,7 +116,7 @@ def _reread(region: Region, edges: np.ndarray, chosen: np.ndarray, pool: Pool, s
     for start in range(0, len(chosen), _PAIRS_REREAD_AT_ONCE):
         part = chosen[start : start + _PAIRS_REREAD_AT_ONCE]
         pairs = [(passages[a], passages[b]) for a, b in edges[["a", "b"]][part].tolist()]
-        running.append((part, pool.submit("reread", pairs, edges["score"][part])))
+        running.append((part, pool.submit(Worker.reread, pairs, edges["score"][part])))
     for part, future in running:
         # Rounded as they are stored, so that the next run sees what this one does.
         edges["score"][part] = future.result().round(3).clip(min=_LEAST_SCORE)

@@ -4,18 +4,27 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from indexer.errors import CorefeedError
 from indexer.ingest.admission import chunked
 from indexer.ingest.bursts import Record, in_bursts
-from indexer.ingest.pipeline import AddSummary, add_chunks
+from indexer.ingest.loop import add_chunks
+from indexer.ingest.summary import AddSummary
 from indexer.ipc.access import Access
 from indexer.ipc.server import Call
 from indexer.workspace import Workspace
 from storage.runs import close_abandoned_runs, end_run, start_run
 
 _CHUNKS_PER_CALL = 8
+
+
+def use_model(workspace: Workspace, folder: Path) -> None:
+    from indexer.model.bundle import ModelBundle
+
+    with workspace.article_turns:
+        workspace.use_model(ModelBundle.from_folder(folder))
 
 
 def add_records(

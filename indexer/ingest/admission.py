@@ -1,7 +1,7 @@
 """Decides which records are new articles, which are edits, and which change nothing."""
 
-from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
@@ -95,17 +95,16 @@ class Admission:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self.in_flight: deque[Batch] = deque()
         with store.read() as session:
             self._last_id = session.counter("article")
 
-    def admit(self, chunk: list[Article | Reject]) -> Iterator[Batch]:
+    def admit(self, chunk: Sequence[Article | Reject], in_flight: list[Batch]) -> list[Batch]:
         """Usually one batch; more if the chunk holds several versions of an article."""
         articles = [(record, version_of(record)) for record in chunk if isinstance(record, Article)]
         batch = Batch(rejects=[record for record in chunk if isinstance(record, Reject)])
         batches = [batch]
         with self._store.read() as session:
-            history = _History(session, [version for _, version in articles], self.in_flight)
+            history = _History(session, [version for _, version in articles], in_flight)
             for article, version in articles:
                 article_id = history.identify(article, version)
                 if article_id is not None and not history.is_changed_by(article_id, article, version):
@@ -118,13 +117,13 @@ class Admission:
                 entry = Entry(article_id, history.revision(article_id) + 1, article, version, _dated(version.published))
                 batch.entries.append(entry)
                 history.add(entry)
-        yield from batches
+        return batches
 
 
 class _History:
     """The stored and in-flight versions of the articles that a chunk might refer to."""
 
-    def __init__(self, session: Session, versions: list[Version], in_flight: deque[Batch]) -> None:
+    def __init__(self, session: Session, versions: list[Version], in_flight: list[Batch]) -> None:
         self._session = session
         self._by_key: dict[int, list[_Known]] = defaultdict(list)
         self._by_article: dict[int, list[_Known]] = defaultdict(list)

@@ -3,7 +3,6 @@
 import json
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import asdict
 from itertools import groupby
 from operator import itemgetter
 
@@ -12,7 +11,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from indexer.alerts.raising import raise_alerts
-from indexer.article import Reject
 from indexer.batches import LinkedBatch
 from indexer.corrections.enforcing import enforce_corrections
 from indexer.ingest.admission import Entry
@@ -27,7 +25,6 @@ from storage.encodings import save_encodings
 from storage.events import NO_EVENT, Moves, larger_events, record_moves
 from storage.links import add_neighbours
 from storage.mentions import mentions_of_articles
-from storage.rejects import add_rejects
 from storage.session import Session, Transaction
 from storage.words import save_words
 
@@ -88,10 +85,6 @@ def commit_batch(transaction: Transaction, entries: list[Entry], linked: LinkedB
         mentions=int(fresh.sum()),
         events=changes.get("created", 0),
     )
-
-
-def write_rejects(transaction: Transaction, rejects: list[Reject]) -> None:
-    add_rejects(transaction, [asdict(reject) for reject in rejects])
 
 
 def _keys(table: pa.Table, article: str = "article_id", ordinal: str = "ordinal") -> np.ndarray:

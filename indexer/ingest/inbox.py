@@ -10,13 +10,12 @@ from typing import Any
 
 from indexer.article import Article, Reject
 from indexer.errors import CorefeedError
+from indexer.ingest.admission import BATCH_ARTICLES, BATCH_CHARS, chunked
 from indexer.web.urls import canonical_url
-from storage.inbox import backlog, dequeue, enqueue, next_waiting
+from storage.inbox import backlog, enqueue, next_waiting
 from storage.session import Session, Transaction
 from storage.store import Store
 
-BATCH_ARTICLES = 256
-BATCH_BYTES = 400_000
 MOST_LIVE_ARTICLES = 50
 
 
@@ -64,15 +63,6 @@ class Inbox:
         with self._store.read() as session:
             self._require_room(session, lane)
 
-    def head(self) -> list[Waiting]:
-        with self._store.read() as session:
-            rows = next_waiting(session, BATCH_ARTICLES, BATCH_BYTES).to_pylist()
-        return [Waiting(row["seq"], decode_record(row["record"])) for row in rows]
-
-    def remove(self, done: Sequence[Waiting]) -> None:
-        with self._store.write() as transaction:
-            dequeue(transaction, [waiting.seq for waiting in done])
-
     def backlog(self) -> dict[str, Any]:
         with self._store.read() as session:
             return backlog(session)
@@ -81,6 +71,15 @@ class Inbox:
         ahead = backlog(session, lane)
         if ahead["waiting"] >= self._max_articles or ahead["bytes"] >= self._max_bytes:
             raise InboxFull(f"the inbox is full: {ahead['waiting']:,} articles are waiting; try again shortly")
+
+
+def next_batch(store: Store, *, only: Sequence[int] | None = None, taken: Sequence[int] = ()) -> list[Waiting]:
+    """The records whose turn it is, leaving out those that are `taken`: one batch of them."""
+    with store.read() as session:
+        # As JSON, a batch has more bytes than its titles and texts have characters.
+        rows = next_waiting(session, BATCH_ARTICLES, 2 * BATCH_CHARS, only, taken).to_pylist()
+    chunk = next(chunked(_decode(row["record"]) for row in rows), [])
+    return [Waiting(row["seq"], record) for row, record in zip(rows, chunk, strict=False)]
 
 
 def _encode(records: Sequence[Article | Reject]) -> tuple[list[str | None], list[str]]:
@@ -92,7 +91,7 @@ def _name(article: Article) -> str | None:
     return article.id or (canonical_url(article.url) if article.url else None)
 
 
-def decode_record(record: str) -> Article | Reject:
+def _decode(record: str) -> Article | Reject:
     fields = json.loads(record)
     if "reason" in fields:
         return Reject(**fields)

@@ -10,19 +10,17 @@ import numpy as np
 from indexer.article import Article
 from indexer.errors import NotFoundError, UsageError
 from indexer.ingest.identity import url_key_of, version_of
-from indexer.ingest.inbox import decode_record
 from indexer.outlets import find_outlets, published_by
 from indexer.query.events import ambiguity, find_articles
 from indexer.workspace import Workspace
 from storage.articles import articles_meeting, delete_articles, delete_text, known_names
 from storage.feeds import item_names, mark_items_forgotten
-from storage.inbox import dequeue, waiting_headers, waiting_records
+from storage.inbox import dequeue, waiting_headers
 from storage.rejects import blank_rejects, count_kept_rejects
 from storage.runs import recorded_run
 from storage.scrubbing import ask_for_scrub, scrub_if_due
 from storage.session import Session, Transaction
 
-_RECORDS_AT_ONCE = 256
 # Words that are this long point at one article.
 _TELLING_CHARS = (16, 40)
 
@@ -52,17 +50,19 @@ def forget(workspace: Workspace, conditions: Conditions, text_only: bool, dry_ru
         with store.read() as session:
             chosen = _select(session, conditions)
         return {"articles": len(chosen.article_ids), "waiting": len(chosen.waiting)}
-    with workspace.inbox_turns, recorded_run(store, "forget") as counts:
+    with workspace.article_turns, recorded_run(store, "forget") as counts:
         with store.read() as session:
             chosen = _select(session, conditions)
         # Articles can keep their events only if they have been read.
-        _take_in(workspace, sorted(chosen.waiting_rejects + (list(chosen.waiting) if text_only else [])))
-        with workspace.article_turns:
-            with store.write() as transaction:
-                chosen = _select(transaction, conditions)
-                counts.update(_delete(transaction, chosen, conditions, text_only))
-            if workspace.loaded_engine and not text_only:
-                workspace.loaded_engine.forget(chosen.article_ids)
+        if unread := chosen.waiting_rejects + (list(chosen.waiting) if text_only else []):
+            from indexer.ingest.loop import consume_inbox
+
+            consume_inbox(workspace, only=unread)
+        with store.write() as transaction:
+            chosen = _select(transaction, conditions)
+            counts.update(_delete(transaction, chosen, conditions, text_only))
+        if workspace.loaded_engine and not text_only:
+            workspace.loaded_engine.forget(chosen.article_ids)
         workspace.sandbox.discard()
         with workspace.exporting:
             scrub_if_due(store)
@@ -93,19 +93,6 @@ def _keep_feeds_from_restoring(transaction: Transaction, chosen: _Selection) -> 
     named = zip(items["external_id"].to_pylist(), items["url"].to_pylist(), strict=True)
     doomed = [(external_id or (url and url_key_of(url))) in names for external_id, url in named]
     mark_items_forgotten(transaction, items.filter(np.array(doomed, bool)))
-
-
-def _take_in(workspace: Workspace, seqs: list[int]) -> None:
-    for start in range(0, len(seqs), _RECORDS_AT_ONCE):
-        from indexer.ingest.admission import chunked
-        from indexer.ingest.pipeline import add_chunks
-
-        group = seqs[start : start + _RECORDS_AT_ONCE]
-        with workspace.store.read() as session:
-            records = waiting_records(session, group)["record"].to_pylist()
-        add_chunks(workspace, chunked(map(decode_record, records)))
-        with workspace.store.write() as transaction:
-            dequeue(transaction, group)
 
 
 def _select(session: Session, conditions: Conditions) -> _Selection:

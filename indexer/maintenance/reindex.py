@@ -2,8 +2,7 @@
 
 import json
 import time
-from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -17,7 +16,8 @@ from indexer.ingest.admission import Batch, Entry, chunked
 from indexer.ingest.anchors import Anchor, match_reworded, without
 from indexer.ingest.edits import stored_anchors
 from indexer.ingest.identity import version_of
-from indexer.ingest.pipeline import commit_batches
+from indexer.ingest.loop import Ingestion
+from indexer.ingest.summary import AddSummary
 from indexer.recluster.job import recluster
 from indexer.stories.regrouping import regroup_stories
 from indexer.workspace import Workspace
@@ -69,7 +69,16 @@ def _copy_articles(
         due = articles_updated_after(session, after)
     ids = due["article_id"].to_numpy()
 
-    def batches() -> Iterator[Batch]:
+    def check(summary: AddSummary) -> None:
+        if summary.rejected:
+            failure = summary.first_rejects[0]
+            raise CorefeedError(
+                f"the new model fails on article {failure.position} ({failure.reason}): nothing changed"
+            )
+        if report:
+            report(summary.records)
+
+    with Ingestion(scratch, check) as ingestion:
         for start in range(0, len(ids), _ARTICLES_PER_READ):
             with workspace.store.read() as session:
                 rows = session.by_article("articles", "*", ids[start : start + _ARTICLES_PER_READ])
@@ -78,16 +87,7 @@ def _copy_articles(
             ]
             remaining = iter(entries)
             for chunk in chunked(entry.article for entry in entries):
-                yield Batch([next(remaining) for _ in chunk])
-
-    for summary in commit_batches(scratch, batches(), deque()):
-        if summary.rejected:
-            failure = summary.first_rejects[0]
-            raise CorefeedError(
-                f"the new model fails on article {failure.position} ({failure.reason}): nothing changed"
-            )
-        if report:
-            report(summary.records)
+                ingestion.add_batch(Batch([next(remaining) for _ in chunk]))
     return max(due["updated"].to_pylist(), default=after)
 
 

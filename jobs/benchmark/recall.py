@@ -6,7 +6,7 @@ from unittest import mock
 
 import numpy as np
 
-from indexer.engine.pipeline import Signed
+from indexer.engine.linker import Signed
 from indexer.engine.worker import Worker
 from indexer.linking import neighbours
 from indexer.linking.assignment import LINK

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from inspect import isgeneratorfunction
+from functools import wraps
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -16,10 +16,11 @@ import numpy as np
 
 from indexer import Index
 from indexer.engine.engine import Engine
-from indexer.engine.pipeline import Signed
+from indexer.engine.futures import done
+from indexer.engine.linker import Signed
 from indexer.engine.pool import Pool
 from indexer.engine.worker import Worker
-from indexer.ingest import admission, pipeline
+from indexer.ingest import admission, loop
 from indexer.linking.shards import Shard
 from indexer.model.runtime import Runtime
 from jobs.benchmark.timing import Seconds, now, stopwatch
@@ -36,8 +37,9 @@ _SERIAL = {
     "signatures": (Signed, "of"),
     "fetching stored features": (StoredEncodings, "features"),
     "assignment": (Engine, "assign"),
-    "writing": (pipeline, "commit_batch"),
+    "writing": (loop, "commit_batch"),
 }
+Step = Callable[..., Any]
 _REST = "reading, committing and the rest"
 # Loads the model and the word lists, which a long run pays for once.
 _WARM_UP = {"title": "The benchmark begins", "text": "It reads this article first, and the others after it."}
@@ -72,11 +74,12 @@ class Ledger:
             self._charge()
 
     def _timed(self, name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(function)
         def timed(*arguments: Any) -> Any:
             self._charge()
             self._running.append(name)
             try:
-                return list(function(*arguments)) if isgeneratorfunction(function) else function(*arguments)
+                return function(*arguments)
             finally:
                 self._charge()
                 self._running.pop()
@@ -92,10 +95,8 @@ class Ledger:
 def one_step_at_a_time(run: Callable[..., Any] | None = None) -> Iterator[None]:
     """Has `run(pool, step, *arguments)` do the workers' steps, at once and on the calling thread."""
 
-    def submit(pool: Pool, step: str, *arguments: Any) -> Future[Any]:
-        future: Future[Any] = Future()
-        future.set_result((run or _run_here)(pool, step, *arguments))
-        return future
+    def submit(pool: Pool, step: Step, *arguments: Any) -> Future[Any]:
+        return done((run or _run_here)(pool, step, *arguments))
 
     with mock.patch.object(Pool, "submit", submit):
         yield
@@ -107,14 +108,14 @@ def stage_costs(articles: Path, folder: Path) -> Costs:
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     results: dict[str, deque[Any]] = defaultdict(deque)
 
-    def record(pool: Pool, step: str, *arguments: Any) -> Any:
-        results[step].append(_run_here(pool, step, *arguments))
-        return results[step][-1]
+    def record(pool: Pool, step: Step, *arguments: Any) -> Any:
+        results[step.__name__].append(_run_here(pool, step, *arguments))
+        return results[step.__name__][-1]
 
-    def replay(pool: Pool, step: str, *arguments: Any) -> Any:
+    def replay(pool: Pool, step: Step, *arguments: Any) -> Any:
         # As with Ray, calls and results are serialised, and a shard is not sent again for each search.
         pickle.dumps([argument for argument in arguments if not isinstance(argument, Shard)])
-        return pickle.loads(sent[step].popleft())
+        return pickle.loads(sent[step.__name__].popleft())
 
     ledger = Ledger()
     with one_step_at_a_time(record), Index(folder / "stages.duckdb", workers=0, device="cpu") as index:
@@ -130,5 +131,5 @@ def stage_costs(articles: Path, folder: Path) -> Costs:
     return Costs({name: seconds / count for name, seconds in ledger.seconds.items()}, serial / count)
 
 
-def _run_here(pool: Pool, step: str, *arguments: Any) -> Any:
-    return getattr(pool.local, step)(*arguments)
+def _run_here(pool: Pool, step: Step, *arguments: Any) -> Any:
+    return step(pool.local, *arguments)

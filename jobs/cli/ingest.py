@@ -13,7 +13,7 @@ from jobs.cli.terminal import counted, one_line, say
 from jobs.settings import IndexSettings, load_section
 
 if TYPE_CHECKING:
-    from indexer.ingest.pipeline import AddSummary
+    from indexer.ingest.summary import AddSummary
     from indexer.reading import ReadTally
 
 COMMANDS = {

@@ -5,23 +5,20 @@ import threading
 import time
 from collections import Counter
 
-from indexer.article import Article, Reject
 from indexer.errors import CorefeedError
-from indexer.ingest.admission import chunked, rejected
-from indexer.ingest.inbox import Inbox, Waiting
-from indexer.ingest.pipeline import AddSummary, add_chunks
+from indexer.ingest.inbox import Inbox
+from indexer.ingest.loop import consume_inbox
+from indexer.ingest.summary import AddSummary
 from indexer.workspace import Workspace
 
 LONGEST_RETRY_SECONDS = 60
 LOG_EVERY_SECONDS = 10
-# If this many articles fail one after another, the fault is not theirs.
-MOST_SUSPECTS = 8
 
 log = logging.getLogger("corefeed.indexing")
 
 
 class Indexing:
-    """An article leaves the inbox only after its commit. One that is replayed after a crash changes nothing."""
+    """Keeps the inbox's consumer going, and waits out the times when nothing can be indexed."""
 
     def __init__(self, workspace: Workspace, inbox: Inbox) -> None:
         self._workspace, self._inbox = workspace, inbox
@@ -40,19 +37,21 @@ class Indexing:
 
     def run(self, stopping: threading.Event) -> None:
         """Raises if the inbox cannot be read: only a restart mends that."""
-        pause = 1
+        turns, pause = self._workspace.article_turns, 1
         while not stopping.is_set():
             self._inbox.arrived.clear()
             self._log_progress()
             if not self._inbox.backlog()["waiting"]:
+                self.problem = None
                 self._inbox.arrived.wait(2)
                 continue
             try:
                 self.warm_up()
-                # Or a batch that was read just before a `forget` would bring its articles back.
-                with self._workspace.inbox_turns:
-                    self._take(self._inbox.head())
-                self.problem, pause = None, 1
+                with turns:
+                    consume_inbox(
+                        self._workspace, report=self._count, should_stop=lambda: turns.contended or stopping.is_set()
+                    )
+                pause = 1
             except Exception as error:
                 self.problem = str(error) or type(error).__name__
                 unexpected = not isinstance(error, CorefeedError)
@@ -60,41 +59,10 @@ class Indexing:
                 stopping.wait(pause)
                 pause = min(2 * pause, LONGEST_RETRY_SECONDS)
 
-    def _take(self, waiting: list[Waiting]) -> None:
-        try:
-            self._add([each.record for each in waiting])
-        except Exception:
-            if not self._take_singly(waiting):
-                raise
-        self._inbox.remove(waiting)
-
-    def _take_singly(self, waiting: list[Waiting]) -> bool:
-        """Find the articles at fault. One is rejected only if it fails both before and after another goes in."""
-        suspects: list[Article | Reject] = []
-        index_works = False
-        for each in waiting:
-            try:
-                summary = self._add([each.record])
-                index_works = index_works or bool(suspects and summary.added + summary.updated)
-            except Exception:
-                suspects.append(each.record)
-                if len(suspects) >= MOST_SUSPECTS and not index_works:
-                    return False
-        if suspects and not index_works:
-            return False
-        for record in suspects:
-            try:
-                self._add([record])
-            except Exception as error:
-                if isinstance(error, CorefeedError) or isinstance(record, Reject):
-                    raise
-                self._add([rejected(record, f"indexing it fails: {type(error).__name__}: {error}")])
-        return True
-
-    def _add(self, records: list[Article | Reject]) -> AddSummary:
-        summary = add_chunks(self._workspace, chunked(records))
+    def _count(self, summary: AddSummary) -> None:
+        self.problem = None
         self.totals.update(summary.counts())
-        return summary
+        self._log_progress()
 
     def _log_progress(self) -> None:
         if time.monotonic() >= self._next_log and (since := self.totals - self._logged):

@@ -4,7 +4,7 @@ import duckdb
 import pytest
 
 from indexer import Index
-from indexer.ingest.inbox import Inbox
+from indexer.ingest.loop import consume_inbox
 from storage import schema
 from storage.errors import FormatError
 from storage.store import Store
@@ -86,11 +86,8 @@ def test_work_goes_on_under_the_stored_model(path, sample_articles):
         assert index.add([sample_articles[0], sample_articles[1], sample_articles[-2]]).unchanged == 3
 
         watch = index.watch("Iquique")["watch_id"]
-        with index.local() as workspace:
-            inbox = Inbox(workspace.store, 1000, 2**30)
-        while waiting := inbox.head():
-            index.add_records([each.record for each in waiting])
-            inbox.remove(waiting)
+        with index.local() as workspace, workspace.article_turns:
+            consume_inbox(workspace)
         assert index.status()["articles"] == before["articles"] + before["inbox_waiting"] > before["articles"]
         assert (len(index.alerts(watch)), len(index.alerts())) == (1, alerts + 1)
 

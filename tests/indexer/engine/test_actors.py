@@ -143,12 +143,12 @@ def test_a_large_job_moves_to_actors_that_search_shared_shards_as_this_process_d
     arguments = everything[-10:], everything[:SHARD_SIZE], everything[SHARD_SIZE:-10]
     with closing(pool.Pool(ModelBundle.default(), Compute())) as workers:
         workers.expect(large_job=False)
-        here = workers.submit("search", *arguments).result()
+        here = workers.submit(Worker.search, *arguments).result()
         assert workers._moving is None
         workers.expect(large_job=True)
         wait([workers._moving])
         assert workers._actors
-        assert all(np.array_equal(workers.submit("search", *arguments).result(), here) for _ in range(2))
+        assert all(np.array_equal(workers.submit(Worker.search, *arguments).result(), here) for _ in range(2))
 
 
 def test_a_large_job_stays_in_this_process_where_ray_cannot_start(monkeypatch, caplog):
@@ -159,4 +159,4 @@ def test_a_large_job_stays_in_this_process_where_ray_cannot_start(monkeypatch, c
     with closing(pool.Pool(ModelBundle.default(), Compute())) as workers:
         workers.expect(large_job=True)
         eventually(lambda: "Cannot start Ray" in caplog.text)
-        assert workers.submit("classifier", "pair").result()
+        assert workers.submit(Worker.classifier, "pair").result()

@@ -16,6 +16,7 @@ from indexer.web.urls import canonical_url
 from storage.feeds import feed_health, feed_items, update_feed
 from storage.store import Store
 from tests.feed_site import STORIES, Site, answer, bomb, drip, item, page, redirect, rss
+from tests.rows import take_waiting
 
 QUAKE, STRIKE, MERGER, FIRE, VOTE = STORIES.values()
 DAY = "Tue, 03 Mar 2026 {:02}:00:00 GMT".format
@@ -45,9 +46,7 @@ class Desk:
         return self.take()
 
     def take(self):
-        waiting = self.inbox.head()
-        self.inbox.remove(waiting)
-        queued = [each.record for each in waiting]
+        queued = [each.record for each in take_waiting(self.store)]
         self.articles |= {article.id or canonical_url(article.url or ""): article for article in queued}
         return queued
 

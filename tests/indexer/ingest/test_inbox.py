@@ -3,8 +3,9 @@ from datetime import UTC, datetime
 import pytest
 
 from indexer.article import Article, Reject
-from indexer.ingest.inbox import Inbox, InboxFull, Lane
+from indexer.ingest.inbox import Inbox, InboxFull, Lane, next_batch
 from storage.store import Store
+from tests.rows import take_waiting
 
 
 @pytest.fixture
@@ -14,12 +15,8 @@ def store(tmp_path):
     store.close()
 
 
-def drain(inbox):
-    batches = []
-    while waiting := inbox.head():
-        batches.append([each.record.title for each in waiting])
-        inbox.remove(waiting)
-    return batches
+def drain(store):
+    return [[each.record.title for each in waiting] for waiting in iter(lambda: take_waiting(store), [])]
 
 
 def test_records_come_back_as_they_went_in_after_a_restart(store):
@@ -31,7 +28,7 @@ def test_records_come_back_as_they_went_in_after_a_restart(store):
     Inbox(store, 10, 10**6).put(records, Lane.PUSH)
     store.close()
     reopened = Store(store.path)
-    assert [each.record for each in Inbox(reopened, 10, 10**6).head()] == records
+    assert [each.record for each in next_batch(reopened)] == records
     reopened.close()
 
 
@@ -40,7 +37,7 @@ def test_live_news_goes_first_and_takes_its_earlier_versions_along(store):
     inbox.put([Article(title="old"), Article(title="draft", url="https://a.test/1?utm_source=x")], Lane.BACKFILL)
     inbox.put([Article(title="pushed")], Lane.PUSH)
     inbox.put([Article(title="final", url="https://a.test/1")], Lane.FEEDS)
-    assert drain(inbox) == [["draft", "final"], ["pushed"], ["old"]]
+    assert drain(store) == [["draft", "final"], ["pushed"], ["old"]]
 
 
 def test_a_full_backfill_refuses_more_but_not_live_news(store):
@@ -50,11 +47,11 @@ def test_a_full_backfill_refuses_more_but_not_live_news(store):
         inbox.put([Article(title="refused")], Lane.BACKFILL)
     inbox.put([Article(title="live")], Lane.FEEDS)
     assert inbox.backlog()["waiting"] == 3
-    assert drain(inbox) == [["live"], ["a", "b"]]
+    assert drain(store) == [["live"], ["a", "b"]]
     assert inbox.backlog() == {"waiting": 0, "bytes": 0, "lag_seconds": 0}
 
 
 def test_batches_are_bounded_by_size_but_never_empty(store):
     inbox = Inbox(store, 10, 10**8)
     inbox.put([Article(title=title, text="x" * 500_000) for title in "ab"], Lane.PUSH)
-    assert drain(inbox) == [["a"], ["b"]]
+    assert drain(store) == [["a"], ["b"]]

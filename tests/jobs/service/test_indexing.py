@@ -6,8 +6,8 @@ import pytest
 
 from indexer import Article, Index
 from indexer.errors import BusyError, CorefeedError
-from indexer.ingest import pipeline
-from indexer.ingest.inbox import Inbox, Lane
+from indexer.ingest import loop
+from indexer.ingest.inbox import Inbox, Lane, next_batch
 from jobs.service.indexing import Indexing
 from jobs.service.schedule import Schedule
 from tests.feed_site import STORIES
@@ -29,14 +29,14 @@ def running(tmp_path):
 
 
 def fail_commits(monkeypatch, error, when):
-    commit = pipeline.commit_batch
+    commit = loop.commit_batch
 
     def faulty(transaction, entries, *rest):
         if any(when(entry.article) for entry in entries):
             raise error
         return commit(transaction, entries, *rest)
 
-    monkeypatch.setattr(pipeline, "commit_batch", faulty)
+    monkeypatch.setattr(loop, "commit_batch", faulty)
 
 
 ARTICLES = [Article(id=key, title=title, text=text) for key, (title, text) in STORIES.items()]
@@ -52,9 +52,19 @@ def test_an_article_that_always_fails_is_rejected_and_blocks_nothing(running, mo
     assert ("a bug" in reject["reason"], "Rotterdam" in reject["raw"]) == (True, True)
 
 
-def test_an_outage_rejects_nothing(running, monkeypatch):
+def test_a_lone_article_that_fails_does_not_block_the_lanes_behind_it(running, monkeypatch):
+    index, inbox, _ = running
+    fail_commits(monkeypatch, KeyError("a bug"), lambda article: article.id == "bad")
+    inbox.put([Article(id="bad", title="Ferry sinks")], Lane.FEEDS)
+    inbox.put(ARTICLES, Lane.BACKFILL)
+    eventually(lambda: not inbox.backlog()["waiting"])
+    assert (index.sql("FROM articles").num_rows, index.sql("FROM rejects").num_rows) == (5, 1)
+
+
+@pytest.mark.parametrize("kind", [CorefeedError, RuntimeError])
+def test_an_outage_rejects_nothing(running, monkeypatch, kind):
     index, inbox, indexing = running
-    fail_commits(monkeypatch, CorefeedError("no space left"), lambda _: True)
+    fail_commits(monkeypatch, kind("no space left"), lambda _: True)
     inbox.put(ARTICLES, Lane.PUSH)
     assert eventually(lambda: indexing.problem) == "no space left"
     monkeypatch.undo()
@@ -89,15 +99,16 @@ def test_a_run_that_a_stop_cuts_short_is_no_error(caplog):
 
 def test_an_article_that_is_forgotten_on_its_way_in_stays_forgotten(running, monkeypatch):
     index, inbox, _ = running
-    head, read = inbox.head, threading.Event()
+    read = threading.Event()
 
-    def head_then_wait_for_forget():
-        waiting = head()
-        read.set()
-        eventually(lambda: workspace.inbox_turns.contended)
+    def read_then_wait_for_forget(*arguments, **options):
+        waiting = next_batch(*arguments, **options)
+        if not read.is_set():
+            read.set()
+            eventually(lambda: workspace.article_turns.contended)
         return waiting
 
-    monkeypatch.setattr(inbox, "head", head_then_wait_for_forget)
+    monkeypatch.setattr(loop, "next_batch", read_then_wait_for_forget)
     with index.local() as workspace:
         inbox.put([Article(id="gone", title="Ferry sinks")], Lane.PUSH)
         assert read.wait(120)
