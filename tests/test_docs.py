@@ -7,7 +7,7 @@ from itertools import takewhile
 import pytest
 
 from jobs.cli import main
-from jobs.cli.app import commands
+from jobs.cli.commands import COMMANDS
 from jobs.service.settings import ServiceSettings
 from jobs.settings import IndexSettings, load_section
 from tests.conftest import ROOT
@@ -30,7 +30,7 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
 
 
 def test_every_command_setting_and_view_is_documented(index):
-    assert [name for name in commands() if not re.search(rf"(corefeed |`){name}\b", MANUAL)] == []
+    assert [name for name in COMMANDS if not re.search(rf"(corefeed |`){name}\b", MANUAL)] == []
     names = [setting.name for setting in fields(IndexSettings)] + column(index, "SHOW TABLES")
     assert [name for name in names if f"`{name}`" not in MANUAL] == []
 

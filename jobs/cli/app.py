@@ -1,28 +1,15 @@
-"""Finds the command, runs it, and turns its failures into one line and an exit status.
+"""Finds the command, runs it, and turns its failures into one line and an exit status."""
 
-A module in this folder declares its commands in a literal `COMMANDS = {name: summary}`, which is read without importing
-it. A name stands for the module's function of that name or, if there is none, for its Typer `app`.
-"""
-
-import ast
-import gc
 import importlib
 import os
-import re
 import signal
 import sys
-from pathlib import Path
 from typing import NoReturn
 
 from indexer.errors import CorefeedError, UsageError
+from jobs.cli.commands import COMMANDS
 from jobs.cli.terminal import say
 
-_DECLARATION = re.compile(r"^COMMANDS = (\{.*?\})$", re.MULTILINE | re.DOTALL)
-_FIRST = ["ingest", "recluster", "events", "stories", "show", "sql", "serve", "feeds"]
-# Arrow loads pandas wherever it finds it, which would double the time that these commands take to start.
-_WITHOUT_PANDAS = {"corrections", "outlets", "reading", "stories", "upkeep", "watch"}
-# These are over before there is garbage to collect or work for BLAS's threads, which cost a tenth of their time.
-_BRIEF = {"reading", "stories"}
 _GLOBAL_OPTIONS = {"--db": "COREFEED_DB", "--config": "COREFEED_CONFIG"}
 _HELP = """\
 Usage: corefeed COMMAND [OPTIONS]
@@ -39,23 +26,6 @@ Options:
   -h, --help     Show this, or after a command its own options.
 
 Exit status: 0 done, 1 failed, 2 wrong usage, 3 done but some records were rejected."""
-
-
-class _NoPandas:
-    def find_spec(self, name: str, *_: object) -> None:
-        if name == "pandas":
-            raise ModuleNotFoundError(name, name=name)
-
-
-def commands() -> dict[str, tuple[str, str]]:
-    """Each command's module and summary, the everyday ones first."""
-    found = {
-        name: (path.stem, summary)
-        for path in sorted(Path(__file__).parent.glob("*.py"))
-        if (declaration := _DECLARATION.search(path.read_text(encoding="utf-8")))
-        for name, summary in ast.literal_eval(declaration[1]).items()
-    }
-    return {name: found[name] for name in _FIRST if name in found} | found
 
 
 def main(arguments: list[str] | None = None) -> NoReturn:
@@ -89,11 +59,10 @@ def _described(error: Exception) -> str:
 
 def _dispatch(arguments: list[str]) -> int:
     arguments = _without_global_options(arguments)
-    known = commands()
     if not arguments or arguments[0] in ("-h", "--help", "help"):
         if len(arguments) > 1:
             return _dispatch([*arguments[1:], "--help"])
-        print(_HELP.format(commands="\n".join(f"  {name:<12} {summary}" for name, (_, summary) in known.items())))
+        print(_HELP.format(commands="\n".join(f"  {name:<12} {summary}" for name, (_, summary) in COMMANDS.items())))
         return 0 if arguments else 2
     name = arguments[0]
     if name == "--version":
@@ -101,12 +70,12 @@ def _dispatch(arguments: list[str]) -> int:
 
         print(f"corefeed {version('corefeed')}")
         return 0
-    if name not in known:
+    if name not in COMMANDS:
         from difflib import get_close_matches
 
-        hint = "".join(f" Did you mean {close}?" for close in get_close_matches(name, known, 1))
+        hint = "".join(f" Did you mean {close}?" for close in get_close_matches(name, COMMANDS, 1))
         raise UsageError(f"there is no command {name!r}.{hint} See `corefeed --help`.")
-    return _run(name, *known[name], arguments[1:])
+    return _run(name, *COMMANDS[name], arguments[1:])
 
 
 def _without_global_options(arguments: list[str]) -> list[str]:
@@ -127,11 +96,6 @@ def _without_global_options(arguments: list[str]) -> list[str]:
 def _run(name: str, module_name: str, summary: str, arguments: list[str]) -> int:
     import typer
 
-    if module_name in _WITHOUT_PANDAS and "pyarrow" not in sys.modules:
-        sys.meta_path.insert(0, _NoPandas())
-        if module_name in _BRIEF:
-            gc.disable()
-            os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     module = importlib.import_module(f"jobs.cli.{module_name}")
     root = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
     root.callback()(lambda: None)

@@ -11,8 +11,6 @@ from jobs.cli.common import Format, Ray, Workers
 from jobs.cli.output import print_rows
 from jobs.cli.terminal import say
 
-COMMANDS = {"bench": "Time the product against stock models, and on a large index."}
-
 # In the order in which they run: those that change a large index come after those that only read it.
 PARTS = ("speed", "rivals", "stages", "sizing", "startup", "recall", "scale", "http", "recluster")
 _USUAL = ("speed", "stages")

@@ -6,23 +6,17 @@ from typing import Annotated, Any
 
 import typer
 
+from jobs.cli.commands import COMMANDS
 from jobs.cli.common import Db, Format, open_index
 from jobs.cli.output import print_rows, to_json
 from jobs.cli.pages import print_why
 from jobs.cli.terminal import counted, say
 
-COMMANDS = {
-    "why": "Why two mentions are in one event, or are not.",
-    "merge": "Make two events one, for good.",
-    "split": "Move mentions out into an event of their own, for good.",
-    "corrections": "List, undo and export merges and splits.",
-}
-
 Mention = Annotated[int, typer.Argument(metavar="MENTION", help="A mention id, as `show` prints it.")]
 Event = Annotated[int, typer.Argument(metavar="EVENT")]
 Note = Annotated[str | None, typer.Option(help="Why; it is kept with the correction.")]
 
-app = typer.Typer(help=COMMANDS["corrections"])
+app = typer.Typer(help=COMMANDS["corrections"].summary)
 
 
 def why(first: Mention, second: Mention, db: Db = None, format: Format = "table") -> None:

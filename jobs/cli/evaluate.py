@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from jobs.evaluation.corpus import Document
     from jobs.research.running import Runner
 
-COMMANDS = {"evaluate": "Score the index against labelled corpora."}
 
 _MISTAKES_IN_TABLE = 5
 _MOST_CASES_NAMED = 8

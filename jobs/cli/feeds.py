@@ -6,18 +6,17 @@ from typing import Annotated
 import typer
 
 from indexer.errors import CorefeedError, UsageError
+from jobs.cli.commands import COMMANDS
 from jobs.cli.common import Db, Format, open_index
 from jobs.cli.output import print_rows
 from jobs.cli.terminal import counted, say
 from jobs.settings import load_section
 
-COMMANDS = {"feeds": "Add, test, list, remove and import the feeds that `serve` follows."}
-
 _HEALTH_COLUMNS = ["feed_id", "health", "articles", "last_article", "title", "url", "error"]
 _SHOWN_CHARACTERS = 120
 _MAX_OPML_BYTES = 16 * 2**20
 
-app = typer.Typer(no_args_is_help=True, help=COMMANDS["feeds"])
+app = typer.Typer(no_args_is_help=True, help=COMMANDS["feeds"].summary)
 
 
 @app.command()

@@ -16,11 +16,6 @@ if TYPE_CHECKING:
     from indexer.ingest.summary import AddSummary
     from indexer.reading import ReadTally
 
-COMMANDS = {
-    "ingest": "Index files, folders, URLs or standard input.",
-    "recluster": "Fill in missing links, and merge and split events.",
-    "reindex": "Rebuild the index with another model, keeping event ids.",
-}
 
 _PREVIEW_RECORDS = 10
 _PREVIEW_CHARS = 80

@@ -8,8 +8,6 @@ import typer
 from indexer.errors import CorefeedError, UsageError
 from jobs.cli.terminal import say
 
-COMMANDS = {"node": "Run a Ray node that other machines' commands can use with --ray."}
-
 
 def node(
     join: Annotated[str | None, typer.Option(metavar="ADDRESS", help="The head node [default: be the head]")] = None,

@@ -4,13 +4,12 @@ from typing import Annotated
 
 import typer
 
+from jobs.cli.commands import COMMANDS
 from jobs.cli.common import Db, Format, open_index
 from jobs.cli.output import print_rows
 from jobs.cli.terminal import counted, say
 
-COMMANDS = {"outlets": "List publishers, and say which names are one outlet."}
-
-app = typer.Typer(help=COMMANDS["outlets"])
+app = typer.Typer(help=COMMANDS["outlets"].summary)
 
 
 @app.callback(invoke_without_command=True)

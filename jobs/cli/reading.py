@@ -20,11 +20,6 @@ if TYPE_CHECKING:
 
     from indexer.index import Index
 
-COMMANDS = {
-    "events": "The news: the most covered events, or those that match some words.",
-    "show": "One event with its mentions in context, one story, or one article.",
-    "sql": "Run read-only SQL.",
-}
 
 _ROWS_ON_SCREEN = 200
 _MENTIONS_SHOWN = 50

@@ -14,8 +14,6 @@ from jobs.cli.output import print_rows
 from jobs.cli.terminal import say
 from jobs.research.experiments import EXPERIMENTS
 
-COMMANDS = {"reproduce": "Run the two papers' experiments, and write their tables and figures."}
-
 
 def reproduce(
     experiments: Annotated[list[str], typer.Argument(metavar="EXPERIMENT...", help=f"all, {', '.join(EXPERIMENTS)}")],

@@ -8,8 +8,6 @@ import typer
 from jobs.cli.common import Db, Device, Model, Ray, Workers, open_index
 from jobs.settings import load_section
 
-COMMANDS = {"serve": "Run the service: poll feeds, keep the schedule, answer HTTP."}
-
 
 def serve(
     db: Db = None,

@@ -12,14 +12,6 @@ from jobs.cli.output import print_rows
 from jobs.cli.search_options import Limit, Words, nothing_found, with_filters
 from jobs.cli.terminal import counted, one_line, say
 
-COMMANDS = {
-    "stories": "The most covered stories, or those that match some words.",
-    "trending": "The stories that most independent sources have just taken up.",
-    "coverage": "Which outlets reported an event, when, and which did not.",
-    "history": "An event's merges and splits.",
-    "match": "Which known events a text mentions. Nothing is stored.",
-}
-
 EventId = Annotated[int, typer.Argument(metavar="EVENT")]
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from indexer.errors import CorefeedError
+from jobs.cli.commands import COMMANDS
 from jobs.cli.common import Db, Format
 from jobs.cli.output import print_rows
 from jobs.cli.terminal import say
@@ -15,9 +16,8 @@ from jobs.settings import IndexSettings, load_section
 if TYPE_CHECKING:
     from jobs.service.tokens import Tokens
 
-COMMANDS = {"tokens": "Show, add and revoke the service's tokens."}
 
-app = typer.Typer(no_args_is_help=True, help=COMMANDS["tokens"])
+app = typer.Typer(no_args_is_help=True, help=COMMANDS["tokens"].summary)
 
 
 @app.command()

@@ -11,8 +11,6 @@ from jobs.cli.common import Device
 from jobs.cli.output import print_record
 from jobs.cli.terminal import say
 
-COMMANDS = {"train": "Fit a model on labelled corpora."}
-
 
 def train(
     out: Annotated[Path, typer.Option(help="The folder to write, for use with --model.")],

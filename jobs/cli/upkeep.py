@@ -10,14 +10,6 @@ from jobs.cli.common import Db, Format, open_index, progress_bar
 from jobs.cli.output import print_record, print_rows
 from jobs.cli.terminal import counted, say
 
-COMMANDS = {
-    "status": "What the index holds, what is running, and how much is waiting.",
-    "check": "Verify the index's invariants.",
-    "backup": "Write a consistent copy of the index.",
-    "export": "Write every view as Parquet.",
-    "forget": "Delete articles by id, source or age.",
-}
-
 
 def status(db: Db = None, format: Format = "table") -> None:
     with open_index(db) as index:

@@ -5,12 +5,11 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
+from jobs.cli.commands import COMMANDS
 from jobs.cli.common import Db, Format, open_index
 from jobs.cli.output import print_rows
 from jobs.cli.search_options import Lang, Limit, Participant, Place, Source, Words
 from jobs.cli.terminal import counted, one_line, say
-
-COMMANDS = {"watch": "Save a search or an event, and get alerts by webhook or Atom."}
 
 WatchId = Annotated[int, typer.Argument(metavar="WATCH")]
 
@@ -22,7 +21,9 @@ class _AddsByDefault(TyperGroup):
         return super().parse_args(context, arguments)
 
 
-app = typer.Typer(cls=_AddsByDefault, no_args_is_help=True, help=f"{COMMANDS['watch']} `watch WORDS` is `watch add`.")
+app = typer.Typer(
+    cls=_AddsByDefault, no_args_is_help=True, help=f"{COMMANDS['watch'].summary} `watch WORDS` is `watch add`."
+)
 
 
 @app.command()

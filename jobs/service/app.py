@@ -1,11 +1,8 @@
-"""The HTTP application. Every module in `routes/` adds its `router`, and may have a `background(service)` task."""
+"""The HTTP application."""
 
 import logging
-import pkgutil
 from functools import partial
-from importlib import import_module
 from importlib.metadata import version
-from types import ModuleType
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
@@ -13,10 +10,10 @@ from starlette.requests import ClientDisconnect
 
 from indexer.errors import BusyError, CorefeedError, NotFoundError, QueryError, QueryTimeoutError, UsageError
 from indexer.ingest.inbox import InboxFull
-from jobs.service import routes
 from jobs.service.access import Gate
 from jobs.service.answers import Json
 from jobs.service.metrics import Metrics, Stopwatch
+from jobs.service.routes import articles, changes, corrections, events, feeds, page, sql, stories, upkeep, watches
 from jobs.service.service import Service
 from jobs.service.settings import in_bytes
 
@@ -47,9 +44,9 @@ def create_app(service: Service) -> FastAPI:
         max_body_size=SMALL_REQUEST_BYTES,
     )
     app.state.service, app.state.metrics = service, Metrics(service)
-    for module in _route_modules():
-        large = getattr(module, "TAKES_LARGE_REQUESTS", False)
-        app.include_router(module.router, max_body_size=in_bytes(service.settings.request_megabytes) if large else None)
+    app.include_router(articles.router, max_body_size=in_bytes(service.settings.request_megabytes))
+    for routes in (changes, corrections, events, feeds, page, sql, stories, upkeep, watches):
+        app.include_router(routes.router)
     for kind, status in _STATUS.items():
         app.add_exception_handler(kind, partial(_refusal, status))
     app.add_exception_handler(RequestValidationError, _invalid)
@@ -57,16 +54,6 @@ def create_app(service: Service) -> FastAPI:
     app.add_middleware(Gate, tokens=service.tokens)
     app.add_middleware(Stopwatch, metrics=app.state.metrics)
     return app
-
-
-def start_background_tasks(service: Service) -> None:
-    for module in _route_modules():
-        if hasattr(module, "background"):
-            service.in_background(module.__name__.rpartition(".")[2], partial(module.background, service))
-
-
-def _route_modules() -> list[ModuleType]:
-    return [import_module(f"{routes.__name__}.{found.name}") for found in pkgutil.iter_modules(routes.__path__)]
 
 
 async def _refusal(status: int, _: Request, error: Exception) -> Json:

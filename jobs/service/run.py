@@ -16,7 +16,7 @@ import uvicorn
 
 from indexer.errors import BusyError, CorefeedError
 from indexer.index import Index
-from jobs.service.app import create_app, start_background_tasks
+from jobs.service.app import create_app
 from jobs.service.service import Service
 from jobs.service.settings import ServiceSettings
 
@@ -53,7 +53,6 @@ def _serve(service: Service, listener: socket.socket, token: str | None) -> None
     signals: list[int] = []
     _on_stop_signals(lambda number, _: signals.append(number))
     service.start()
-    start_background_tasks(service)
     listener.listen(2048)
     # Off the main thread, uvicorn leaves the signals alone.
     service.in_background("http", lambda: server.run([listener]))

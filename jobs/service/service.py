@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from indexer.alerts.webhooks import keep_sending
 from indexer.errors import CorefeedError
 from indexer.feeds.poller import Poller
 from indexer.index import Index
@@ -54,6 +55,7 @@ class Service:
         self.in_background(
             "recluster", lambda: self._reclusters.follow(lambda: index.recluster(wait=False).counts(), stopping)
         )
+        self.in_background("webhooks", lambda: keep_sending(self.workspace.store, stopping))
         if snapshots:
             self.in_background("snapshot", lambda: self._snapshots.follow(lambda: index.export(snapshots), stopping))
         if watched := self._watched:

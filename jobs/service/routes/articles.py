@@ -20,7 +20,6 @@ from indexer.reading.streams import Input
 from jobs.service.access import ToAdminister
 from jobs.service.answers import Json
 
-TAKES_LARGE_REQUESTS = True
 MAX_RECORDS = 25_000
 UPLOAD_SECONDS = 120
 LISTED_REJECTS = 100

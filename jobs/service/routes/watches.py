@@ -5,10 +5,8 @@ from typing import Annotated, Any
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 from pydantic import BaseModel, ConfigDict
 
-from indexer.alerts.webhooks import keep_sending
 from jobs.service.access import ToCorrect, ToRead
 from jobs.service.answers import Json
-from jobs.service.service import Service
 from jobs.service.tokens import Scope
 
 router = APIRouter(tags=["alerts"])
@@ -26,10 +24,6 @@ class NewWatch(BaseModel):
     event_id: int | None = None
     min_sources: int = 1
     webhook: str | None = None
-
-
-def background(service: Service) -> None:
-    keep_sending(service.workspace.store, service.stopping)
 
 
 @router.get("/api/watches")

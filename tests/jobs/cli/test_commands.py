@@ -5,7 +5,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from jobs.cli import main
-from jobs.cli.app import commands
+from jobs.cli.commands import COMMANDS
 
 
 @pytest.fixture
@@ -35,7 +35,7 @@ def test_ingest_from_a_folder_with_modules_of_the_same_names(corefeed, tmp_path)
 
 
 def test_every_command_has_help(run):
-    for name in commands():
+    for name in COMMANDS:
         status, out, _ = run(name, "--help")
         assert status == 0 and f"corefeed {name}" in out and name in run("--help")[1]
 
