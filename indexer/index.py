@@ -1,7 +1,7 @@
 """The one door to an index."""
 
 import atexit
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from numbers import Integral
 from pathlib import Path
@@ -13,9 +13,10 @@ from indexer import outlets
 from indexer.alerts import watches
 from indexer.article import Article, Reject
 from indexer.errors import BusyError, CorefeedError, UsageError
-from indexer.ipc.access import Access
-from indexer.ipc.server import Call
+from indexer.feeds import subscriptions
+from indexer.ipc.client import Client
 from indexer.maintenance import forgetting, upkeep
+from indexer.operations import OPERATIONS
 from indexer.query import coverage, events, stories
 from indexer.search.filters import Filters, Search
 from indexer.search.time_limits import Moment, to_moment
@@ -73,13 +74,14 @@ class Index:
 
             return Compute(workers, ray_address, device)
 
-        self._access = Access(
+        self._client = Client(
             self.path,
             lambda read_only: Workspace(self.path, compute, read_only=read_only, memory_limit=memory_limit),
+            OPERATIONS,
             resident=resident,
         )
         atexit.register(self.close)
-        self._access.run(Call(_ready, (), {}, heavy=resident))
+        self._client.run(upkeep.ping, heavy=resident)
         if resident:
             with self.local() as workspace:
                 held_elsewhere = workspace is None
@@ -96,7 +98,7 @@ class Index:
 
     def close(self) -> None:
         atexit.unregister(self.close)
-        self._access.close()
+        self._client.close()
 
     def add(self, articles: Any, *, progress: "Callable[[AddSummary], None] | None" = None) -> "AddSummary":
         """Index Articles, dicts, a DataFrame or an Arrow table. Bad records go to `rejects`; the rest goes in.
@@ -136,7 +138,7 @@ class Index:
 
         if self._model:
             self.call_heavy(use_model, self._model)
-        return add_records(self._access, records, progress, job, may_stall)
+        return add_records(self._client, records, progress, job, may_stall)
 
     def recluster(
         self,
@@ -159,7 +161,7 @@ class Index:
         from indexer.maintenance.reindex import reindex
 
         folder = _absolute(model) if model else self._model
-        with self._access.local(heavy=True) as workspace:
+        with self._client.local(heavy=True) as workspace:
             counts = workspace and reindex(workspace, folder, progress)
         counts = counts or self.call_heavy(reindex, folder)
         self._model = None
@@ -315,6 +317,21 @@ class Index:
 
         return self.call(send_alerts)
 
+    def add_feeds(self, feeds: Iterable[str | Mapping[str, Any]]) -> list[dict[str, Any]]:
+        """Have the service follow each address, or `{url, title, source, every_seconds, fetch_pages}`."""
+        named = [feeds] if isinstance(feeds, str | Mapping) else feeds
+        return self.call(
+            subscriptions.add_feeds, [{"url": one} if isinstance(one, str) else dict(one) for one in named]
+        )
+
+    def remove_feed(self, feed: int | str) -> int:
+        """Stop following a feed, by its id or address. Its articles stay."""
+        return self.call(subscriptions.remove_feed, feed)
+
+    def feeds(self) -> pa.Table:
+        """Each feed and its health."""
+        return self.call(subscriptions.list_feeds)
+
     def check(self) -> list[str]:
         """The invariants that are broken: none, in a sound index."""
         return self.call(upkeep.check)
@@ -358,9 +375,9 @@ class Index:
     ) -> Result:
         """Run `function(workspace, …)` in the process that holds the file.
 
-        It must be a module-level function whose arguments and result pickle. If the holder dies, it runs again.
+        Another process runs only those in `indexer.operations`. Their arguments and results must pickle.
         """
-        return self._access.run(Call(function, args, kwargs, heavy=False))
+        return self._client.run(function, *args, heavy=False, **kwargs)
 
     def call_heavy(
         self,
@@ -368,12 +385,12 @@ class Index:
         *args: Arguments.args,
         **kwargs: Arguments.kwargs,
     ) -> Result:
-        """`call`, for what needs the model: a holder that only reads hands the file over instead of running it."""
-        return self._access.run(Call(function, args, kwargs, heavy=True))
+        """`call`, for what needs the model: a process that only reads hands the file over instead of running it."""
+        return self._client.run(function, *args, heavy=True, **kwargs)
 
     def local(self) -> AbstractContextManager[Workspace | None]:
         """The workspace, for the length of a `with` block, if this process holds the file."""
-        return self._access.local()
+        return self._client.local()
 
 
 def _checked_limit(limit: int) -> int:
@@ -393,7 +410,3 @@ def _references(articles: Any) -> list[int | str] | None:
     several = isinstance(articles, Iterable) and not isinstance(articles, str)
     values = [each.as_py() if isinstance(each, pa.Scalar) else each for each in (articles if several else [articles])]
     return [int(value) if isinstance(value, Integral) else str(value) for value in values]
-
-
-def _ready(workspace: Workspace) -> None:
-    """Reaching the workspace at all shows that the file opens."""

@@ -1,4 +1,4 @@
-"""Adding and removing the feeds that the service follows. Call these through `Index.call`."""
+"""Adding and removing the feeds that the service follows."""
 
 import re
 from collections.abc import Mapping, Sequence

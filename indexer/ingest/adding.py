@@ -1,19 +1,17 @@
-"""The caller's side of adding articles: it reads the input, and the index's holder does the rest."""
+"""The caller's side of adding articles: it reads the input, and the index's server does the rest."""
 
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 from indexer.errors import CorefeedError
 from indexer.ingest.admission import chunked
 from indexer.ingest.bursts import Record, in_bursts
 from indexer.ingest.loop import add_chunks
 from indexer.ingest.summary import AddSummary
-from indexer.ipc.access import Access
-from indexer.ipc.server import Call
+from indexer.ipc.client import Client
 from indexer.workspace import Workspace
 from storage.runs import close_abandoned_runs, end_run, start_run
 
@@ -28,7 +26,7 @@ def use_model(workspace: Workspace, folder: Path) -> None:
 
 
 def add_records(
-    access: Access,
+    client: Client,
     records: Iterable[Record],
     progress: Callable[[AddSummary], None] | None,
     job: str | None,
@@ -45,16 +43,16 @@ def add_records(
     def take(some: Iterable[Record]) -> None:
         chunks = chunked(some)
         while True:
-            with access.local(heavy=True) as workspace:
+            with client.local(heavy=True) as workspace:
                 if workspace:
                     add_chunks(workspace, chunks, report)
                     return
-            # A page at a time, so that slow input never keeps the holder waiting, and its death costs one page.
+            # A page at a time, so that slow input never keeps the server waiting, and its death costs one page.
             if not (page := list(islice(chunks, _CHUNKS_PER_CALL))):
                 return
-            report(_call(access, add_chunks, page, heavy=True))
+            report(client.run(add_chunks, page, heavy=True))
 
-    with _recorded(access, job, total):
+    with _recorded(client, job, total):
         if may_stall:
             in_bursts(records, take)
         else:
@@ -63,34 +61,30 @@ def add_records(
 
 
 @contextmanager
-def _recorded(access: Access, job: str | None, total: AddSummary) -> Iterator[None]:
+def _recorded(client: Client, job: str | None, total: AddSummary) -> Iterator[None]:
     if not job:
         yield
         return
-    run_id = _call(access, _start_run, job, heavy=True)
-    with access.finally_in_holder(_abandon_run, run_id):
+    run_id = client.run(open_run, job, heavy=True)
+    with client.finally_in_server(abandon_run, run_id):
         try:
             yield
         except BaseException as error:
             with suppress(CorefeedError):
-                _call(access, _end_run, run_id, total.counts(), _portable(error))
+                client.run(close_run, run_id, total.counts(), _portable(error))
             raise
-        _call(access, _end_run, run_id, total.counts(), None)
+        client.run(close_run, run_id, total.counts(), None)
 
 
-def _call(access: Access, function: Callable[..., Any], *args: Any, heavy: bool = False) -> Any:
-    return access.run(Call(function, args, {}, heavy))
-
-
-def _start_run(workspace: Workspace, job: str) -> int:
+def open_run(workspace: Workspace, job: str) -> int:
     return start_run(workspace.store, job)
 
 
-def _end_run(workspace: Workspace, run_id: int, counts: dict[str, int], error: BaseException | None) -> None:
+def close_run(workspace: Workspace, run_id: int, counts: dict[str, int], error: BaseException | None) -> None:
     end_run(workspace.store, run_id, counts, error)
 
 
-def _abandon_run(workspace: Workspace, run_id: int) -> None:
+def abandon_run(workspace: Workspace, run_id: int) -> None:
     close_abandoned_runs(workspace.store, run_id)
 
 

@@ -1,4 +1,4 @@
-"""The holder's side: runs its own calls and those that arrive on the socket."""
+"""The server's side: runs its own calls and those that arrive on the socket."""
 
 import logging
 import selectors
@@ -7,12 +7,12 @@ import threading
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from importlib import import_module
 from multiprocessing.connection import Connection
-from typing import Any
+from typing import Any, NamedTuple
 
 from indexer.errors import CorefeedError, QueryTimeoutError
-from indexer.ipc.claim import Claim, listen
+from indexer.ipc.lock import IndexLock, listen
 from indexer.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -24,41 +24,56 @@ _POLL_SECONDS = 0.2
 Outcome = tuple[Any, BaseException | None]
 
 
-class HolderGoneError(Exception):
-    """The call was not run, or can be run again: find the next holder."""
+class ServerGoneError(Exception):
+    """The call was not run, or can be run again: find the next server."""
 
 
-@dataclass(slots=True, frozen=True)
-class Call:
-    function: Callable[..., Any]
+class Call(NamedTuple):
+    """It crosses the socket as a plain tuple."""
+
+    operation: str
     args: tuple[Any, ...]
     kwargs: dict[str, Any]
     heavy: bool  # it loads the model or runs for long
     on_hangup: bool = False  # it runs when the caller closes the line or dies, and gets no answer
 
 
-class Holder:
-    """`claim` is None for a file that cannot be written, which any number of processes can open for themselves."""
+class Operations:
+    """The functions that may be called through the socket. A module is imported when it is first needed."""
 
-    def __init__(self, workspace: Workspace, claim: Claim | None, *, resident: bool) -> None:
+    def __init__(self, *, repeatable: dict[str, list[str]], once: dict[str, list[str]]) -> None:
+        self.modules = {name: module for module, names in (*repeatable.items(), *once.items()) for name in names}
+        self.repeatable = {name for names in repeatable.values() for name in names}
+
+    def find(self, name: str) -> Callable[..., Any]:
+        if name not in self.modules:
+            raise CorefeedError(f"the process that holds the index has no operation {name}: it runs another release")
+        return getattr(import_module(f"indexer.{self.modules[name]}"), name)
+
+
+class Server:
+    """`lock` is None for a file that cannot be written, which any number of processes can open for themselves."""
+
+    def __init__(self, workspace: Workspace, lock: IndexLock | None, operations: Operations, *, resident: bool) -> None:
+        self._operations = operations
         self.workspace = workspace
         self.resident = resident
-        self._claim = claim
+        self._lock = lock
         self._changed = threading.Condition()
         self._calls = 0
         self._heavy_calls = 0
         self._leaving = False
         self._left = threading.Event()
-        if claim:
+        if lock:
             self._listener, self._socket_path = listen(workspace.store.path)
             self._wake, self._woken = socket.socketpair()
-            threading.Thread(target=self._accept, name="corefeed-holder", daemon=True).start()
+            threading.Thread(target=self._accept, name="corefeed-server", daemon=True).start()
 
     @contextmanager
     def working(self, *, heavy: bool = False) -> Iterator[Workspace]:
         with self._changed:
             if self._leaving:
-                raise HolderGoneError
+                raise ServerGoneError
             self._calls += 1
             self._heavy_calls += heavy
         try:
@@ -70,7 +85,7 @@ class Holder:
                 self._changed.notify_all()
 
     def leave(self) -> None:
-        """Finish the calls in progress, then close the file and give up the claim."""
+        """Finish the calls in progress, then close the file and give up the lock."""
         with self._changed:
             first, self._leaving = not self._leaving, True
         if first:
@@ -87,10 +102,10 @@ class Holder:
         try:
             self.workspace.close()
         finally:
-            if self._claim:
+            if self._lock:
                 self._socket_path.unlink(missing_ok=True)
                 self._wake.close()
-                self._claim.release()
+                self._lock.release()
             self._left.set()
 
     def _hand_over(self) -> bool:
@@ -119,15 +134,15 @@ class Holder:
     def _answer(self, line: Connection) -> None:
         with line, suppress(EOFError, OSError):
             try:
-                call = line.recv()
+                call = Call(*line.recv())
                 if call.on_hangup:
                     line.poll(None)
                 if call.heavy and self._hand_over():
-                    raise HolderGoneError
+                    raise ServerGoneError
                 # The answer is sent inside, so that this process does not exit halfway through it.
                 with self.working(heavy=call.heavy):
                     line.send(self._attend(line, call))
-            except HolderGoneError as gone:
+            except ServerGoneError as gone:
                 line.send((None, gone))
             except (ImportError, AttributeError) as error:
                 line.send((None, CorefeedError(f"the process that holds the index runs another release: {error}")))
@@ -145,9 +160,9 @@ class Holder:
 
     def _outcome(self, call: Call) -> Outcome:
         try:
-            return call.function(self.workspace, *call.args, **call.kwargs), None
+            return self._operations.find(call.operation)(self.workspace, *call.args, **call.kwargs), None
         except QueryTimeoutError as error:
-            return None, HolderGoneError() if self._leaving else error
+            return None, ServerGoneError() if self._leaving else error
         except (CorefeedError, OSError) as error:
             return None, error
         except Exception as error:
@@ -156,15 +171,17 @@ class Holder:
             return None, failure
 
 
-def open_holder(claim: Claim | None, resident: bool, open_workspace: Callable[[], Workspace]) -> Holder:
-    """Open the file under a claim, which is given up again if that fails."""
+def open_server(
+    lock: IndexLock | None, operations: Operations, resident: bool, open_workspace: Callable[[], Workspace]
+) -> Server:
+    """Open the file under a lock, which is given up again if that fails."""
     workspace = None
     try:
         workspace = open_workspace()
-        return Holder(workspace, claim, resident=resident)
+        return Server(workspace, lock, operations, resident=resident)
     except BaseException:
         if workspace:
             workspace.close()
-        if claim:
-            claim.release()
+        if lock:
+            lock.release()
         raise

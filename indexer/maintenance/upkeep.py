@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from indexer.errors import BusyError, UsageError
-from indexer.ipc.claim import Claim
+from indexer.ipc.lock import IndexLock
 from indexer.workspace import Workspace
 from storage.copies import copy_index, export_views
 from storage.guard import Limits, QueryResult, run_query
@@ -49,7 +49,7 @@ def backup(workspace: Workspace, target: Path, overwrite: bool) -> Path:
     if target.exists() and not overwrite:
         raise UsageError(f"{target} exists: choose another name, or pass --force to replace it")
     # Whoever has it open would go on writing to a file that is gone.
-    if not (claim := Claim.try_take(target)):
+    if not (claim := IndexLock.try_take(target)):
         raise BusyError(f"{target} is in use: stop what has it open, or choose another name")
     try:
         with recorded_run(workspace.store, "backup") as counts:
@@ -64,3 +64,7 @@ def export(workspace: Workspace, folder: Path) -> dict[str, int]:
     with workspace.exporting, recorded_run(workspace.store, "export") as counts:
         counts.update(export_views(workspace.store, folder))
     return counts
+
+
+def ping(workspace: Workspace) -> None:
+    """Reaching the workspace at all shows that the file opens."""

@@ -63,21 +63,19 @@ def test(
 @app.command("list")
 def list_feeds(db: Db = None, format: Format = "table") -> None:
     """Each feed's health: new, ok, quiet or failing. Formats other than table give every column."""
-    from indexer.feeds import subscriptions
 
     with open_index(db) as index:
-        feeds = index.call(subscriptions.list_feeds)
+        feeds = index.feeds()
     print_rows(feeds.select(_HEALTH_COLUMNS) if format == "table" else feeds, format)
 
 
 @app.command()
 def remove(feeds: Annotated[list[str], typer.Argument(metavar="ID|URL…")], db: Db = None) -> None:
     """Stop following feeds. Their articles stay."""
-    from indexer.feeds.subscriptions import remove_feed
 
     with open_index(db) as index:
         for feed in feeds:
-            say(f"Removed feed {index.call(remove_feed, feed)}.")
+            say(f"Removed feed {index.remove_feed(feed)}.")
 
 
 @app.command("import")
@@ -108,10 +106,9 @@ def import_opml(file: Annotated[Path, typer.Argument(help="An OPML file.")], db:
 
 
 def _subscribe(db: Path | None, feeds: list[dict]) -> None:
-    from indexer.feeds.subscriptions import add_feeds
 
     with open_index(db, create=True) as index:
-        results = index.call(add_feeds, feeds)
+        results = index.add_feeds(feeds)
     new = sum(result["new"] for result in results)
     known = f", {len(results) - new} followed already" if new < len(results) else ""
     say(f"Added {counted(new, 'feed')}{known}. `corefeed serve` polls them; `corefeed feeds list` shows how.")

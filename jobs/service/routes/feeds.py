@@ -27,17 +27,17 @@ class NewFeed(BaseModel):
 @router.get("/api/feeds")
 def list_feeds(service: ToRead) -> Json:
     """Each feed and its health."""
-    return Json(service.index.call(subscriptions.list_feeds).to_pylist())
+    return Json(service.index.feeds().to_pylist())
 
 
 @router.post("/api/feeds", status_code=201)
 def add_feed(service: ToAdminister, feed: NewFeed) -> Json:
     """Follow a feed. One that is followed already takes the options given, and is polled at once."""
-    [added] = service.index.call(subscriptions.add_feeds, [feed.model_dump()])
+    [added] = service.index.add_feeds([feed.model_dump()])
     return Json(added, 201 if added["new"] else 200)
 
 
 @router.delete("/api/feeds/{feed_id}", status_code=204)
 def remove_feed(service: ToAdminister, feed_id: int) -> None:
     """Stop following a feed. Its articles stay."""
-    service.index.call(subscriptions.remove_feed, feed_id)
+    service.index.remove_feed(feed_id)

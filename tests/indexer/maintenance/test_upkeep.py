@@ -4,7 +4,6 @@ import pytest
 
 from indexer import Index
 from indexer.errors import BusyError, CorefeedError, UsageError
-from indexer.feeds.subscriptions import add_feeds
 from tests.rows import VIEWS, column, contents, value
 
 
@@ -60,14 +59,14 @@ def test_check_names_the_damage(sample_index, damage, named):
     "store_secret",
     [
         lambda index: index.watch("bridge", webhook="https://example.org/hook"),
-        lambda index: index.call(add_feeds, [{"url": "https://desk:password@example.org/rss"}]),
+        lambda index: index.add_feeds([{"url": "https://desk:password@example.org/rss"}]),
     ],
     ids=["webhook", "password"],
 )
 def test_a_file_that_holds_a_secret_is_for_its_owner_alone(index, tmp_path, store_secret):
     index.path.chmod(0o644)
     index.watch("ferry")
-    index.call(add_feeds, [{"url": "https://example.org/@desk/rss"}])
+    index.add_feeds([{"url": "https://example.org/@desk/rss"}])
     assert index.path.stat().st_mode & 0o777 == 0o644
     store_secret(index)
     files = [index.path, index.path.with_suffix(".duckdb.wal"), index.backup(tmp_path / "copy.duckdb")]

@@ -14,7 +14,7 @@ from indexer.errors import CorefeedError
 _MAX_SOCKET_PATH = 100
 
 
-class Claim:
+class IndexLock:
     """The right to open the file. The system takes it back if the process dies."""
 
     def __init__(self, path: Path, descriptor: int) -> None:
@@ -22,10 +22,10 @@ class Claim:
         self._descriptor = descriptor
 
     @classmethod
-    def try_take(cls, index: Path) -> "Claim | None":
+    def try_take(cls, index: Path) -> "IndexLock | None":
         path = Path(f"{index}.lock")
         descriptor = os.open(path, os.O_RDONLY | os.O_CREAT | os.O_NOFOLLOW, 0o644)
-        # The last holder may have removed the file between our opening and locking it.
+        # The last server may have removed the file between our opening and locking it.
         with suppress(BlockingIOError, FileNotFoundError):
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
             if os.path.samestat(os.fstat(descriptor), path.stat()):
@@ -40,7 +40,7 @@ class Claim:
 
 
 def listen(index: Path) -> tuple[socket.socket, Path]:
-    """Open the socket of an index whose claim we have: beside it if possible, so that containers can share it."""
+    """Open the socket of an index whose lock we have: beside it if possible, so that containers can share it."""
     failure = None
     for path in _socket_paths(index):
         listener = socket.socket(socket.AF_UNIX)
@@ -60,7 +60,7 @@ def listen(index: Path) -> tuple[socket.socket, Path]:
 
 
 def connect(index: Path) -> Connection | None:
-    """A line to the holder, or None if it is not listening."""
+    """A line to the server, or None if it is not listening."""
     for path in _socket_paths(index):
         with suppress(FileNotFoundError, ConnectionError, BlockingIOError), socket.socket(socket.AF_UNIX) as line:
             # Calls and answers are pickles, so both ends must be the same user.

@@ -1,4 +1,5 @@
 import os
+import re
 import resource
 import stat
 import subprocess
@@ -10,6 +11,8 @@ import pytest
 
 from indexer import Article, Index
 from indexer.errors import BusyError, CorefeedError, NotFoundError
+from indexer.operations import OPERATIONS
+from tests.conftest import ROOT
 from tests.live_service import eventually
 from tests.rows import column, value
 from tests.soak.kills import survive_kills, write_articles
@@ -47,6 +50,35 @@ def test_calls_run_in_the_holder_and_go_on_after_it_dies(sample_db, other_proces
         assert index.status()["holder_pid"] == os.getpid()
         assert value(index, "SELECT min(external_id) FROM articles") == "sample-002"
     assert [path.name for path in sample_db.parent.iterdir()] == [sample_db.name]
+
+
+def test_every_function_that_the_index_calls_is_an_operation():
+    sources = "".join((ROOT / "indexer" / name).read_text() for name in ("index.py", "ingest/adding.py"))
+    called = re.findall(r"(?:\.call(?:_heavy)?\)?|client\.run|finally_in_server)\(\s*(?:\w+\.)?(\w+)", sources)
+    assert set(called) - {"function"} == OPERATIONS.modules.keys()
+    assert all(callable(OPERATIONS.find(name)) for name in OPERATIONS.modules)
+
+
+DIE_AFTER_COMMIT = """
+import os, sys
+from indexer import Index
+from indexer.alerts import watches
+add_watch = watches.add_watch
+watches.add_watch = lambda *arguments: (add_watch(*arguments), os._exit(1))
+index = Index(sys.argv[1], resident=True)
+print(flush=True)
+sys.stdin.read()
+"""
+
+
+def test_a_call_that_may_have_taken_effect_is_not_repeated(sample_db):
+    command = [sys.executable, "-c", DIE_AFTER_COMMIT, sample_db]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as service:
+        service.stdout.readline()
+        with Index(sample_db, workers=0) as index:
+            with pytest.raises(CorefeedError, match="whether it took effect"):
+                index.watch("ferry")
+            assert len(index.watches()) == 1
 
 
 def test_a_holder_that_only_reads_hands_over_to_one_that_ingests(sample_db, other_process):
