@@ -6,7 +6,8 @@ from functools import cache, reduce
 from itertools import pairwise
 
 from storage.rows import id_list
-from storage.words import FIRST_GLUED, SPACED_LETTERS, column_of, words_in
+from storage.tokenizer import FIRST_GLUED, SPACED_LETTERS, search_terms
+from storage.words import column_of
 
 # What may not touch a word. RE2's \b knows ASCII alone.
 _NOT_A_LETTER = f"[^{SPACED_LETTERS}]"
@@ -108,9 +109,9 @@ def _any_accent(letter: str) -> str:
 
 @cache
 def _accented() -> dict[str, str]:
-    """For each plain letter, a pattern for it and all that `words_in` reduces to it."""
+    """For each plain letter, a pattern for it and all that `search_terms` reduces to it."""
     forms: dict[str, str] = {}
     for letter in filter(str.islower, map(chr, [*range(0xE0, ord(FIRST_GLUED)), *range(0x1E00, 0x1F00)])):
-        if (plain := "".join(words_in(letter))) and plain != letter:
+        if (plain := "".join(search_terms(letter))) and plain != letter:
             forms[plain] = forms.get(plain, plain) + letter
     return {plain: f"[{letters}]" for plain, letters in forms.items()}

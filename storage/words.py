@@ -4,31 +4,15 @@ An article has one row, with a column for each initial. A column holds entries s
 positions, those of the headline below zero. A search for a word scans one column, and a row goes with its article.
 """
 
-import re
-import unicodedata
 from collections.abc import Iterable
 from string import ascii_lowercase
 
 import pyarrow as pa
 
 from storage.session import Transaction
+from storage.tokenizer import FIRST_GLUED, search_terms
 
-# Latin, Greek and Cyrillic. Other scripts glue words together, so their runs of letters are searched inside too.
-SPACED_LETTERS = "0-9A-Za-zÀ-ÖØ-öø-ɏͰ-ԯ"
-FIRST_GLUED = "\u0530"
-
-_WORD = re.compile(rf"[{SPACED_LETTERS}]+|(?:[^\W\0-\u052f]|[\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0eff])+")
-_ASCII_SPACING = bytes(code if chr(code).isalnum() else ord(" ") for code in range(256))
-_ACCENT = re.compile("[\u0300-\u036f]")
 _GLUED_COLUMN = "x"
-
-
-def words_in(text: str) -> list[str]:
-    """In lower case and without accents."""
-    if text.isascii():
-        return text.lower().encode().translate(_ASCII_SPACING).decode().split()
-    plain = _ACCENT.sub("", unicodedata.normalize("NFD", text.lower())).replace("ς", "σ")
-    return _WORD.findall(unicodedata.normalize("NFC", plain))
 
 
 def column_of(word: str) -> str:
@@ -44,7 +28,7 @@ def word_rows(articles: Iterable[tuple[int, str | None, str | None]]) -> pa.Tabl
     article_ids: list[int] = []
     columns: dict[str, list[str]] = {initial: [] for initial in ascii_lowercase}
     for article_id, title, text in articles:
-        headline, body = words_in(title or ""), words_in(text or "")
+        headline, body = search_terms(title or ""), search_terms(text or "")
         places: dict[str, list[int]] = {}
         # Position 0 is left out, so that no phrase runs from the headline into the text.
         for words, first in ((headline, -len(headline)), (body, 1)):

@@ -10,10 +10,8 @@ import numpy as np
 import wordfreq
 
 from indexer.encoding import times
+from storage.tokenizer import WORD as WORD
 
-# Python's \w leaves out combining marks: decomposed accents, and the vowels of Hebrew, Arabic and Indian scripts.
-_MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
-WORD = re.compile(rf"(?:[^\W\d]\.){{2,}}|\w[\w{_MARKS}]*(?:[.,]\d+)*")
 CAPITAL, NUMBER, FUNCTION_WORD, TIME_WORD = 1, 2, 4, 8
 FACTS = np.dtype([("term", "u4"), ("rarity", "f4"), ("shape", "u1")])
 

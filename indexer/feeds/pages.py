@@ -9,11 +9,11 @@ from yarl import URL
 
 from indexer.article import Article
 from indexer.errors import CorefeedError
-from indexer.feeds.fingerprints import words
 from indexer.feeds.robots import Robots
 from indexer.reading.walls import is_wall_text, is_wall_title
 from indexer.web.fetch import Download, Fetcher, FetchError
 from indexer.web.urls import is_front_page
+from storage.tokenizer import word_set
 
 # The share of an entry's words that its page must have. Walls and error pages have next to none.
 MIN_SHARED_WORDS = 0.35
@@ -77,4 +77,4 @@ def _is_about(text: str, entry: Article) -> bool:
 
 
 def _stems(text: str) -> set[str]:
-    return {word[:5] for word in words(text) if len(word) > 3 or not word.isascii()}
+    return {word[:5] for word in word_set(text) if len(word) > 3 or not word.isascii()}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from indexer.ingest.identity import words_of
+from storage.tokenizer import word_set
 
 _MIN_LIKENESS = 0.5
 _MAX_RIVALS = 200
@@ -56,7 +56,7 @@ def match_unchanged(old: Mapping[int, Anchor], new: Mapping[int, Anchor]) -> dic
 
 def match_reworded(old: Mapping[int, Anchor], new: Mapping[int, Anchor]) -> dict[int, int]:
     """Keys of `new` to keys of `old`, where the phrases share a word and the sentences most of theirs."""
-    words = lru_cache(None)(words_of)
+    words = lru_cache(None)(word_set)
     by_word: dict[tuple[bool, str], list[int]] = defaultdict(list)
     for key, anchor in old.items():
         for word in words(anchor.phrase):

@@ -16,9 +16,8 @@ from indexer.ingest.admission import Entry
 from indexer.ingest.anchors import anchors_by_article, match_unchanged
 from storage.mentions import mentions_of_articles
 from storage.session import Session
+from storage.tokenizer import tokens
 
-# Scripts without spaces give a token for each character.
-_TOKEN = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]|\d[\d.,]*\d|[^\W\u3040-\u30ff\u3400-\u9fff]+")
 _MIN_SIMILARITY = 0.6
 _CANDIDATES = 3
 _MIN_SHARED = 0.8
@@ -51,14 +50,14 @@ class Wording:
 
     @classmethod
     def of(cls, title: str | None, text: str | None, dated: datetime | None = None) -> "Wording":
-        written = _TOKEN.findall((text or title or "")[: _MAX_TOKENS * 8])[:_MAX_TOKENS]
-        tokens = [token.casefold() for token in written]
+        written = tokens((text or title or "")[: _MAX_TOKENS * 8])[:_MAX_TOKENS]
+        folded = [token.casefold() for token in written]
         return cls(
-            title=set(_TOKEN.findall((title or "").casefold())),
-            tokens=tokens,
+            title=set(tokens((title or "").casefold())),
+            tokens=folded,
             in_lower_case=[token[0].islower() for token in written],
             facts={token.casefold() for token in written if not token[0].islower()},
-            shingles=set(zip(*(tokens[start:] for start in range(_SHINGLE)), strict=False)) or {tuple(tokens)},
+            shingles=set(zip(*(folded[start:] for start in range(_SHINGLE)), strict=False)) or {tuple(folded)},
             dated=dated,
         )
 

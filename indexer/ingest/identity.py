@@ -9,9 +9,9 @@ from typing import Any, cast
 
 from indexer.article import Article
 from indexer.web.urls import canonical_url, host_of, is_front_page
+from storage.tokenizer import word_set
 
 _ROW_NUMBER = re.compile(r"[0-9]{1,6}")
-_WORD = re.compile(r"\w+")
 
 
 @dataclass(slots=True, frozen=True)
@@ -46,10 +46,6 @@ def url_key_of(url: str) -> int:
     return _hash(canonical_url(url))
 
 
-def words_of(text: str | None) -> set[str]:
-    return set(_WORD.findall((text or "").casefold()))
-
-
 def could_be_revision(old: Article, new: Article) -> bool:
     """Whether two records with one id or URL are one article. Exports number their rows from 1; sites reuse links."""
     moved = bool(old.url and new.url and canonical_url(old.url) != canonical_url(new.url))
@@ -69,7 +65,7 @@ def _is_weakly_named(article: Article) -> bool:
 
 
 def _overlap(one: str | None, other: str | None) -> float:
-    first, second = words_of(one), words_of(other)
+    first, second = word_set(one), word_set(other)
     return len(first & second) / max(1, min(len(first), len(second)))
 
 

@@ -3,7 +3,7 @@
 from storage.coverage import reports_of
 from storage.events import event_summaries
 from storage.session import Session
-from storage.words import words_in
+from storage.tokenizer import search_terms
 
 _SAME_ARTICLES = 0.5
 _SAME_WORDS = 0.5
@@ -17,7 +17,7 @@ def folded(session: Session, ranked: list[int], limit: int, *, by_articles: bool
     """
     titles = event_summaries(session, ranked, "event_id, title")["title"].to_pylist()
     words = {
-        event_id: frozenset(word for word in words_in(title or "") if len(word) > 3 or word.isdigit())
+        event_id: frozenset(word for word in search_terms(title or "") if len(word) > 3 or word.isdigit())
         for event_id, title in zip(ranked, titles, strict=True)
     }
     reports = reports_of(session, ranked)

@@ -4,7 +4,7 @@ import re
 
 from indexer.errors import UsageError
 from storage.criteria import Term, Words
-from storage.words import FIRST_GLUED, words_in
+from storage.tokenizer import FIRST_GLUED, search_terms
 
 MAX_CHARACTERS = 500
 MAX_TERMS = 24
@@ -53,7 +53,7 @@ def parse_words(text: str) -> Words:
         if not tokens or tokens[-1] in ("AND", "OR", ")"):
             raise UsageError(f"the search lacks a word {f'before {tokens[-1]}' if tokens else 'at its end'}")
         term = tokens.pop()
-        if not words_in(term):
+        if not search_terms(term):
             return "true"  # a dash or an ampersand, as in a pasted headline
         terms.append(term_of(term.strip('"'), exact=term[0] == '"'))
         return f"{{{len(terms) - 1}}}"
@@ -65,7 +65,7 @@ def parse_words(text: str) -> Words:
 
 
 def term_of(text: str, *, exact: bool = True) -> Term:
-    words = words_in(text)
+    words = search_terms(text)
     if not words or len(text) > MAX_CHARACTERS:
         raise UsageError(f"a name in a search needs a letter or digit, and at most {MAX_CHARACTERS} characters")
     last = words[-1]
