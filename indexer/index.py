@@ -19,7 +19,7 @@ from indexer.maintenance import forgetting, upkeep
 from indexer.operations import OPERATIONS
 from indexer.query import coverage, events, stories
 from indexer.search.filters import Filters, Search
-from indexer.search.time_limits import Moment, to_moment
+from indexer.search.time_limits import TimeLimit, to_datetime
 from indexer.workspace import Workspace
 from storage.guard import Limits, QueryResult
 from storage.rows import MAX_ID
@@ -229,11 +229,11 @@ class Index:
         """An event's creation, merges and splits, newest first."""
         return self.call(coverage.history, int(event_id), _checked_limit(limit))
 
-    def match(self, text: str, *, title: str | None = None, published: Moment | None = None) -> dict[str, Any]:
+    def match(self, text: str, *, title: str | None = None, published: TimeLimit | None = None) -> dict[str, Any]:
         """The `mentions` in a text, and the known `events` that they refer to. Nothing is stored."""
         from indexer.query.match import match_text
 
-        return self.call_heavy(match_text, text, title or "", to_moment(published))
+        return self.call_heavy(match_text, text, title or "", to_datetime(published))
 
     def why(self, mention_id: int, other_mention_id: int) -> dict[str, Any]:
         """Why two mentions are in one event, or are not: the `verdict`, `score`, `evidence` and `path` of links."""
@@ -352,7 +352,7 @@ class Index:
         articles: Iterable[int | str] | int | str | None = None,
         *,
         source: str | None = None,
-        before: Moment | None = None,
+        before: TimeLimit | None = None,
         text_only: bool = False,
         dry_run: bool = False,
     ) -> dict[str, int]:
@@ -360,7 +360,7 @@ class Index:
 
         An empty list names no article, so nothing meets it.
         """
-        conditions = forgetting.Conditions(_references(articles), source, to_moment(before))
+        conditions = forgetting.Conditions(_references(articles), source, to_datetime(before))
         return self.call(forgetting.forget, conditions, text_only, dry_run)
 
     def alias_outlet(self, outlet: str, *aliases: str) -> int:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from indexer.model.bundle import ModelBundle
 
 
-class Turns:
+class FairLock:
     """A first-come, first-served lock whose holder can see that others wait."""
 
     def __init__(self) -> None:
@@ -62,10 +62,10 @@ class Workspace:
         self.store = Store(path, read_only=read_only, memory_limit=memory_limit)
         self.compute = compute  # deferred, because its module loads scipy, which reading does not need
         self.sandbox = Sandbox(self.store)
-        self.article_turns = Turns()  # held while articles are added, edited or forgotten
+        self.article_turns = FairLock()  # held while articles are added, edited or forgotten
         self.exporting = threading.Lock()  # so that an older export never lands on a newer one
         self.scratch_path = Path(f"{path}.reindex")
-        self.regrouping = threading.Lock()  # held by recluster and reindex
+        self.reclustering = threading.Lock()  # held by recluster and reindex
         self.loaded_engine: Engine | None = None
         self._loading = threading.RLock()
         # A killed process may have left copies of the articles behind.

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from storage.corrections import corrections_of_articles, restate
+from storage.corrections import corrections_of_articles, derive_constraints
 from storage.events import NO_EVENT, Moves, events_of_articles, record_moves
 from storage.session import Ids, Session, Transaction
-from storage.stories import unsettle
+from storage.stories import mark_for_recluster
 from storage.summaries import summarise
 from storage.tables import TABLES
 from storage.words import save_words
@@ -111,8 +111,8 @@ def release_copies(transaction: Transaction, originals: Ids, copies: Ids) -> Non
     """Make the first of each original's named copies the original of the others."""
     transaction.execute(
         """
-        UPDATE _store.articles a SET duplicate_of = nullif(heir, article_id)
-        FROM (SELECT duplicate_of AS original, min(article_id) AS heir FROM _store.articles
+        UPDATE _store.articles a SET duplicate_of = nullif(successor, article_id)
+        FROM (SELECT duplicate_of AS original, min(article_id) AS successor FROM _store.articles
               WHERE duplicate_of IN (FROM originals) AND article_id IN (FROM copies) GROUP BY ALL)
         WHERE a.duplicate_of = original AND article_id IN (FROM copies)
         """,
@@ -136,13 +136,13 @@ def delete_articles(transaction: Transaction, article_ids: Ids) -> dict[str, int
         "SELECT mention_id FROM _store.anchors WHERE article_id IN (FROM doomed)", doomed=article_ids
     )
     corrections = corrections_of_articles(transaction, article_ids)
-    unsettle(transaction, article_ids)
+    mark_for_recluster(transaction, article_ids)
     for table in TABLES:
         transaction.delete(table.name, article_ids, *table.articles)
         transaction.delete(table.name, mention_ids, *table.mentions)
     transaction.delete("constraints", np.union1d(mention_ids, anchored), "mention_a", "mention_b")
     if len(corrections):  # they go on holding for the mentions that are left
-        restate(transaction, corrections)
+        derive_constraints(transaction, corrections)
     copies = copies_of(transaction, article_ids)
     release_copies(transaction, article_ids, copies)
     changes = record_moves(transaction, Moves(mention_ids, event_ids, np.full_like(event_ids, NO_EVENT)), "forget")

@@ -31,7 +31,7 @@ def add_members(
     transaction.insert("story_members", pa.table(rows))
 
 
-def unsettle(transaction: Transaction, article_ids: Ids) -> None:
+def mark_for_recluster(transaction: Transaction, article_ids: Ids) -> None:
     """Have the next recluster look at these articles' stories."""
     if len(article_ids):
         transaction.execute(

@@ -9,8 +9,15 @@ import pyarrow as pa
 from indexer.errors import ConflictError, UsageError
 from indexer.stories.regrouping import regroup_stories
 from indexer.workspace import Workspace
-from storage.constraints import active_constraints
-from storage.corrections import add_correction, corrections_of_event, mark_undone, related_corrections, restate, sides
+from storage.corrections import (
+    active_constraints,
+    add_correction,
+    corrections_of_event,
+    derive_constraints,
+    mark_undone,
+    related_corrections,
+    sides,
+)
 from storage.events import Moves, existing_event, move_mentions, redirect_alias
 from storage.links import cut_graph_links
 from storage.mentions import existing_mentions, members_of
@@ -33,7 +40,7 @@ def merge(workspace: Workspace, one: int, other: int, author: str | None, note: 
         _refuse(transaction, _parting(transaction, kept, gone))
         row = {"kind": "merge", "event_id": kept, "other_event_id": gone, **remarks}
         correction_id = add_correction(transaction, row, members[gone], members[kept])
-        restate(transaction, [correction_id])
+        derive_constraints(transaction, [correction_id])
         _move(transaction, members[gone], gone, kept)
         return _settled(transaction, correction_id)
 
@@ -56,7 +63,7 @@ def split(workspace: Workspace, mention_ids: list[int], author: str | None, note
         correction_id = add_correction(transaction, row, moved, stayed)
         related = related_corrections(transaction, moved)
         binding = _binding(transaction)
-        restate(transaction, related)
+        derive_constraints(transaction, related)
         _move(transaction, moved, events[0], new_event)
         # An earlier merge may lose strays, but not its point.
         _refuse(transaction, (binding - _binding(transaction)) | _broken(transaction))
@@ -72,7 +79,7 @@ def undo(workspace: Workspace, correction_id: int) -> dict[str, Any]:
         mark_undone(transaction, correction_id)
         named = sides(transaction, correction_id)
         ids, events, moved = (named[column].to_numpy() for column in ("mention_id", "event_id", "moved"))
-        restate(transaction, [correction_id, *related_corrections(transaction, ids)])
+        derive_constraints(transaction, [correction_id, *related_corrections(transaction, ids)])
         if moved.any() and not moved.all():
             put_back = _undo_merge if correction["kind"] == "merge" else _undo_split
             put_back(transaction, correction, ids, events, moved)

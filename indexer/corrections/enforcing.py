@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from indexer.graph.edges import components
 from storage.articles import unreadable_articles
-from storage.constraints import active_constraints
+from storage.corrections import active_constraints
 from storage.events import Moves, move_mentions
 from storage.session import Session, Transaction
 

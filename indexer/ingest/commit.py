@@ -35,13 +35,13 @@ _ORDINAL_BITS = 24
 
 def commit_batch(transaction: Transaction, entries: list[Entry], linked: LinkedBatch, assign: Assign) -> Counter[str]:
     mentions = linked.mentions
-    heirs = retire_old_revisions(transaction, entries, mentions)
-    mention_ids = heirs.mention_ids.copy()
+    inherited = retire_old_revisions(transaction, entries, mentions)
+    mention_ids = inherited.mention_ids.copy()
     fresh = mention_ids == 0
     mention_ids[fresh] = transaction.new_ids("mention", int(fresh.sum()))
 
-    pairs = resolve_pairs(transaction, linked, mention_ids, heirs.settled)
-    settled_events = pa.array(heirs.old_events, mask=~heirs.settled)
+    pairs = resolve_pairs(transaction, linked, mention_ids, inherited.settled)
+    settled_events = pa.array(inherited.old_events, mask=~inherited.settled)
     event_ids, is_link, keep = assign(
         pa.table({"mention_id": mention_ids, "article_id": mentions["article_id"], "event_id": settled_events}),
         pairs,
@@ -55,33 +55,33 @@ def commit_batch(transaction: Transaction, entries: list[Entry], linked: LinkedB
     mentions = mentions.append_column("mention_id", [mention_ids])
     originals = find_originals(transaction, entries, linked.neighbours)
     twins = find_twins(transaction, entries, mentions.append_column("event_id", [event_ids]), originals)
-    rows, twin_ids, twin_events = twins[~heirs.settled[twins[:, 0]]].T
+    rows, twin_ids, twin_events = twins[~inherited.settled[twins[:, 0]]].T
     event_ids[rows] = twin_events
     edges = _with_certain_links(edges, twin_ids, mention_ids[rows])
 
     mentions = mentions.append_column("event_id", [event_ids])
-    _write_articles(transaction, entries, linked, mentions, heirs, originals)
+    _write_articles(transaction, entries, linked, mentions, inherited, originals)
     _write_mentions(transaction, entries, mentions, linked.arguments)
     transaction.insert("pairs", edges)
     save_encodings(transaction, linked.encodings)
     save_words(transaction, ((entry.article_id, entry.article.title, entry.article.text) for entry in entries))
 
-    gone = np.array(list(heirs.gone.items()), np.int64).reshape(-1, 2)
+    gone = np.array(list(inherited.gone.items()), np.int64).reshape(-1, 2)
     moves = Moves(
         np.append(mention_ids, gone[:, 0]),
-        np.append(heirs.old_events, gone[:, 1]),
+        np.append(inherited.old_events, gone[:, 1]),
         np.append(event_ids, np.full(len(gone), NO_EVENT)),
     )
     changes = record_moves(transaction, moves, "ingest")
-    if heirs.touches_corrections:
+    if inherited.touches_corrections:
         enforce_corrections(transaction)
     article_ids = [entry.article_id for entry in entries]
     place_in_stories(transaction, article_ids, originals, linked.neighbours)
     raise_alerts(transaction, article_ids)
     return Counter(
-        added=len(entries) - len(heirs.replaced),
-        updated=len(heirs.replaced),
-        copies=len(originals.keys() - heirs.replaced.keys()),
+        added=len(entries) - len(inherited.replaced),
+        updated=len(inherited.replaced),
+        copies=len(originals.keys() - inherited.replaced.keys()),
         mentions=int(fresh.sum()),
         events=changes.get("created", 0),
     )
@@ -139,7 +139,7 @@ def _write_articles(
     entries: list[Entry],
     linked: LinkedBatch,
     mentions: pa.Table,
-    heirs: Inheritance,
+    inherited: Inheritance,
     originals: dict[int, int],
 ) -> None:
     languages = dict(zip(*linked.encodings.select(["article_id", "lang"]).to_pydict().values(), strict=True))
@@ -170,7 +170,7 @@ def _write_articles(
                 "published": article.published,
                 "published_precision": article.published_precision,
                 "dated": entry.dated,
-                "ingested": heirs.replaced.get(article_id, {}).get("ingested", transaction.now),
+                "ingested": inherited.replaced.get(article_id, {}).get("ingested", transaction.now),
                 "updated": transaction.now,
                 "duplicate_of": originals.get(article_id),
                 "main_mention_id": main_mention_id,
@@ -181,8 +181,8 @@ def _write_articles(
     transaction.insert("revisions", revisions)
     transaction.set_counter("article", max(transaction.counter("article"), *languages))
     add_neighbours(transaction, linked.neighbours, list(languages))
-    if heirs.copies:
-        follow_originals(transaction, heirs.copies)
+    if inherited.copies:
+        follow_originals(transaction, inherited.copies)
 
 
 def _write_mentions(transaction: Transaction, entries: list[Entry], mentions: pa.Table, arguments: pa.Table) -> None:

@@ -12,8 +12,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from indexer.corrections.anchors import anchors_by_article, match_unchanged
 from indexer.ingest.admission import Entry
-from indexer.ingest.anchors import anchors_by_article, match_unchanged
 from storage.mentions import mentions_of_articles
 from storage.session import Session
 from storage.tokenizer import tokens

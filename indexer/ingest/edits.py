@@ -1,20 +1,24 @@
 """What an edited article's new mentions inherit from the ones that they replace."""
 
-from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from indexer.corrections.anchors import (
+    anchors_by_article,
+    match_reworded,
+    match_unchanged,
+    stored_anchors,
+    without,
+)
 from indexer.ingest.admission import Entry
-from indexer.ingest.anchors import Anchor, anchors_by_article, match_reworded, match_unchanged, without
 from storage.articles import copies_of, delete_content
-from storage.constraints import anchors_of_articles
 from storage.events import NO_EVENT
 from storage.links import delete_links
 from storage.mentions import mentions_of_articles
-from storage.session import Ids, Transaction
+from storage.session import Transaction
 
 
 @dataclass(slots=True)
@@ -33,41 +37,32 @@ class Inheritance:
 def retire_old_revisions(transaction: Transaction, entries: list[Entry], mentions: pa.Table) -> Inheritance:
     """Delete what the batch's edits replace, and say which of its mentions are old ones."""
     count = len(mentions)
-    heirs = Inheritance(np.zeros(count, np.int64), np.full(count, NO_EVENT, np.int64), np.zeros(count, bool))
+    inherited = Inheritance(np.zeros(count, np.int64), np.full(count, NO_EVENT, np.int64), np.zeros(count, bool))
     edits = {entry.article_id: entry.article for entry in entries if entry.revision > 1}
     if not edits:
-        return heirs
+        return inherited
     stored = transaction.by_article("articles", "article_id, title, text, ingested, duplicate_of", list(edits))
-    heirs.replaced = {row["article_id"]: row for row in stored.to_pylist()}
+    inherited.replaced = {row["article_id"]: row for row in stored.to_pylist()}
     rows = mentions_of_articles(transaction, list(edits)).to_pylist()
-    heirs.gone = {row["mention_id"]: row["event_id"] for row in rows}
-    old_texts = {article_id: (row["title"], row["text"]) for article_id, row in heirs.replaced.items()}
-    old = anchors_by_article(zip(heirs.gone, rows, strict=True), old_texts)
+    inherited.gone = {row["mention_id"]: row["event_id"] for row in rows}
+    old_texts = {article_id: (row["title"], row["text"]) for article_id, row in inherited.replaced.items()}
+    old = anchors_by_article(zip(inherited.gone, rows, strict=True), old_texts)
     new_texts = {article_id: (article.title, article.text) for article_id, article in edits.items()}
     new = anchors_by_article(enumerate(mentions.to_pylist()), new_texts)
     corrected = stored_anchors(transaction, list(edits))
-    heirs.touches_corrections = bool(corrected)
+    inherited.touches_corrections = bool(corrected)
 
-    old_ids = list(heirs.gone)
+    old_ids = list(inherited.gone)
     for article_id, anchors in new.items():
         unchanged = match_unchanged(old[article_id], anchors)
         sought = without(corrected[article_id] | old[article_id], unchanged.values())
         for position, mention_id in (unchanged | match_reworded(sought, without(anchors, unchanged))).items():
-            heirs.mention_ids[position] = mention_id
-            heirs.old_events[position] = event_id = heirs.gone.pop(mention_id, NO_EVENT)
+            inherited.mention_ids[position] = mention_id
+            inherited.old_events[position] = event_id = inherited.gone.pop(mention_id, NO_EVENT)
             pinned = mention_id in corrected[article_id] and event_id != NO_EVENT
-            heirs.settled[position] = position in unchanged or pinned
+            inherited.settled[position] = position in unchanged or pinned
 
-    heirs.copies = copies_of(transaction, list(edits)).tolist()
+    inherited.copies = copies_of(transaction, list(edits)).tolist()
     delete_content(transaction, list(edits), old_ids)
-    delete_links(transaction, np.setdiff1d(old_ids, heirs.mention_ids[heirs.settled]))
-    return heirs
-
-
-def stored_anchors(transaction: Transaction, article_ids: Ids) -> dict[int, dict[int, Anchor]]:
-    """By article, the anchors of mentions that a correction names."""
-    anchors: dict[int, dict[int, Anchor]] = defaultdict(dict)
-    for row in anchors_of_articles(transaction, article_ids):
-        article_id, mention_id = row.pop("article_id"), row.pop("mention_id")
-        anchors[article_id][mention_id] = Anchor(**row)
-    return anchors
+    delete_links(transaction, np.setdiff1d(old_ids, inherited.mention_ids[inherited.settled]))
+    return inherited

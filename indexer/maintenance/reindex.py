@@ -10,11 +10,10 @@ import numpy as np
 import pyarrow as pa
 
 from indexer.article import Article
+from indexer.corrections.anchors import Anchor, match_reworded, stored_anchors, without
 from indexer.corrections.enforcing import enforce_corrections
 from indexer.errors import CorefeedError
 from indexer.ingest.admission import Batch, Entry, chunked
-from indexer.ingest.anchors import Anchor, match_reworded, without
-from indexer.ingest.edits import stored_anchors
 from indexer.ingest.identity import version_of
 from indexer.ingest.loop import Ingestion
 from indexer.ingest.summary import AddSummary
@@ -22,7 +21,7 @@ from indexer.recluster.job import recluster
 from indexer.stories.regrouping import regroup_stories
 from indexer.workspace import Workspace
 from storage.articles import articles_updated_after, articles_with_text
-from storage.constraints import active_constraints
+from storage.corrections import active_constraints
 from storage.encodings import save_model
 from storage.events import NO_EVENT, Moves, inherit_ids, largest_parts, record_moves
 from storage.mentions import mentions_of_articles
@@ -39,7 +38,7 @@ def reindex(workspace: Workspace, model: Path | None, report: Callable[[int], No
 
     bundle = ModelBundle.from_folder(model) if model else ModelBundle.default()
     path = workspace.scratch_path
-    with workspace.regrouping, recorded_run(workspace.store, "reindex") as counts:
+    with workspace.reclustering, recorded_run(workspace.store, "reindex") as counts:
         started = time.monotonic()
         remove_database(path)
         scratch = Workspace(path, workspace.compute)

@@ -14,7 +14,7 @@ from indexer.stories.regrouping import recluster_stories
 from indexer.workspace import Workspace
 from storage.adjacency import add_edges, load_adjacency, save_graph_links
 from storage.changes import events_corrected_after
-from storage.constraints import active_constraints
+from storage.corrections import active_constraints
 from storage.events import Moves, inherit_ids, largest_parts, move_mentions
 from storage.links import earlier_partners
 from storage.mentions import members_of, mentions_to_recluster
@@ -52,7 +52,7 @@ def recluster(
     budget: int | None = None,
     wait: bool = True,
 ) -> ReclusterSummary:
-    if not workspace.regrouping.acquire(blocking=wait):
+    if not workspace.reclustering.acquire(blocking=wait):
         raise BusyError("a recluster or reindex is already running")
     try:
         with recorded_run(workspace.store, "recluster") as counts:
@@ -74,7 +74,7 @@ def recluster(
             counts.update(summary.counts())
             return summary
     finally:
-        workspace.regrouping.release()
+        workspace.reclustering.release()
 
 
 def read_region(session: Session, after_seq: int) -> Region:

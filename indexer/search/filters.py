@@ -8,7 +8,7 @@ from indexer.errors import UsageError
 from indexer.outlets import find_outlets
 from indexer.search.names import bare_name
 from indexer.search.syntax import parse_words, term_of
-from indexer.search.time_limits import Moment, to_moment
+from indexer.search.time_limits import TimeLimit, to_datetime
 from storage.criteria import Criteria
 from storage.session import Session
 
@@ -16,8 +16,8 @@ from storage.session import Session
 class Filters(TypedDict, total=False):
     """The keywords that `Index.events` and `Index.stories` share."""
 
-    since: Moment | None
-    until: Moment | None
+    since: TimeLimit | None
+    until: TimeLimit | None
     source: str | None
     lang: str | None
     participant: str | None
@@ -43,8 +43,8 @@ class Search:
         if unknown := filters.keys() - Filters.__optional_keys__:
             raise TypeError(f"there is no filter {min(unknown)!r}; there are {', '.join(Filters.__annotations__)}")
         given: dict[str, Any] = {**filters, "lang": checked_language(filters.get("lang"))}
-        given["since"] = to_moment(filters.get("since"))
-        given["until"] = to_moment(filters.get("until"), end_of_day=True)
+        given["since"] = to_datetime(filters.get("since"))
+        given["until"] = to_datetime(filters.get("until"), end_of_day=True)
         return cls((words or "").strip(), **given)
 
     @property

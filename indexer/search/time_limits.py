@@ -5,13 +5,13 @@ from datetime import UTC, date, datetime, time, timedelta
 
 from indexer.errors import UsageError
 
-Moment = datetime | date | str
+TimeLimit = datetime | date | str
 
 _AGE = re.compile(r"(\d{1,5}) ?([hdwy])")
 _UNITS = {"h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(weeks=1), "y": timedelta(days=365)}
 
 
-def to_moment(value: Moment | None, *, end_of_day: bool = False) -> datetime | None:
+def to_datetime(value: TimeLimit | None, *, end_of_day: bool = False) -> datetime | None:
     """An aware datetime. Times without a zone are in UTC, and an age such as `36h` counts back from now."""
     if isinstance(value, str):
         value = _parse(value.strip())

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from indexer.stories.grouping import RULES, Tie, best_story
 from storage.session import Transaction
-from storage.stories import add_members, story_parts, unsettle
+from storage.stories import add_members, mark_for_recluster, story_parts
 
 
 def place_in_stories(
@@ -28,7 +28,7 @@ def place_in_stories(
     for tie in zip(earlier, later, kinship, strict=True):
         ties_of[tie[1]].append(tie)
 
-    unsettle(transaction, [article_id for article_id in article_ids if article_id in part_of])
+    mark_for_recluster(transaction, [article_id for article_id in article_ids if article_id in part_of])
     new = [article_id for article_id in article_ids if article_id not in part_of]
     for article_id in new:
         ties: dict[int, list[Tie]] = defaultdict(list)

@@ -2,7 +2,7 @@ import random
 
 import numpy as np
 
-from storage.constraints import add_constraints
+from storage.corrections import add_constraints
 from storage.events import Moves, move_mentions
 from tests.rows import column, events_of_mentions, marked, value
 

@@ -9,7 +9,7 @@ from indexer import Index
 from indexer.batches import Repair
 from indexer.errors import BusyError, UsageError
 from indexer.recluster.job import apply_repair, read_region
-from storage.constraints import add_constraints
+from storage.corrections import add_constraints
 from storage.events import Moves, move_mentions
 from tests.conftest import ROOT
 from tests.news import mention_of, reports
@@ -103,7 +103,7 @@ def test_events_that_were_changed_meanwhile_wait_for_the_next_run(sample_index, 
 
 
 def test_runs_never_overlap(sample_index):
-    with sample_index.local() as workspace, workspace.regrouping, pytest.raises(BusyError):
+    with sample_index.local() as workspace, workspace.reclustering, pytest.raises(BusyError):
         sample_index.recluster(wait=False)
 
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+from storage.corrections import anchors_of_articles
+from storage.session import Ids, Transaction
 from storage.tokenizer import word_set
 
 _MIN_LIKENESS = 0.5
@@ -81,3 +83,12 @@ def match_reworded(old: Mapping[int, Anchor], new: Mapping[int, Anchor]) -> dict
 def without(anchors: Mapping[int, Anchor], keys: Iterable[int]) -> dict[int, Anchor]:
     dropped = set(keys)
     return {key: anchor for key, anchor in anchors.items() if key not in dropped}
+
+
+def stored_anchors(transaction: Transaction, article_ids: Ids) -> dict[int, dict[int, Anchor]]:
+    """By article, the anchors of mentions that a correction names."""
+    anchors: dict[int, dict[int, Anchor]] = defaultdict(dict)
+    for row in anchors_of_articles(transaction, article_ids):
+        article_id, mention_id = row.pop("article_id"), row.pop("mention_id")
+        anchors[article_id][mention_id] = Anchor(**row)
+    return anchors
