@@ -15,6 +15,11 @@ ROOT = Path(__file__).parents[1]
 SAMPLE = ROOT / "jobs/sample/articles.jsonl"
 
 
+def missing(what):
+    """Skip the test, except in CI, where that would pass for success."""
+    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(what)
+
+
 @pytest.fixture(autouse=True)
 def _no_settings_from_outside(monkeypatch):
     for name in list(os.environ):
@@ -44,7 +49,7 @@ def shared():
     """The folder of corpora and real news that lies beside the checkout."""
     folder = ROOT.parent / "shared"
     if not folder.exists():
-        pytest.skip("../shared is absent")
+        missing("../shared is absent")
     return folder
 
 

@@ -1,7 +1,6 @@
 import json
 import random
 from datetime import UTC, date, datetime
-from pathlib import Path
 
 import pytest
 
@@ -10,18 +9,16 @@ from indexer.feeds.opml import parse_opml
 from indexer.reading.feeds import NotAFeed, parse_feed
 from tests.feed_site import STORIES, item, rss
 
-FEEDS = Path(__file__).parents[4] / "shared" / "data" / "feeds"
-
 
 def one(*args, **fields):
     (article,) = parse_feed(rss(item(*args, **fields)).encode(), "https://user:secret@news.test/feed").articles
     return article
 
 
-@pytest.mark.skipif(not FEEDS.is_dir(), reason="the real feeds in ../shared are absent")
-def test_every_real_feed_gives_its_entries():
-    for name, expected in json.loads((FEEDS / "expected.json").read_text()).items():
-        data = (FEEDS / name).read_bytes()
+def test_every_real_feed_gives_its_entries(shared):
+    feeds = shared / "data/feeds"
+    for name, expected in json.loads((feeds / "expected.json").read_text()).items():
+        data = (feeds / name).read_bytes()
         if expected["format"] == "opml":
             found = ("opml", [title for _, title in parse_opml(data)])
         else:

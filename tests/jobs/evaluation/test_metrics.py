@@ -1,5 +1,4 @@
 import json
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -7,12 +6,9 @@ from scipy.optimize import linear_sum_assignment
 
 from jobs.evaluation.metrics import METRICS, score_clusters, score_labels
 
-CASES = Path(__file__).parents[4] / "shared/data/scorer_cases.json"
 
-
-@pytest.mark.skipif(not CASES.exists(), reason="../shared is absent")
-def test_agrees_with_the_reference_scorers():
-    cases = json.loads(CASES.read_text())
+def test_agrees_with_the_reference_scorers(shared):
+    cases = json.loads((shared / "data/scorer_cases.json").read_text())
     assert len(cases) == 33
     for case in cases:
         scores = score_clusters(case["key"], case["response"])

@@ -5,6 +5,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
+from tests.conftest import missing
 from tests.jobs.service.page.chromium import DESKTOP, EXECUTABLE, launched
 from tests.live_service import LiveService
 
@@ -15,7 +16,7 @@ PATIENCE_MILLISECONDS = 90_000
 @pytest.fixture(scope="package")
 def browser():
     if not EXECUTABLE:
-        pytest.skip("there is no chromium on PATH")
+        missing("there is no chromium on PATH")
     expect.set_options(timeout=PATIENCE_MILLISECONDS)
     with launched() as browser:
         yield browser
