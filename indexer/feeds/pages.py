@@ -10,18 +10,12 @@ from yarl import URL
 from indexer.article import Article
 from indexer.errors import CorefeedError
 from indexer.feeds.robots import Robots
-from indexer.reading.walls import is_wall_text, is_wall_title
 from indexer.web.fetch import Download, Fetcher, FetchError
 from indexer.web.urls import is_front_page
 from storage.tokenizer import word_set
 
 # The share of an entry's words that its page must have. Walls and error pages have next to none.
 MIN_SHARED_WORDS = 0.35
-
-
-def is_error_page(article: Article) -> bool:
-    """Feeds that are scraped from a site pass its error pages on as items."""
-    return is_wall_title(article.title or "") or (not article.title and is_wall_text(article.text or ""))
 
 
 @dataclass(slots=True, frozen=True)

@@ -15,7 +15,7 @@ from indexer.feeds.pages import Pages
 from indexer.feeds.recorder import Recorder
 from indexer.feeds.updates import Comparison, Update
 from indexer.ingest.inbox import Inbox, InboxFull, Lane
-from indexer.reading.feeds import parse_feed
+from indexer.reading.feeds import Feed, parse_feed
 from indexer.web.fetch import Download, Fetcher, FetchError
 from indexer.web.urls import without_credentials
 from storage.feeds import Row, due_feeds, feed_items
@@ -106,23 +106,28 @@ class Poller:
             self.outcomes["unchanged"] += 1
             feed |= {} if answer.status == 304 else state
             return Update()
-        title, comparison = await asyncio.get_running_loop().run_in_executor(self._parser, self._compare, feed, answer)
-        feed["title"] = feed["title"] or title
+        document, comparison = await asyncio.get_running_loop().run_in_executor(
+            self._parser, self._compare, feed, answer
+        )
+        feed["title"] = feed["title"] or document.title
         async for update in comparison.updates(self._pages if feed["fetch_pages"] else None):
             for article in update.articles:
                 article.source = feed["source"] or article.source
             await asyncio.to_thread(self._inbox.require_room, Lane.FEEDS)
             await self._recorder.record(feed | (news := _after_news(feed, update)), update)
             feed |= news
+        if document.damage:
+            feed |= dict.fromkeys(state)  # or the same broken document would pass as unchanged
+            raise CorefeedError(document.damage)
         self.outcomes["changed"] += 1
         feed |= dict.fromkeys(state) if comparison.unfinished else state
         return comparison.housekeeping()
 
-    def _compare(self, feed: Row, answer: Download) -> tuple[str | None, Comparison]:
+    def _compare(self, feed: Row, answer: Download) -> tuple[Feed, Comparison]:
         document = parse_feed(answer.body, answer.url, answer.content_type)
         with self._store.read() as session:
             known = [Item(**json.loads(facts)) for facts in feed_items(session, feed["feed_id"])]
-        return document.title, Comparison(document, without_credentials(feed["url"]), known)
+        return document, Comparison(document, without_credentials(feed["url"]), known)
 
 
 def _after_news(feed: Row, update: Update) -> Row:

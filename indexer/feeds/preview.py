@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 from indexer.article import Article
+from indexer.errors import CorefeedError
 from indexer.feeds.pages import Pages
 from indexer.feeds.updates import Comparison
 from indexer.reading.feeds import Feed, parse_feed
@@ -27,6 +28,8 @@ async def _preview(url: str, rules: FetchRules, pages_to_fetch: int) -> Preview:
     async with Fetcher(rules) as fetcher:
         answer = await fetcher.get(url, typed=True)
         feed = parse_feed(answer.body, answer.url, answer.content_type)
+        if feed.damage:
+            raise CorefeedError(feed.damage)
         articles = [article async for update in Comparison(feed, url, []).updates(None) for article in update.articles]
         articles.sort(key=lambda article: article.position or 0)
         # A comparison completes the articles that it is given.

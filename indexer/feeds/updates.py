@@ -9,9 +9,9 @@ from indexer.article import Article
 from indexer.feeds.fingerprints import fingerprint
 from indexer.feeds.footers import edges, repeated, without_boilerplate
 from indexer.feeds.identity import Entry, Item, identify
-from indexer.feeds.pages import Pages, Visit, is_error_page
+from indexer.feeds.pages import Pages, Visit
 from indexer.reading.feeds import Feed
-from indexer.reading.walls import is_wall_text
+from indexer.reading.walls import is_wall_item, is_wall_text
 
 PAGES_AT_ONCE = 16
 PAGE_RETRIES = 3
@@ -35,8 +35,8 @@ class Comparison:
 
     def __init__(self, feed: Feed, feed_url: str, known: list[Item]) -> None:
         self._site = _host(feed.site or feed_url)
-        news = replace(feed, articles=[article for article in feed.articles if not is_error_page(article)])
-        self._entries = identify(news, feed_url, known)
+        news = [article for article in feed.articles if not is_wall_item(article.title or "", article.text or "")]
+        self._entries = identify(replace(feed, articles=news), feed_url, known)
         listed = {entry.item.number for entry in self._entries}
         self._departed = [item for item in known if item.number not in listed]
         self._items = self._departed + [entry.item for entry in self._entries]

@@ -21,9 +21,9 @@ _NAMES = {
         sourcedomain domain site bron krant medium""",
     "lang": "lang language languagecode langcode locale taal",
     "published": """published publishedat datepublished datetimepub publicationdate publishdate publisheddate pubdate
-        datepublish publishedon publisheddatetime publishedtime publishtime publicationtime publishedutc
+        datepublish publishedon publisheddatetime publishedtime publishtime publicationtime
         webpublicationdate firstpublished publicatiedatum gepubliceerd articledate newsdate postdate dateposted
-        datetime date datum timestamp seendate createdat createdutc created time tijdstip""",
+        datetime date datum timestamp seendate createdat created time tijdstip""",
     "mentions": "mentions",
     "published_precision": "publishedprecision",
     "text_status": "textstatus",
@@ -32,6 +32,8 @@ FIELDS = tuple(_NAMES)
 # Columns that only complete another: a clock time beside a date, or a date in three parts.
 _COMPANIONS = {"clock": "time tijd tijdstip", "year": "year jaar", "month": "month maand", "day": "day dag"}
 _RANKS = {field: {name: rank for rank, name in enumerate(names.split())} for field, names in _NAMES.items()}
+# These go before the plain name: a time in UTC is surer than a local one, and an outlet's link than an aggregator's.
+_QUALIFIED = {"published": re.compile(r"(.+)(?:utc|gmt|unix(?:time)?|epoch)"), "url": re.compile(r"orig(?:inal)?(.+)")}
 # Services leave one of several such columns empty, so each record takes the first that is filled.
 _FILLED_IN_TURN = ("title", "text", "source", "published")
 
@@ -44,6 +46,11 @@ class Layout:
     keys: dict[str, list[Any]]
     companions: dict[str, Any]
     summaries: frozenset[Any]
+
+    @property
+    def is_verbatim(self) -> bool:
+        """The text is under its own name, so it is what the user means to store."""
+        return all(plain_name(key) == "text" for key in self.keys.get("text", [])[:1])
 
     @property
     def has_words(self) -> bool:
@@ -60,10 +67,10 @@ def find_layout(keys: Iterable[Any], mapped: Mapping[str, str]) -> Layout:
     keys = list(keys)
     found = {field: _mapped_keys(keys, column) for field, column in mapped.items()}
     free = [key for key in keys if not any(key in taken for taken in found.values())]
-    for field, ranks in _RANKS.items():
+    for field in FIELDS:
         if field not in found:
-            named = [key for key in free if plain_name(key) in ranks]
-            named.sort(key=lambda key: (ranks[plain_name(key)], key != field))
+            named = [key for key in free if _rank(key, field) is not None]
+            named.sort(key=lambda key: (_rank(key, field), key != field))
             # Beside a field's own name, look-alike columns are just extra data.
             in_turn = field in _FILLED_IN_TURN and not any(plain_name(key) == field for key in named)
             # news-please is the exception: it leaves `text` null beside `maintext`.
@@ -76,6 +83,17 @@ def find_layout(keys: Iterable[Any], mapped: Mapping[str, str]) -> Layout:
         found["text"] = [("fields", "bodyText")]
     companions = {part: key for part, names in _COMPANIONS.items() for key in free if plain_name(key) in names.split()}
     return Layout({field: chosen for field, chosen in found.items() if chosen}, companions, summaries)
+
+
+def says_utc(key: Any) -> bool:
+    return _QUALIFIED["published"].fullmatch(plain_name(key)) is not None
+
+
+@lru_cache(maxsize=16_384)
+def _rank(key: Hashable, field: str) -> float | None:
+    name, ranks = plain_name(key), _RANKS[field]
+    qualified = _QUALIFIED[field].fullmatch(name) if field in _QUALIFIED else None
+    return abs(ranks[qualified[1]] - 0.5) if qualified and qualified[1] in ranks else ranks.get(name)
 
 
 def _mapped_keys(keys: list[Any], column: str) -> list[Any]:

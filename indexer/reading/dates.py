@@ -2,10 +2,14 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from functools import lru_cache
 from typing import Any
 
+from indexer.reading.failures import NeedsOption
 from indexer.reading.zones import ZONE_PATTERN, zone_of
 
 PRECISIONS = ("second", "minute", "day", "month", "year")
@@ -14,13 +18,13 @@ Dated = tuple[datetime, str]
 _YEARS = range(1600, 2200)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
-_LANGUAGES = ["en", "nl", "de", "fr", "es", "it", "pt", "da", "sv"]
+_LANGUAGES = ("en", "nl", "de", "fr", "es", "it", "pt", "da", "sv")
 
 _ISO = re.compile(r"\d{4}-?\d\d-?\d\d(?:[T ](\d\d:?\d\d)(:?\d\d(?:[.,]\d+)?)?(?:Z|[+-]\d\d(?::?\d\d)?)?)?", re.ASCII)
 _NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?(?:e\+?\d+)?", re.IGNORECASE)
 _YEAR_FIRST = re.compile(r"(\d{4})\s*[-/.年]\s*(\d\d?)(?:\s*[-/.月]\s*(\d\d?)[日.]?)?")
 _MONTH_FIRST = re.compile(r"(\d\d?)[-/.](\d{4})")
-_YEAR_LAST = re.compile(r"(?:[^\W\d]+\.?,? )?(\d\d?) ?([-/. ]) ?(\d\d?) ?\2 ?(\d{4}|\d\d)")
+_THREE_NUMBERS = re.compile(r"(?:[^\W\d]+\.?,? )?(\d\d?) ?([-/. ]) ?(\d\d?) ?\2 ?(\d{4}|\d\d)")
 _CLOCK = re.compile(
     r"""(?:(?<=\d)T|\b(?:at|om|um|à)\s+|(?<![\w:.+]))
     (?P<hour>\d\d?)
@@ -37,13 +41,38 @@ _TRAILING_ZONE = re.compile(rf"\s\(?({ZONE_PATTERN})\)?$", re.IGNORECASE)
 _LABEL = re.compile(r"^(?:first |last )?(?:published|posted|updated|gepubliceerd|geplaatst)(?: on| op)?:? *", re.I)
 _WEEKDAY = re.compile(
     r"\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:maan|dins|woens|donder|vrij|zater|zon)dag)\b"
-    r"|^(?:mon|tues?|wed|thu(?:rs?)?|fri|sat|sun|ma|di|wo|do|vr|za|zo)\b\.?",
+    r"|^(?:mon|tues?|wed|thu(?:rs?)?|fri|sat|sun|ma|di|wo|do|vr|za|zo)\b\.?"
+    # In any language, by its place: `Seg, 24 Set 2018`.
+    r"|^(?:[^\W\d]|-)+\.?,(?= ?\d\d?\.? [^\W\d])",
     re.IGNORECASE,
 )
 
 
-class AmbiguousDate(ValueError):
-    """It reads as two different days."""
+class AmbiguousDate(NeedsOption):
+    """It reads as different days."""
+
+    def __init__(self, text: str, orders: Iterable[str]) -> None:
+        parts = "day, month and year" if "ymd" in orders else "day and month"
+        super().__init__(f"cannot tell the order of {parts} in {text!r}", "date_order", *sorted(orders))
+
+
+@dataclass(frozen=True, slots=True)
+class NumericDay:
+    """A day such as 03/02/26, and what it means in each order that it fits."""
+
+    text: str
+    first: int
+    last: int
+    readings: dict[str, datetime] = field(compare=False)
+
+    def read(self, order: str | None) -> datetime:
+        if order in self.readings:
+            return self.readings[order]
+        if not self.readings or (order in ("dmy", "mdy") and self.first <= 31):
+            raise ValueError("there is no such day" + (f" in the order {order}" if order else ""))
+        if len(set(self.readings.values())) > 1:
+            raise AmbiguousDate(self.text, self.readings)
+        return min(self.readings.values())
 
 
 def parse_date(value: Any, zone: tzinfo = UTC, order: str | None = None) -> Dated:
@@ -62,19 +91,25 @@ def parse_date(value: Any, zone: tzinfo = UTC, order: str | None = None) -> Date
     except AmbiguousDate:
         raise
     except (ValueError, OverflowError) as error:
-        raise ValueError(f"cannot read the date {str(value)[:60]!r}: {error}") from None
+        cause = f"cannot read the date {str(value)[:60]!r}: {error}"
+        if isinstance(error, NeedsOption):
+            raise NeedsOption(cause, error.option, *error.examples) from None
+        raise ValueError(cause) from None
 
 
-def possible_orders(value: Any) -> frozenset[str] | None:
-    """Which of "dmy" and "mdy" fit a date such as 03/02/2026. None for a date whose form settles the matter."""
+def readable_date(written: str | None, zone: tzinfo = UTC) -> Dated | None:
+    """For dates that no option could settle, as in feeds. Where the time or its zone is not known, the day may be."""
+    for text in (written, _split_clock(_tidy(written))[0]) if written and len(written) <= 100 else ():
+        with suppress(ValueError):
+            return parse_date(text, zone)
+    return None
+
+
+def numeric_day(value: Any) -> NumericDay | None:
+    """None for a date whose form settles the order of its parts."""
     if not isinstance(value, str) or len(value) > 100 or _ISO.fullmatch(value):
         return None
-    numbers = _YEAR_LAST.fullmatch(_split_clock(_tidy(value))[0])
-    if not numbers:
-        return None
-    first, second = int(numbers[1]), int(numbers[3])
-    fits = {"dmy": first <= 31 and second <= 12, "mdy": first <= 12 and second <= 31}
-    return frozenset(order for order, fit in fits.items() if fit)
+    return _numeric_day(_split_clock(_tidy(value))[0])
 
 
 def _read(value: Any, zone: tzinfo, order: str | None) -> Dated:
@@ -158,24 +193,26 @@ def _read_day(text: str, order: str | None) -> Dated:
         return datetime(int(numbers[1]), int(numbers[2]), int(numbers[3] or 1)), "day" if numbers[3] else "month"
     if numbers := _MONTH_FIRST.fullmatch(text):
         return datetime(int(numbers[2]), int(numbers[1]), 1), "month"
-    if numbers := _YEAR_LAST.fullmatch(text):
-        return _read_numeric_day(text, int(numbers[1]), int(numbers[3]), int(numbers[4]), order), "day"
+    if day := _numeric_day(text):
+        return day.read(order), "day"
     if re.fullmatch(r"\d{8}", text):
         return datetime.fromisoformat(text), "day"
     return _read_worded_day(_WEEKDAY.sub("", text).strip(" ,"), order)
 
 
-def _read_numeric_day(text: str, first: int, second: int, last: int, order: str | None) -> datetime:
-    if last < 100 and (order == "ymd" or first > 31):
-        return datetime(_full_year(first), second, last)
-    if order in (None, "ymd"):
-        if first != second and max(first, second) <= 12:
-            raise AmbiguousDate(f"cannot tell day from month in {text!r}; give --date-order dmy or --date-order mdy")
-        order = "dmy" if first > 12 else "mdy"
-    day, month = (first, second) if order == "dmy" else (second, first)
-    if month > 12:
-        raise ValueError(f"in the order {order} (--date-order) it has month {month}")
-    return datetime(_full_year(last), month, day)
+@lru_cache(maxsize=16_384)
+def _numeric_day(text: str) -> NumericDay | None:
+    if not (numbers := _THREE_NUMBERS.fullmatch(text)):
+        return None
+    first, second, last = int(numbers[1]), int(numbers[3]), int(numbers[4])
+    orders = {"dmy": (last, second, first), "mdy": (last, first, second)}
+    if len(numbers[1]) == 2:
+        orders["ymd"] = first, second, last
+    readings = {}
+    for order, (year, month, day) in orders.items():
+        with suppress(ValueError):
+            readings[order] = datetime(_full_year(year), month, day)
+    return NumericDay(text, first, last, readings)
 
 
 def _full_year(year: int) -> int:
@@ -192,15 +229,18 @@ def _read_worded_day(text: str, order: str | None) -> Dated:
     if not years:
         text = re.sub(r"\d+" if order == "ymd" else r"'?\d+(?=\D*$)", str(year), text, count=1)
     precision = "day" if len(numbers) == 2 else "month"
-    moment = _worded_date_parser().get_date_data(text).date_obj
+    moment = _worded_date_parser(_LANGUAGES).get_date_data(text).date_obj
+    if moment is None and re.fullmatch(r"\d\d?\.? [^\W\d]{3,}\.? \d{4}", text):
+        moment = _worded_date_parser(None).get_date_data(text).date_obj
     if moment is None or moment.year != year or (precision == "day" and moment.day not in map(int, numbers)):
         raise ValueError("there is no such day, or its words are not understood")
     return datetime(year, moment.month, moment.day if precision == "day" else 1), precision
 
 
-@lru_cache(maxsize=1)
-def _worded_date_parser() -> Any:
+@lru_cache(maxsize=2)
+def _worded_date_parser(languages: tuple[str, ...] | None) -> Any:
+    """Without languages it tries all, which is slow."""
     from dateparser.date import DateDataParser
 
     settings: Any = {"PARSERS": ["absolute-time"], "REQUIRE_PARTS": ["month", "year"], "PREFER_DAY_OF_MONTH": "first"}
-    return DateDataParser(languages=_LANGUAGES, use_given_order=True, settings=settings)
+    return DateDataParser(list(languages) if languages else None, use_given_order=bool(languages), settings=settings)

@@ -10,7 +10,7 @@ from typing import Any
 
 from indexer.article import Article, Reject
 from indexer.reading import factiva, nexis
-from indexer.reading.dates import parse_date
+from indexer.reading.dates import parse_date, readable_date
 from indexer.reading.failures import NotNews, UnreadableFile
 from indexer.reading.records import RecordReader, with_defaults
 from indexer.reading.streams import Input, bounded_lines, is_undecoded, read_limited
@@ -20,7 +20,6 @@ from indexer.reading.values import LONGEST_RECORD, TOO_LONG
 Records = Iterator[Article | Reject]
 Layout = Callable[[Iterable[str]], Iterator[dict[str, Any]]]
 
-_BLOCKS = ("p", "div", "tr", "td", "li", "h1", "h2", "h3", "h4", "table", "pre")
 _WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _FACTIVA_PAGE = re.compile(r"""class=["']?article \w\w+Article|class=["']?articleParagraph \w+articleParagraph""")
 _NEXIS_PAGE = re.compile(r"<DOCFULL>|LXNComment|>\s*\d+ of \d+ DOCUMENTS?\s*<")
@@ -37,16 +36,17 @@ def read_unknown_text(file: Input) -> Records:
 
 
 def read_html(file: Input) -> Records:
+    from indexer.reading.markup import html_tree, paragraphs
     from indexer.reading.pages import decode_page, extract_article
 
     markup = decode_page(file.whole(), file.options.encoding or file.charset)
     if _FACTIVA_PAGE.search(markup):
-        articles = _html_tree(markup).xpath(
+        articles = html_tree(markup).xpath(
             "//div[contains(concat(' ', @class, ' '), ' article ')][not(.//div[starts-with(@class, 'article ')])]"
         )
-        yield from _validated(file, (factiva.record(_html_paragraphs(article)) for article in articles))
+        yield from _validated(file, (factiva.record(paragraphs(article)) for article in articles))
     elif _NEXIS_PAGE.search(markup):
-        yield from _validated(file, nexis.classic_records(_html_paragraphs(_html_tree(markup))))
+        yield from _validated(file, nexis.classic_records(paragraphs(html_tree(markup))))
     else:
         yield with_defaults(extract_article(markup, file.url, file.options.zone), file.name, 1, file.options)
 
@@ -112,17 +112,11 @@ def _validated(file: Input, records: Iterable[dict[str, Any]]) -> Records:
     reader = RecordReader(file.name, file.options, use_map=False)
     for position, record in enumerate(records, 1):
         if record:
-            yield reader.read(record | {"published": _readable_date(record.get("published"), file)}, position)
+            if dated := readable_date(record.get("published"), file.options.zone):
+                record = record | {"published": dated[0], "published_precision": dated[1]}
+            yield reader.read(record, position)
         else:
             file.tally.note(file.name, f"document {position} has a heading but no article")
-
-
-def _readable_date(written: str | None, file: Input) -> str | None:
-    """Downloads name zones from all over the world. Where one is not known, the day still is."""
-    with suppress(ValueError):
-        parse_date(written, file.options.zone)
-        return written
-    return written and re.sub(r"\s\d\d?:\d\d.*", "", written)
 
 
 def _read_one_text(file: Input) -> Records:
@@ -150,24 +144,3 @@ def _split_headline(text: str) -> dict[str, str]:
     if (is_wrapped or second[:1].islower()) and not (first.isupper() and not second.isupper()):
         return {"text": text}
     return {"title": first, "text": rest.strip()}
-
-
-def _html_tree(markup: str) -> Any:
-    import lxml.html
-
-    parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True, huge_tree=True)
-    return lxml.html.document_fromstring(markup.encode(), parser)
-
-
-def _html_paragraphs(root: Any) -> list[str]:
-    from lxml import etree
-
-    pieces = []
-    for event, element in etree.iterwalk(root, events=("start", "end")):
-        pieces.append("\u2029" if element.tag in _BLOCKS else "\u2028" if element.tag == "br" else "")
-        if event == "start" and element.tag not in ("style", "script"):
-            pieces.append(element.text or "")
-        elif event == "end" and element is not root:
-            pieces.append(element.tail or "")
-    blocks = ([" ".join(line.split()) for line in block.split("\u2028")] for block in "".join(pieces).split("\u2029"))
-    return [paragraph for lines in blocks if (paragraph := "\n".join(filter(None, lines)))]

@@ -5,15 +5,17 @@ import io
 import json
 import re
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import UTC, tzinfo
 from typing import Any
 from urllib.parse import parse_qs, urljoin, urlsplit
 
 import feedparser
+from feedparser.encodings import convert_to_utf8
 from lxml import etree
 
 from indexer.article import Article
 from indexer.errors import CorefeedError
+from indexer.reading.dates import Dated, readable_date
 from indexer.reading.markup import one_line, plain_text
 from indexer.web.urls import without_credentials
 
@@ -26,6 +28,7 @@ _READ_ON = re.compile(
     re.IGNORECASE,
 )
 _TRAILS_OFF = re.compile(r"(?:\.\.\.|…)[\])]?\s*(?:The post .{1,400} on .{1,100})?$")
+_FEED_END = re.compile(rb"</(?:\w+:)?(?:rss|feed|rdf|urlset)\s*>|</channel>\s*$|<(?:feed|urlset)\b[^<>]*/>", re.I)
 _CLICK_COUNTERS = re.compile(r"https?://(?:www\.)?(?:google\.[a-z.]+/url|bing\.com/news/apiclick\.aspx)\?")
 
 
@@ -41,18 +44,20 @@ class Feed:
     title: str | None
     site: str | None
     articles: list[Article]
+    # Why it may have had more articles than these.
+    damage: str | None = None
 
 
-def parse_feed(data: bytes, url: str | None = None, content_type: str | None = None) -> Feed:
+def parse_feed(data: bytes, url: str | None = None, content_type: str | None = None, zone: tzinfo = UTC) -> Feed:
     """Every item of the feed, in its order. `url` is where it came from, for relative links."""
     data = data.removeprefix(codecs.BOM_UTF8).lstrip()
     base = without_credentials(url or "")
     if data.startswith(b"{"):
-        feed = _json_feed(data, base)
+        feed = _json_feed(data, base, zone)
     elif re.search(rb"<(?:\w+:)?(?:urlset|sitemapindex)[\s>]", data[:2000]):
-        feed = _sitemap(data, base)
+        feed = _sitemap(data, base, zone)
     else:
-        feed = _rss_or_atom(data, base, content_type)
+        feed = _rss_or_atom(data, base, content_type, zone)
     for position, article in enumerate(feed.articles, 1):
         article.origin, article.position = base or None, position
     return feed
@@ -70,21 +75,36 @@ def read_xml(data: bytes) -> etree._Element:
     return root
 
 
-def _rss_or_atom(data: bytes, base: str, content_type: str | None) -> Feed:
+def _rss_or_atom(data: bytes, base: str, content_type: str | None, zone: tzinfo) -> Feed:
     charset = re.search(r";\s*charset=[^;]+", content_type or "", re.IGNORECASE)
-    headers = {"content-type": "application/xml" + (charset[0] if charset else "")}
     try:
+        text = convert_to_utf8({"content-type": "application/xml" + (charset[0] if charset else "")}, data, {})
+        text, damage = _whole_items(text, b"item|entry")
         # Given bytes rather than a stream, feedparser would try them as a file name.
-        parsed = feedparser.parse(
-            io.BytesIO(data), response_headers=headers, sanitize_html=False, resolve_relative_uris=False
-        )
+        parsed = feedparser.parse(io.BytesIO(_media_apart(text)), sanitize_html=False, resolve_relative_uris=False)
     except (ValueError, OverflowError, RecursionError, AssertionError) as error:
         raise NotAFeed(f"the feed is damaged ({error})") from error
     if not parsed.get("version"):
         raise NotAFeed(_what_it_is_instead(data, parsed, base))
     site = _link(base, parsed.feed.get("link"))
-    articles = [_entry(entry, base or site or "", parsed.feed.get("language")) for entry in parsed.entries]
-    return Feed(parsed.version, one_line(_detail(parsed.feed.get("title_detail"))) or None, site, articles)
+    articles = [_entry(entry, base or site or "", parsed.feed.get("language"), zone) for entry in parsed.entries]
+    return Feed(parsed.version, one_line(_detail(parsed.feed.get("title_detail"))) or None, site, articles, damage)
+
+
+def _whole_items(data: bytes, names: bytes) -> tuple[bytes, str | None]:
+    """The document without an item that it breaks off in, and the damage. Parsers would complete the half item."""
+    end = max((tag.end() for tag in re.finditer(rb"</(?:\w+:)?(?:%b)\s*>" % names, data)), default=0)
+    if _FEED_END.search(data, end):
+        return data, None
+    half = re.compile(rb"<(?:\w+:)?(?:%b)[\s>]" % names).search(data, end)
+    last_words = one_line(re.sub(r"<[^>]*>?|^[^<]*>", " ", data[-300:].decode(errors="replace")))[-80:]
+    return data[: half.start()] if half else data, f"the feed is cut off; its last words are {last_words!r}"
+
+
+def _media_apart(data: bytes) -> bytes:
+    """feedparser takes a photo's title and caption for the item's own. It keeps elements that it does not know."""
+    prefixes = {b"media", *re.findall(rb"""xmlns:(\w+)=["']https?://search\.yahoo\.com/mrss""", data)}
+    return re.sub(rb"(</?(?:%b):)(title|description)\b" % b"|".join(prefixes), rb"\1own\2", data)
 
 
 def _what_it_is_instead(data: bytes, parsed: Any, base: str) -> str:
@@ -99,21 +119,28 @@ def _what_it_is_instead(data: bytes, parsed: Any, base: str) -> str:
     return "not an RSS, Atom, JSON Feed or news sitemap document"
 
 
-def _entry(entry: Any, base: str, language: str | None) -> Article:
+def _entry(entry: Any, base: str, language: str | None, zone: tzinfo) -> Article:
     details = [*entry.get("content", []), entry.get("title_detail") or {}]
     publisher = entry.get("source") or {}
     # feedparser takes a GUID for the link when there is none; "1234" is no relative link.
     made_up = entry.get("guidislink") and entry.get("link") == entry.get("id")
     updated = entry["updated"] if "updated" in entry else None  # noqa: SIM401 (`get` falls back to `published`)
-    when = "published" if entry.get("published") else "updated"
+    title, summary = _detail(entry.get("title_detail")), _detail(entry.get("summary_detail"))
+    content = max(map(_detail, entry.get("content", [])), key=len, default="")
+    # A video's description is about the item. A photo's caption serves only where there are no other words.
+    kinds = [media.get("medium") or media.get("type", "") for media in entry.get("media_content", [])]
+    is_recording = bool(kinds) and all(kind.startswith(("video", "audio", "application")) for kind in kinds)
+    if not (summary or content) and (is_recording or not title):
+        title = title or plain_text(entry.get("media_owntitle", ""))
+        summary = plain_text(entry.get("media_owndescription", ""))
     return _article(
-        title=_detail(entry.get("title_detail")),
-        content=max(map(_detail, entry.get("content", [])), key=len, default=""),
-        summary=_detail(entry.get("summary_detail")),
+        title=title,
+        content=content,
+        summary=summary,
         url=_link("" if made_up else base, entry.get("feedburner_origlink") or entry.get("link")),
         source=publisher.get("title"),
         lang=next((detail["language"] for detail in details if detail.get("language")), language),
-        published=_date(entry.get(when), entry.get(f"{when}_parsed")) if when in entry else None,
+        dated=readable_date(entry.get("published") or updated, zone),
         guid=entry.get("id"),
         updated=updated,
         author=entry.get("author"),
@@ -130,7 +157,7 @@ def _detail(detail: Any) -> str:
     return plain_text(value) if is_markup else value.strip()
 
 
-def _json_feed(data: bytes, base: str) -> Feed:
+def _json_feed(data: bytes, base: str, zone: tzinfo) -> Feed:
     try:
         document = json.loads(data, strict=False)
     except (ValueError, RecursionError) as error:
@@ -146,7 +173,7 @@ def _json_feed(data: bytes, base: str) -> Feed:
             summary=item.get("summary", ""),
             url=_link(base, item.get("url") or item.get("external_url")),
             lang=item.get("language") or about.get("language"),
-            published=_date(item.get("date_published") or item.get("date_modified")),
+            dated=readable_date(item.get("date_published") or item.get("date_modified"), zone),
             guid=item.get("id"),
             updated=item.get("date_modified"),
         )
@@ -161,7 +188,8 @@ def _strings(fields: dict[str, Any]) -> dict[str, str]:
     return {name: value.encode(errors="replace").decode() for name, value in scalars.items()}
 
 
-def _sitemap(data: bytes, base: str) -> Feed:
+def _sitemap(data: bytes, base: str, zone: tzinfo) -> Feed:
+    data, damage = _whole_items(data, b"url")
     root = read_xml(data)
     if root.tag.endswith("sitemapindex"):
         listed = [one_line(location.text or "") for location in root.iterfind("{*}sitemap/{*}loc")]
@@ -173,15 +201,15 @@ def _sitemap(data: bytes, base: str) -> Feed:
             url=_link(base, page.findtext("{*}loc")),
             source=page.findtext("{*}news/{*}publication/{*}name"),
             lang=page.findtext("{*}news/{*}publication/{*}language"),
-            published=_date(page.findtext("{*}news/{*}publication_date")),
+            dated=readable_date(page.findtext("{*}news/{*}publication_date"), zone),
             updated=page.findtext("{*}lastmod"),
         )
         for page in root.iterfind("{*}url")
         if page.find("{*}news") is not None
     ]
-    if not articles and len(root):
+    if not articles and len(root) and not damage:
         raise NotAFeed("a sitemap without news entries; add the site's news sitemap")
-    return Feed("news-sitemap", articles[0].source if articles else None, None, articles)
+    return Feed("news-sitemap", articles[0].source if articles else None, None, articles, damage)
 
 
 def _article(
@@ -189,7 +217,7 @@ def _article(
     title: str,
     url: str | None,
     lang: str | None,
-    published: datetime | date | None,
+    dated: Dated | None,
     content: str = "",
     summary: str = "",
     source: str | None = None,
@@ -207,32 +235,11 @@ def _article(
         url=url,
         source=one_line(source or "") or None,
         lang=language[0] if language else None,
-        published=published,
+        published=dated and (dated[0].date() if dated[1] == "day" else dated[0].replace(microsecond=0)),
+        published_precision=dated and dated[1],
         text_status="teaser" if trails_off or (url and not has_body) else "whole",
         extra={name: value.strip() for name, value in extra.items() if value},
     )
-
-
-def _date(written: str | None, parsed: Any = None) -> datetime | date | None:
-    written = (written or "").strip()
-    try:
-        if re.fullmatch(r"\d{4}-\d\d-\d\d", written):
-            return date.fromisoformat(written)
-        if parsed:
-            return datetime(parsed[0], parsed[1], parsed[2], parsed[3], parsed[4], min(parsed[5], 59), tzinfo=UTC)
-        moment = datetime.fromisoformat(written) if re.match(r"\d{4}-", written) else _date_in_words(written)
-        return moment and moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
-    except (ValueError, OverflowError):
-        return None
-
-
-def _date_in_words(written: str) -> datetime | None:
-    """Feeds translate month names: `Seg, 24 Set 2018 19:42:40 -0300`. Digits alone would be a guess."""
-    if len(written) > 60 or not re.search(r"\d\.? [^\W\d]{3,}\.? \d{4}", written):
-        return None
-    import dateparser
-
-    return dateparser.parse(re.sub(r"^\D+,", "", written), settings={"STRICT_PARSING": True})
 
 
 def _link(base: str, link: str | None) -> str | None:

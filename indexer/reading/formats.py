@@ -9,11 +9,11 @@ from pathlib import PurePosixPath
 
 from indexer.article import Article, Reject
 from indexer.errors import CorefeedError
-from indexer.reading.failures import NotNews, UnreadableFile
+from indexer.reading.failures import NotNews, Undecodable, UnreadableFile
 from indexer.reading.json_files import LINE_SUFFIXES
-from indexer.reading.options import ReadOptions, ReadTally
+from indexer.reading.options import USUAL_ENCODINGS, ReadOptions, ReadTally
 from indexer.reading.records import reject
-from indexer.reading.streams import COMPRESSED_SUFFIXES, Input, content_suffix, undecodable
+from indexer.reading.streams import COMPRESSED_SUFFIXES, Input, content_suffix
 from indexer.reading.tables import delimited_header
 
 Records = Iterator[Article | Reject]
@@ -61,12 +61,14 @@ def with_clear_failures(records: Records, options: ReadOptions) -> Records:
     """Turn whatever a damaged file makes a library raise into one line."""
     try:
         yield from records
+    except Undecodable as error:
+        raise UnreadableFile(options.advise(str(error), "encoding", *USUAL_ENCODINGS)) from None
     except UnreadableFile:
         raise
     except CorefeedError as error:
         raise UnreadableFile(str(error)) from None
     except UnicodeError:
-        raise UnreadableFile(f"it {undecodable(options)}") from None
+        raise UnreadableFile(options.undecodable("it")) from None
     except RecursionError:
         raise UnreadableFile("it is nested too deeply") from None
     except Exception as error:
@@ -124,7 +126,7 @@ def _text_reader_name(file: Input) -> str:
     text = file.head_text
     if text.startswith("%PDF") or text[:2000].count("\0") > max(4, len(text[:2000]) // 50):
         if file.suffix in _SUFFIXES or file.head.startswith((b"\xff\xfe", b"\xfe\xff")):
-            raise UnreadableFile(f"it {undecodable(file.options)}")
+            raise UnreadableFile(file.options.undecodable("it"))
         raise NotNews("it is not a kind of file that news can be read from")
     if _JSON_START.match(text):
         is_feed = re.search(r'"version"\s*:\s*"https?:\\?/\\?/jsonfeed\.org', text)

@@ -1,36 +1,58 @@
-"""The plain text of the HTML fragments that feeds carry."""
+"""HTML as plain text."""
 
 import re
+from typing import Any
 
 import lxml.html
 from lxml import etree
 
-_BLOCKS = re.compile(r"p|div|br|hr|li|tr|d[dt]|h[1-6]|pre|blockquote|section|article|table|[ou]l")
-_NOT_PROSE = ("script", "style", "iframe", "object", "noscript", "figure", "svg", "form")
+_BLOCKS = re.compile(r"p|div|hr|li|tr|d[dt]|h[1-6]|pre|blockquote|section|article|table|[ou]l")
+_CELLS = ("td", "th")
+_NOT_PROSE = ("script", "style", "iframe", "object", "noscript", "figure", "svg")
 _TAG = re.compile(r"<(/?[A-Za-z][\w:]*)(?:\s[^<>]*)?/?>")
+_CLOSING_TAG = re.compile(r"</([a-z]\w*)>|<(br) ?/?>")
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_BREAK = "\u2029"
+_LINE, _PARAGRAPH = "\u2028", "\u2029"
+
+
+def has_markup(text: str) -> bool:
+    return any((closed or line_break) in lxml.html.defs.tags for closed, line_break in _CLOSING_TAG.findall(text))
 
 
 def plain_text(fragment: str) -> str:
     """The fragment's prose, with an empty line between paragraphs."""
-    fragment = _UNPRINTABLE.sub(" ", _TAG.sub(_escape_unless_markup, fragment))
-    root = lxml.html.document_fromstring(f"<html><body><div>{fragment}</div></body></html>")
-    has_paragraphs = False
-    etree.strip_elements(root, *_NOT_PROSE, etree.Comment, with_tail=False)
-    for element in root.iterfind("body/div//*"):
-        if element.tag in ("td", "th"):
-            element.tail = " " + (element.tail or "")
-        elif _BLOCKS.fullmatch(element.tag):
-            has_paragraphs = True
-            element.text = _BREAK + (element.text or "")
-            element.tail = _BREAK + (element.tail or "")
-    paragraphs = re.split(_BREAK if has_paragraphs else r"\n\s*\n|(?<=[.!?”])\n {2,}", root.text_content())
-    return "\n\n".join(filter(None, map(one_line, paragraphs)))
+    root = html_tree(f"<html><body>{_TAG.sub(_escape_unless_markup, fragment)}</body></html>")
+    etree.strip_elements(root, "form", with_tail=False)  # in a whole page, one may hold everything
+    text = _text(root, " ")
+    breaks = f"[{_LINE}{_PARAGRAPH}]"
+    parts = re.split(breaks if re.search(breaks, text) else r"\n\s*\n|(?<=[.!?”])\n {2,}", text)
+    return "\n\n".join(filter(None, map(one_line, parts)))
+
+
+def paragraphs(root: Any) -> list[str]:
+    """Each block and table cell under an element, with its line breaks."""
+    blocks = (map(one_line, block.split(_LINE)) for block in _text(root, _PARAGRAPH).split(_PARAGRAPH))
+    return [paragraph for lines in blocks if (paragraph := "\n".join(filter(None, lines)))]
+
+
+def html_tree(markup: str) -> Any:
+    parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
+    root = lxml.html.document_fromstring(_UNPRINTABLE.sub(" ", markup).encode(), parser)
+    etree.strip_elements(root, *_NOT_PROSE, with_tail=False)
+    return root
 
 
 def one_line(text: str) -> str:
     return " ".join(text.split())
+
+
+def _text(root: Any, around_cells: str) -> str:
+    pieces = []
+    for event, element in etree.iterwalk(root, events=("start", "end")):
+        tag = str(element.tag)
+        pieces.append(_PARAGRAPH if _BLOCKS.fullmatch(tag) else around_cells * (tag in _CELLS) or _LINE * (tag == "br"))
+        pieces.append((element.text if event == "start" else element is not root and element.tail) or "")
+    return "".join(pieces)
 
 
 def _escape_unless_markup(tag: re.Match[str]) -> str:

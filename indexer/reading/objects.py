@@ -17,7 +17,7 @@ def read_objects(
     objects: Any, options: ReadOptions | None = None, origin: str = "objects"
 ) -> Iterator[Article | Reject]:
     """Validate one article or many. Positions count from 1; an `Article` or `Reject` that names its origin keeps it."""
-    return _read(_records(objects), options or ReadOptions(), origin)
+    return _read(_records(objects), options or ReadOptions(spell=None), origin)
 
 
 def arrow_records(batches: Iterable[Any]) -> Iterator[dict[str, Any]]:

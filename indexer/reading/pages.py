@@ -9,16 +9,17 @@ from contextlib import suppress
 from datetime import UTC, tzinfo
 from difflib import SequenceMatcher
 from typing import Any
-from urllib.parse import urlsplit
 
 from w3lib.encoding import html_body_declared_encoding, read_bom, resolve_encoding
 
 from indexer.article import Article
 from indexer.reading.dates import Dated, parse_date
-from indexer.reading.failures import UNDECODABLE, NotNews, UnreadableFile
+from indexer.reading.failures import NotNews, Undecodable
 from indexer.reading.languages import language_code
+from indexer.reading.markup import one_line
 from indexer.reading.values import storable
-from indexer.reading.walls import is_wall_text, is_wall_title
+from indexer.reading.walls import is_wall_page, is_wall_text
+from indexer.web.urls import is_front_page
 
 with warnings.catch_warnings():
     # Its downloader, which is not used here, warns that SOCKS support is not installed.
@@ -26,7 +27,6 @@ with warnings.catch_warnings():
     import trafilatura
 
 _ARTICLE_TYPE = re.compile(r"Article|Posting|Report", re.IGNORECASE)
-_FRONT_PATH = re.compile(r"/*(?:[a-z]{2}(?:-[a-z]{2})?/?)?(?:(?:index|home|default)(?:\.\w+)?/?)?", re.IGNORECASE)
 _DATE_TAGS = ("article:published_time", "datepublished", "og:article:published_time", "pubdate", "dc.date.issued")
 # A page that does not call itself an article needs this many characters of prose to pass for one.
 _LEAST_PROSE = 40
@@ -52,7 +52,7 @@ def decode_page(page: bytes, encoding: str | None = None) -> str:
     try:
         return page.decode(codec).lstrip("\ufeff")
     except (UnicodeError, LookupError):
-        raise UnreadableFile(f"the page {UNDECODABLE.format(encoding=codec)}") from None
+        raise Undecodable(f"the page holds bytes that are not {codec} text") from None
 
 
 def extract_article(markup: str, url: str | None = None, zone: tzinfo = UTC) -> Article:
@@ -61,13 +61,13 @@ def extract_article(markup: str, url: str | None = None, zone: tzinfo = UTC) -> 
     if tree is None:
         raise NotAnArticle("the page is empty")
     tags, described = _meta_tags(tree), _described_article(tree)
-    headings = [text for heading in tree.iter("h1") if (text := _one_line(heading.text_content()))]
-    tab_title = _one_line(tree.findtext(".//title") or "")
+    headings = [text for heading in tree.iter("h1") if (text := one_line(heading.text_content()))]
+    tab_title = one_line(tree.findtext(".//title") or "")
     language = tree.get("lang") or tree.get("xml:lang") or tags.get("og:locale") or tags.get("content-language")
     stated_dates = [described.get("datePublished"), *map(tags.get, _DATE_TAGS)]
     shown_dates = tree.xpath("//*[@itemprop='datePublished']/@datetime | //article//time/@datetime")[:1]
     is_marked = bool(described or tags.get("og:type") == "article" or any(stated_dates))
-    if not described and any(map(is_wall_title, [tab_title, *headings[:1]])):
+    if not described and is_wall_page(tab_title, headings[0] if headings else ""):
         raise NotAnArticle(f"the page is an error or a wall ({(tab_title or headings[0])[:80]!r}), not an article")
 
     # The extensive search for dates would settle for a copyright year.
@@ -93,7 +93,7 @@ def extract_article(markup: str, url: str | None = None, zone: tzinfo = UTC) -> 
         title=storable(title) or None,
         text=storable(text),
         url=url,
-        source=storable(_one_line(html.unescape(str(site or "")))) or None,
+        source=storable(one_line(html.unescape(str(site or "")))) or None,
         lang=language_code(language) if language else None,
         published=dated and dated[0],
         published_precision=dated and dated[1],
@@ -106,7 +106,7 @@ def _refuse_unless_article(text: str, url: str | None, *, is_marked: bool, is_de
         raise NotAnArticle("the page holds no text")
     if is_wall_text(text) and not (is_described and len(text) > 1500):
         raise NotAnArticle("the page is a cookie wall or an error page, not an article")
-    if url and not is_described and _is_front_page(url):
+    if url and not is_described and is_front_page(url):
         raise NotAnArticle("the page is a site's front page, not an article")
     prose = sum(len(line) for line in text.split("\n\n") if _PROSE.search(line))
     if not is_marked and (prose < _LEAST_PROSE or prose < len(text) / 3):
@@ -115,17 +115,6 @@ def _refuse_unless_article(text: str, url: str | None, *, is_marked: bool, is_de
 
 def _repeats(line: str, headlines: list[str]) -> bool:
     return any(line.endswith(headline) and len(line) < 2 * len(headline) for headline in headlines)
-
-
-def _is_front_page(url: str) -> bool:
-    with suppress(ValueError):
-        parts = urlsplit(url)
-        return not parts.query and _FRONT_PATH.fullmatch(parts.path) is not None
-    return False
-
-
-def _one_line(text: str) -> str:
-    return " ".join(text.split())
 
 
 def _meta_tags(tree: Any) -> dict[str, str]:
@@ -155,8 +144,8 @@ def _things(data: Any) -> Iterator[dict[str, Any]]:
 
 def _headline(described: Any, headings: list[str], shared: str | None, otherwise: str) -> str:
     """Pages word their headline up to three ways: for search engines, for readers and for sharing."""
-    described = _one_line(html.unescape(described)) if isinstance(described, str) else ""
-    shared = _one_line(shared or "")
+    described = one_line(html.unescape(described)) if isinstance(described, str) else ""
+    shared = one_line(shared or "")
     for heading in headings:
         # A heading may run on past the headline proper, which is then what is shared.
         if heading.startswith(f"{shared} ") and len(shared) > len(heading) * 0.6:
@@ -166,7 +155,7 @@ def _headline(described: Any, headings: list[str], shared: str | None, otherwise
         if is_within or (described and heading.startswith(described.rstrip(".…"))):
             is_revised = heading not in described and SequenceMatcher(None, heading, described).ratio() > 0.85
             return described if is_revised and not described.endswith(("...", "…")) else heading
-    return described or _one_line(otherwise)
+    return described or one_line(otherwise)
 
 
 def _first_date(candidates: list[Any], zone: tzinfo) -> Dated | None:

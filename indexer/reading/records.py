@@ -4,12 +4,12 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import fields
-from datetime import time
+from datetime import UTC, time
 from typing import Any
 
 from indexer.article import Article, Reject
 from indexer.reading import values
-from indexer.reading.columns import Layout, find_layout
+from indexer.reading.columns import Layout, find_layout, says_utc
 from indexer.reading.dates import PRECISIONS, Dated, parse_date
 from indexer.reading.languages import language_code
 from indexer.reading.options import ReadOptions
@@ -60,7 +60,7 @@ class RecordReader:
         try:
             return self.article(record, position)
         except ValueError as error:
-            return reject(self.origin, position, str(error), record)
+            return reject(self.origin, position, self.options.explain(error), record)
 
     def article(self, record: Mapping[Any, Any], position: int | None) -> Article:
         """Raises a ValueError that says what is wrong with the record."""
@@ -68,17 +68,22 @@ class RecordReader:
         rest = dict(record)
         given = {field: _take(rest, keys) for field, keys in layout.keys.items() if field != "published"}
         title, text = values.as_text(given.get("title"), "title"), values.as_text(given.get("text"), "text")
-        if title is None and text is None:
-            raise ValueError("the record has neither a title nor a text")
         if title == text == "[Removed]":
             raise ValueError("the service has removed this article")
 
+        if given.get("mentions") is not None and not self._means_spans(given["mentions"], record):
+            rest["mentions"] = given.pop("mentions")
         mentions = values.as_mentions(given.get("mentions"), text)
         status = values.as_choice(given.get("text_status"), "text_status", TEXT_STATUSES)
         if text and any(key not in rest and record[key] == text for key in layout.summaries):
             status = status or "teaser"
         if text and text.endswith("chars]") and mentions is None and (cut := _CUT_SHORT.search(text[-40:])):
             text, status = text[: -len(cut[0])], "teaser"
+
+        if not layout.is_verbatim and mentions is None:
+            title, text = _without_markup(title), _without_markup(text)
+        if title is None and text is None:
+            raise ValueError("the record has neither a title nor a text")
 
         published, precision = self._published(rest, layout) or (None, None)
         stated = values.as_choice(given.get("published_precision"), "published_precision", PRECISIONS)
@@ -102,26 +107,53 @@ class RecordReader:
             position=position,
         )
 
+    def filled(self, record: Mapping[Any, Any]) -> set[str]:
+        """Which fields have a plain value. The text counts as a "summary" or a "body"."""
+        layout, filled = self.layout(record), set()
+        for field, keys in layout.keys.items():
+            for key in keys:
+                value = _take({_top_key(key): record[_top_key(key)]}, [key])
+                if isinstance(value, list) and field == "text":
+                    value = next((part for part in value if isinstance(part, str)), None)
+                if value is not None and not isinstance(value, list | Mapping):
+                    filled.add(field if field != "text" else "summary" if key in layout.summaries else "body")
+        return filled
+
     def written_date(self, record: Mapping[Any, Any]) -> Any:
         """The record's date as it stands there, or None."""
         keys = self.layout(record).keys.get("published", [])
         return _take({key: record[key] for key in map(_top_key, keys)}, keys)
 
+    def _means_spans(self, mentions: Any, record: Mapping[Any, Any]) -> bool:
+        """Elsewhere the word means the accounts that a post names, and an empty list must not switch detection off."""
+        return "mentions" in self._mapped or values.has_spans(mentions) or all(key in _ARTICLE_FIELDS for key in record)
+
     def _published(self, rest: dict[Any, Any], layout: Layout) -> Dated | None:
-        written = _take(rest, layout.keys.get("published", []))
+        keys = layout.keys.get("published", [])
+        written = _take(rest, keys)
+        taken = [key for key in keys if key not in rest]
+        zone = UTC if taken and says_utc(taken[-1]) else self.options.zone
         if values.is_placeholder(written) or written == 0 or written == "0":
             parts = [values.unwrapped(rest.get(layout.companions.get(part))) for part in ("year", "month", "day")]
             if "published" in layout.keys or "published" in self._mapped or any(map(values.is_placeholder, parts)):
                 return None
             year, month, day = (str(part).strip().removesuffix(".0") for part in parts)
             written = f"{year}-{month}-{day}" if month.isdigit() else f"{day} {month} {year}"
-        moment, precision = parse_date(written, self.options.zone, self.date_order)
+        moment, precision = parse_date(written, zone, self.date_order)
         if precision == "day" and "clock" in layout.companions:
             clock = rest.get(layout.companions["clock"])
             if isinstance(clock, time) or (isinstance(clock, str) and _CLOCK.match(clock) and len(clock) < 20):
                 del rest[layout.companions["clock"]]
                 return parse_date(f"{moment.date()} {clock}", self.options.zone)
         return moment, precision
+
+
+def _without_markup(text: str | None) -> str | None:
+    if not text or "<" not in text:
+        return text
+    from indexer.reading.markup import has_markup, plain_text
+
+    return plain_text(text) or None if has_markup(text) else text
 
 
 def _top_key(key: Any) -> Any:

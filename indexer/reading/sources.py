@@ -51,7 +51,7 @@ def read_sources(
     named = [sources] if isinstance(sources, str | Path) else list(sources)
     found = [source for name in named for source in _expand(str(name), options, tally)]
     if named and not found:
-        raise CorefeedError(f"{named[0]} is part of an index, not news to read; name an index with --db")
+        raise CorefeedError(f"{named[0]} is part of an index, not news to read")
     sizes = [source.size for source in found if source.size is not None]
     tally.bytes_total = sum(sizes) if len(sizes) == len(found) else None
     return _read_all(found, options, tally)
@@ -159,10 +159,10 @@ def _read(source: _Source, options: ReadOptions, tally: ReadTally) -> Iterator[A
 
 def _read_pipe(name: str, pipe: IO[bytes], options: ReadOptions, tally: ReadTally) -> Iterator[Article | Reject]:
     first = pipe.readline(LONGEST_RECORD)
-    if options.encoding is None and first.lstrip(b"\xef\xbb\xbf ").startswith(b"{") and is_json_object(first):
+    if options.encoding is None and is_json_object(line := first.decode(errors="surrogateescape")):
         rest = decoded(pipe, options)
         try:
-            yield from read_json_stream(name, chain([first.decode("utf-8-sig")], bounded_lines(rest)), options, tally)
+            yield from read_json_stream(name, chain([line], bounded_lines(rest)), options, tally)
         finally:
             rest.detach()
         return

@@ -13,7 +13,7 @@ from importlib import import_module
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from indexer.reading.failures import UNDECODABLE, UnreadableFile
+from indexer.reading.failures import UnreadableFile
 from indexer.reading.options import ReadOptions, ReadTally
 from indexer.reading.values import LONGEST_RECORD, SURROGATE
 
@@ -103,11 +103,13 @@ class Input:
         if not self.options.codec.startswith("utf") and not self.head.isascii():
             with suppress(UnicodeDecodeError):
                 if not codecs.utf_8_decode(self.head)[0].isascii():
-                    raise UnreadableFile(f"it is UTF-8, not {self.options.encoding}; read it without --encoding")
+                    raise UnreadableFile(
+                        f"it is UTF-8; read it without {self.options.spelled('encoding', self.options.encoding)}"
+                    )
 
     def check_decoded(self, text: str) -> str:
         if is_undecoded(text):
-            raise UnreadableFile(f"it {undecodable(self.options)}")
+            raise UnreadableFile(self.options.undecodable("it"))
         return text
 
 
@@ -129,10 +131,6 @@ def read_limited(stream: IO[bytes]) -> bytes:
 
 def decoded(stream: Any, options: ReadOptions, newline: str | None = None) -> io.TextIOWrapper:
     return io.TextIOWrapper(stream, options.codec, errors="surrogateescape", newline=newline)
-
-
-def undecodable(options: ReadOptions) -> str:
-    return UNDECODABLE.format(encoding=options.encoding or "UTF-8")
 
 
 def is_undecoded(text: str) -> bool:

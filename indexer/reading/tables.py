@@ -19,14 +19,15 @@ from indexer.reading.options import ReadOptions
 from indexer.reading.records import RecordReader, reject
 from indexer.reading.rows import Row, explain_missing_words, read_table
 from indexer.reading.spreadsheet_text import unprotect_cell
-from indexer.reading.streams import Input, bounded_lines, is_undecoded, undecodable
+from indexer.reading.streams import Input, bounded_lines, is_undecoded
 from indexer.reading.values import LONGEST_RECORD, TOO_LONG
 
 _SEPARATORS = ",;\t|"
 _ROWS_ABOVE_HEADER = 50
 _NO_VALUE = frozenset(["NA", "NaN", "nan", "NULL", "null", "None", "#N/A", "\\N"])
 _DECIMAL_ID = re.compile(r"(\d+)(?:\.0|(?P<rounded>[.,]\d{1,5}E\+\d\d))")
-_ROUNDED_ID = "a spreadsheet has rounded the id to {}; export it as text, or leave ids out with --map id="
+_ROUNDED_ID = "a spreadsheet has rounded the id to {}, which happens unless ids are exported as text"
+_VALUE = re.compile(r"https?://.*|[\d\W]*\d{5}[\d\W]*|\d+[-/.]\d+[-/.]\d.*")
 
 
 @dataclass(frozen=True)
@@ -99,7 +100,7 @@ def read_workbook(file: Input) -> Iterator[Article | Reject]:
     sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     names = [s.name for s in sheets if (s.name == wanted if wanted else s.visible == SheetVisibleEnum.Visible)]
     if not names:
-        raise UnreadableFile(f"--sheet: it has no sheet {wanted!r}, only {', '.join(workbook.sheet_names)}")
+        raise UnreadableFile(f"it has no sheet {wanted!r}, only {', '.join(workbook.sheet_names)}")
     passed_over = {}
     for name in names:
         sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
@@ -129,8 +130,14 @@ def read_parquet(file: Input) -> Iterator[Article | Reject]:
 def _no_header(header: Header, options: ReadOptions) -> NotNews:
     if not header.cells:
         return NotNews("it is empty")
-    asked = [f"--map {field}={column}: no such column; " for field, column in options.columns.items() if column]
-    return NotNews("".join(asked[:1]) + explain_missing_words(header.names))
+    if value := next(filter(_VALUE.fullmatch, header.cells), None):
+        return NotNews(f"it has no header: its first row holds values such as {value[:40]!r}, not names of columns")
+    asked = [
+        f"{options.spelled('columns', {field: name})}: no such column; "
+        for field, name in options.columns.items()
+        if name
+    ]
+    return NotNews("".join(asked[:1]) + explain_missing_words(header.names, options))
 
 
 def _first_row(lines: list[str], separator: str) -> list[str]:
@@ -157,7 +164,7 @@ def _delimited_rows(file: Input, header: Header) -> Iterator[Row]:
             elif not any(cell and not cell.isspace() for cell in cells) or raw.lstrip("\ufeff") == header_line:
                 continue
             elif is_undecoded(raw):
-                yield reject(file.name, number, f"the row {undecodable(file.options)}", raw)
+                yield reject(file.name, number, file.options.undecodable("the row"), raw)
             elif len(cells) < named_width or "".join(cells[width:]).strip():
                 yield reject(file.name, number, f"the row has {len(cells)} cells where the header has {width}", raw)
             else:
@@ -165,7 +172,8 @@ def _delimited_rows(file: Input, header: Header) -> Iterator[Row]:
                 if id_column in record and (decimal := _DECIMAL_ID.fullmatch(record[id_column])):
                     if decimal["rounded"]:
                         # Articles that came to share an id would replace each other.
-                        yield reject(file.name, number, _ROUNDED_ID.format(decimal[0]), raw)
+                        reason = file.options.advise(_ROUNDED_ID.format(decimal[0]), "columns", {"id": ""})
+                        yield reject(file.name, number, reason, raw)
                         continue
                     record[id_column] = decimal[1]
                 yield number, record

@@ -10,6 +10,8 @@ from contextlib import suppress
 from datetime import date, time
 from typing import Any
 
+from indexer.reading.failures import NeedsOption
+
 LONGEST_RECORD = 16_000_000
 TOO_LONG = f"the record is longer than the limit of {LONGEST_RECORD:,} characters"
 SURROGATE = re.compile("[\ud800-\udfff]")
@@ -63,6 +65,9 @@ def as_text(value: Any, field: str) -> str | None:
         return None
     if isinstance(value, list) and field in ("text", "title") and all(isinstance(item, str) for item in value):
         value = "\n\n".join(value)
+    elif isinstance(value, list) and field == "text" and all(isinstance(unwrapped(item), str) for item in value):
+        # Rich text: plain runs between styled ones, or else blocks.
+        value = ("" if any(isinstance(item, str) for item in value) else "\n\n").join(map(unwrapped, value))
     elif isinstance(value, int | float) and not isinstance(value, bool) and field != "text":
         value = str(int(value) if isinstance(value, float) and value.is_integer() else value)
     elif isinstance(value, bytes):
@@ -101,12 +106,17 @@ def as_choice(value: Any, field: str, choices: tuple[str, ...]) -> str | None:
     return choice and choice.lower()
 
 
+def has_spans(value: Any) -> bool:
+    spans = _structure(value) if isinstance(value, str) else value
+    return isinstance(spans, list | tuple) and any(isinstance(span, Mapping) and "start" in span for span in spans)
+
+
 def as_mentions(value: Any, text: str | None) -> list[dict[str, int]] | None:
     if is_placeholder(value):
         return None
     spans = _structure(value) if isinstance(value, str) else value
     if not isinstance(spans, list | tuple) or not all(isinstance(span, Mapping) for span in spans):
-        raise ValueError('`mentions` must be a list like [{"start": 7, "end": 10}]; --map mentions= sets it aside')
+        raise NeedsOption('`mentions` must be a list like [{"start": 7, "end": 10}]', "columns", {"mentions": ""})
     mentions = []
     for span in spans:
         start, end = (unwrapped(span.get(name)) for name in ("start", "end"))

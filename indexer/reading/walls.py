@@ -30,10 +30,33 @@ _WALL_WORDS = re.compile(
 )
 
 
-def is_wall_title(title: str) -> bool:
-    """Whether a title, before or after the site's name, is that of an error or a wall."""
-    parts = re.split(r"\s[|–—·-]\s", title.strip())
-    return any(_WALL_TITLE.fullmatch(part) for part in parts) and sum(len(part.split()) for part in parts) < 12
+def is_wall_page(tab_title: str, heading: str) -> bool:
+    """A site puts its name beside the tab's title but not in the heading, where more words make a headline."""
+    if heading and any(map(_WALL_TITLE.fullmatch, parts := _parts(heading))):
+        return all(map(_WALL_TITLE.fullmatch, parts))
+    return _is_wall_title(tab_title)
+
+
+def is_wall_item(title: str, text: str) -> bool:
+    """Feeds that are scraped from a site pass its error pages on as items. A headline's words alone prove little."""
+    if is_wall_text(text):
+        return not title or _is_wall_title(title)
+    is_bare = all(map(_WALL_TITLE.fullmatch, _parts(title)))
+    return is_bare and (not text or (re.search(r"\b[45]\d\d\b", title) is not None and not title.isdigit()))
+
+
+def _is_wall_title(title: str) -> bool:
+    others = [part for part in _parts(title) if not _WALL_TITLE.fullmatch(part)]
+    return len(others) < len(_parts(title)) and all(map(_may_be_site_name, others))
+
+
+def _may_be_site_name(part: str) -> bool:
+    words = part.split()
+    return len(words) <= 2 or (len(words) <= 5 and not any(word.islower() and len(word) > 3 for word in words))
+
+
+def _parts(title: str) -> list[str]:
+    return re.split(r"\s[|–—·-]\s", title.strip())
 
 
 def is_wall_text(text: str) -> bool:

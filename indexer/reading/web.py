@@ -7,6 +7,7 @@ from functools import partial
 from urllib.parse import urlsplit
 
 from indexer.article import Article, Reject
+from indexer.reading.failures import UnreadableFile
 from indexer.reading.formats import read_file
 from indexer.reading.options import ReadOptions, ReadTally
 from indexer.reading.records import RecordReader, article_record
@@ -32,8 +33,10 @@ def read_feed(file: Input) -> Iterator[Article | Reject]:
     from indexer.reading.feeds import parse_feed
 
     charset = file.options.encoding or file.charset
-    feed = parse_feed(file.whole(), file.url, f"application/xml; charset={charset}" if charset else None)
-    if not feed.articles:
+    feed = parse_feed(
+        file.whole(), file.url, f"application/xml; charset={charset}" if charset else None, file.options.zone
+    )
+    if not (feed.articles or feed.damage):
         file.tally.note(file.name, "the feed has no items")
     reader = RecordReader(file.name, file.options, use_map=False)
     for position, article in enumerate(feed.articles, 1):
@@ -41,3 +44,5 @@ def read_feed(file: Input) -> Iterator[Article | Reject]:
         if not (article.source or article.url):
             article.source = feed.title
         yield reader.read(article_record(article), position)
+    if feed.damage:
+        raise UnreadableFile(feed.damage)

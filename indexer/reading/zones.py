@@ -5,6 +5,8 @@ from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from functools import lru_cache
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
+from indexer.reading.failures import NeedsOption
+
 _OFFSET = re.compile(r"(?:UTC|GMT)?\s*([+\-−])\s*([01]?\d)(?::?([0-5]\d))?", re.IGNORECASE)
 _HOURS_EAST = {
     name: hours
@@ -74,5 +76,5 @@ def zone_of(name: str, moment: datetime, home: tzinfo) -> tzinfo:
     """The zone named beside a time. The user's own zone settles abbreviations that several share."""
     zone = home if home.tzname(moment) == name else named_zone(name)
     if zone is None:
-        raise ValueError(f"the time zone {name} is unknown or ambiguous; name it with --timezone, such as Asia/Kolkata")
+        raise NeedsOption(f"the time zone {name} is unknown or ambiguous", "timezone", "Asia/Kolkata")
     return zone

@@ -11,6 +11,7 @@ _TRACKING = re.compile(
     r"|cmp|cmpid|ocid|ncid|icid|xtor|smid|smtyp|emc|partner|ref|ref_src|referrer|rss|ftag|taid|guccounter|maca|oc",
     re.IGNORECASE,
 )
+_FRONT_PAGE = re.compile(r"[^/?#]*(?:/[a-z]{2}(?:-[a-z]{2})?)?(?:/(?:index|home|default)(?:\.\w+)?)?", re.IGNORECASE)
 _SITE_PREFIX = re.compile(r"^(www\d?|m|mobile|amp)\.(?=.*\.)")
 
 
@@ -40,7 +41,7 @@ def canonical_url(url: str) -> str:
 
 
 def is_front_page(url: str) -> bool:
-    return not re.search("[/?#]", canonical_url(url))
+    return _FRONT_PAGE.fullmatch(canonical_url(url)) is not None
 
 
 def host_of(url: str | None) -> str:

@@ -2,11 +2,12 @@
 
 from dataclasses import asdict
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from indexer.article import Article, Reject
+from indexer.errors import UsageError
 from jobs.cli.common import Db, Device, Format, Model, Ray, Workers, open_index, progress_bar
 from jobs.cli.output import print_rows
 from jobs.cli.terminal import counted, one_line, say
@@ -44,7 +45,7 @@ def ingest(
     model: Model = None,
 ) -> None:
     """Index articles. What is already in the index is left alone, so an interrupted run can simply be repeated."""
-    from indexer.reading import ReadOptions, ReadTally, parse_column_map, read_sources
+    from indexer.reading import ReadOptions, ReadTally, read_sources
 
     options = ReadOptions(
         columns=parse_column_map(columns or []),
@@ -54,6 +55,7 @@ def ingest(
         lang=lang,
         source=source,
         sheet=sheet,
+        spell=as_flag,
         index_path=load_section("index", IndexSettings, db=db).db.expanduser().resolve(),
     )
     tally = ReadTally()
@@ -133,6 +135,23 @@ def reindex(
         f"Rebuilt {counted(counts['articles'], 'article')} in {counts['seconds']:,} s:"
         f" {counted(counts['events'], 'event')}, of which {counts['kept_ids']:,} kept their ids."
     )
+
+
+def parse_column_map(pairs: list[str]) -> dict[str, str]:
+    columns: dict[str, str] = {}
+    for pair in pairs:
+        name, equals, column = (part.strip() for part in pair.partition("="))
+        if not equals:
+            raise UsageError(f"--map takes FIELD=COLUMN, such as text=Body, not {pair!r}")
+        if columns.setdefault(name.lower(), column) != column:
+            raise UsageError(f"--map names two columns for {name}")
+    return columns
+
+
+def as_flag(option: str, value: Any) -> str:
+    if option == "columns":
+        return " ".join(f"--map {field}={column}" for field, column in value.items())
+    return f"--{option.replace('_', '-')} {value}"
 
 
 def _preview(article: Article, format: str) -> dict:

@@ -85,7 +85,7 @@ class WatchedFolder:
 
     def _records(self, path: Path) -> Iterator[Article | Reject]:
         try:
-            yield from read_sources([path], ReadOptions(index_path=self._store.path))
+            yield from read_sources([path], ReadOptions(index_path=self._store.path, spell=None))
         except CorefeedError as error:
             log.warning("%s", error)
             yield Reject(storable(str(path)), None, storable(str(error)), "")

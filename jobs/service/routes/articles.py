@@ -2,7 +2,6 @@
 
 import asyncio
 import io
-import re
 from itertools import chain, islice
 from typing import Any
 
@@ -69,7 +68,7 @@ def _queue(inbox: Inbox, body: bytes, backfill: bool | None) -> dict[str, Any]:
 def _read(body: bytes) -> list[Article | Reject]:
     if not body or body.isspace():
         raise UsageError("the body is empty: send articles as JSON or JSON Lines")
-    options = ReadOptions()
+    options = ReadOptions(spell=None)
     source = Input("push", lambda: io.BytesIO(body), options, ReadTally())
 
     def read() -> Any:
@@ -78,8 +77,7 @@ def _read(body: bytes) -> list[Article | Reject]:
     try:
         records = list(islice(chain.from_iterable(chunked(with_clear_failures(read(), options))), MAX_RECORDS + 1))
     except CorefeedError as error:
-        cause = re.sub(r"; [^;]*--\w.*", "", str(error))  # the command line's options are no help here
-        raise UsageError(f"the body cannot be read: {cause}") from None
+        raise UsageError(f"the body cannot be read: {error}") from None
     if len(records) > MAX_RECORDS:
         raise HTTPException(413, f"a request may hold {MAX_RECORDS:,} articles at most")
     return records

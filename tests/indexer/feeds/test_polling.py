@@ -258,6 +258,23 @@ def test_walls_and_error_pages_are_no_articles(desk, route):
     ]
 
 
+def test_a_headline_that_sounds_like_an_error_page_is_news(desk):
+    headlines = ["Access denied - aid convoy turned back", "Access Denied - Convoy Blocked", "Forbidden", "404"]
+    scraped = item("Access Denied | Daily", "You don't have permission to access this page.")
+    desk.poll(scraped, *(item(title, text) for title, (_, text) in zip(headlines, STORIES.values(), strict=False)))
+    assert desk.titles() == sorted(headlines)
+
+
+def test_a_feed_that_is_cut_off_fails_until_it_is_whole(desk):
+    whole = rss(item(*QUAKE, guid="1"), item(*FIRE, guid="2"))
+    desk.site["/feed"] = whole[:-150]
+    assert [article.title for _ in range(2) for article in desk.poll()] == [QUAKE[0]]
+    assert (desk.feeds()[0]["health"], desk.feeds()[0]["failures"]) == ("failing", 2)
+    desk.site["/feed"] = whole
+    assert [(article.title, article.text) for article in desk.poll()] == [FIRE]
+    assert desk.feeds()[0]["health"] == "ok"
+
+
 def test_a_page_that_fails_for_now_is_tried_again_a_few_times(desk):
     desk.site["/quake"] = desk.site["/fire"] = answer(503)
     assert [a.text_status for a in desk.poll(teaser(desk, "quake"), teaser(desk, "fire"))] == ["unfetched"] * 2

@@ -1,6 +1,7 @@
 import pytest
 
 from indexer.reading import ReadOptions, ReadTally, read_sources
+from jobs.cli.ingest import as_flag
 
 
 @pytest.fixture
@@ -20,6 +21,6 @@ def read(tmp_path, tally):
     def read(name, content, **options):
         path = tmp_path / name
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return list(read_sources([path], ReadOptions(**options), tally))
+        return list(read_sources([path], ReadOptions(**options, spell=as_flag), tally))
 
     return read

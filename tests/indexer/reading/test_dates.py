@@ -4,6 +4,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from indexer.errors import CorefeedError
 from indexer.reading.dates import AmbiguousDate, parse_date
 
 SECONDS = [
@@ -88,7 +89,7 @@ DAYS = [
         ("17 July 2020, 12 pm", (2020, 7, 17, 12), "minute"),
         ("08:15 OCT 5, 2020", (2020, 10, 5, 8, 15), "minute"),
         ("31.12.2020 23.59", (2020, 12, 31, 23, 59), "minute"),
-        ("31.12.20", (2020, 12, 31), "day"),
+        ("31.12.99", (1999, 12, 31), "day"),
         ("12/31/87", (1987, 12, 31), "day"),
         ("05/05/2020", (2020, 5, 5), "day"),
     ],
@@ -121,10 +122,34 @@ def test_refuses_what_it_would_have_to_guess(written):
 
 
 def test_day_and_month_are_never_guessed():
-    with pytest.raises(AmbiguousDate, match="--date-order"):
+    with pytest.raises(AmbiguousDate, match="day and month"):
         parse_date("03/02/2026 10:00")
     days = [parse_date("03/02/01", order=order)[0].date() for order in ("dmy", "mdy", "ymd")]
     assert days == [date(2001, 2, 3), date(2001, 3, 2), date(2003, 2, 1)]
+
+
+@pytest.mark.parametrize(
+    ("column", "days"),
+    [
+        ("31.12.20", "2020-12-31"),
+        ("25/03/26 02/04/26", "2026-03-25 2026-04-02"),
+        ("25-03-26 26-03-26", "2026-03-25 2026-03-26"),
+        ("26-03-02 26-03-2002", "2002-03-26 2002-03-26"),
+        ("99-12-31 01-02-03", "1999-12-31 2001-02-03"),
+        ("05/05/26", "2026-05-05"),
+    ],
+)
+def test_a_column_shows_where_its_short_years_are(read, column, days):
+    articles = read("a.csv", "title,date\n" + "".join(f"Fire,{day}\n" for day in column.split()))
+    assert [str(article.published.date()) for article in articles] == days.split()
+
+
+@pytest.mark.parametrize("column", ["26-03-02", "26-03-02 26-03-15", "26/03/02 26/03/15", "26.03.02 26.04.01"])
+def test_a_short_year_that_may_come_first_is_not_taken_for_the_day(read, column):
+    table = "title,date\n" + "".join(f"Fire,{day}\n" for day in column.split())
+    with pytest.raises(CorefeedError, match="--date-order dmy or --date-order ymd"):
+        read("a.csv", table)
+    assert read("a.csv", table, date_order="ymd")[0].published.date() == date(2026, 3, 2)
 
 
 def test_the_users_zone_serves_only_times_that_name_none():

@@ -2,6 +2,7 @@ import gzip
 import io
 import json
 import zipfile
+import zlib
 from datetime import UTC, datetime
 
 import pytest
@@ -145,6 +146,28 @@ def test_a_file_cut_short_never_gives_a_traceback(read, name):
             assert "\n" not in str(error)
 
 
+def chunks(body):
+    return b"%x\r\n%b\r\n0\r\n\r\n" % (len(body), body)
+
+
+@pytest.mark.parametrize(
+    ("headers", "store"),
+    [
+        *((f"Content-Encoding: {name}", bytes) for name in ("gzip", "br", "deflate", "zstd", "UTF-8", "none")),
+        ("Content-Encoding: deflate", zlib.compress),
+        ("Transfer-Encoding: chunked", bytes),
+        ("Transfer-Encoding: chunked", chunks),
+        ("Transfer-Encoding: chunked\r\nContent-Encoding: gzip", gzip.compress),
+        ("Transfer-Encoding: chunked\r\nContent-Encoding: gzip", lambda page: chunks(gzip.compress(page))),
+    ],
+)
+def test_a_captured_page_is_read_as_it_was_stored_and_a_damaged_one_costs_only_itself(read, headers, store):
+    damaged = response("https://example.org/a", b"\x1f\x8b\0 no page", headers="Content-Encoding: gzip")
+    page = response("https://example.org/mill", store(PAGE.encode()), headers=headers)
+    first, rejected, last = read("crawl.warc.gz", page + damaged + page)
+    assert first.text == last.text == "\n\n".join(BODY) and "damaged" in rejected.reason
+
+
 def test_half_a_captured_page_is_rejected(read):
     [rejected] = read("crawl.warc", gzip.decompress(FORMS["crawl.warc.gz"])[:-100])
     assert "middle of this page" in rejected.reason
@@ -184,10 +207,11 @@ def test_walls_errors_and_lists_are_not_articles(title, body):
         read_page(f"<html><head><title>{title}</title></head><body>{body}</body></html>".encode())
 
 
-def test_news_about_cookies_and_errors_is_an_article():
-    page = PAGE.replace("Mill burns down", "Access denied to flood victims").replace(
-        "The old mill", "A cookies factory"
-    )
+@pytest.mark.parametrize(
+    "title", ["Access denied to flood victims", "Access denied - aid convoy turned back", "Forbidden | A Life In Exile"]
+)
+def test_news_about_cookies_and_errors_is_an_article(title):
+    page = PAGE.replace("Mill burns down", title).replace("The old mill", "A cookies factory")
     assert read_page(page.encode()).text.startswith("A cookies factory")
 
 

@@ -23,6 +23,7 @@ def test_every_real_feed_gives_its_entries(shared):
             found = ("opml", [title for _, title in parse_opml(data)])
         else:
             feed = parse_feed(data)
+            assert feed.damage is None, name
             found = (feed.format, [article.title for article in feed.articles])
         assert (found[0], len(found[1]), found[1][0]) == tuple(
             expected[key] for key in ("format", "entries", "first_title")
@@ -59,6 +60,13 @@ def test_a_guid_is_no_relative_link():
     [
         ("Tue, 03 Mar 2026 09:15:00 +0100", datetime(2026, 3, 3, 8, 15, tzinfo=UTC)),
         ("di, 03 mrt 2026 09:15:00 +0100", datetime(2026, 3, 3, 8, 15, tzinfo=UTC)),
+        ("Ter, 03 Mar 2026 09:15:00 +0100", datetime(2026, 3, 3, 8, 15, tzinfo=UTC)),
+        ("Вт, 03 марта 2026 09:15:00 +0100", datetime(2026, 3, 3, 8, 15, tzinfo=UTC)),
+        *(
+            (f"Tue, 03 Mar 2026 {hour}:15:00 {zone}", datetime(2026, 3, 3, 8, 15, tzinfo=UTC))
+            for zone, hour in {"CEST": 10, "BST": "09", "JST": 17, "AEDT": 19, "EST": "03"}.items()
+        ),
+        ("Tue, 03 Mar 2026 13:45:00 IST", date(2026, 3, 3)),
         ("2026-03-03", date(2026, 3, 3)),
         ("yesterday", None),
         (None, None),
@@ -84,6 +92,45 @@ def test_teasers(fields, status):
     article = one("A", **fields)
     assert article.text_status == status
     assert "Continue" not in article.text
+
+
+@pytest.mark.parametrize("prefix", ["media", "m"])
+@pytest.mark.parametrize(
+    ("own", "medium", "text"),
+    [
+        ("<description>It burned.</description>", "image", "It burned."),
+        ("", "image", None),
+        ("", "video", "The mill as it looked last spring."),
+    ],
+)
+def test_a_photos_caption_is_not_the_article(prefix, own, medium, text):
+    media = (
+        f'<m:content xmlns:m="http://search.yahoo.com/mrss/" medium="{medium}"><m:title>Photo</m:title>'
+        "<m:description>The mill as it looked last spring.</m:description></m:content>"
+    )
+    media = media.replace("m:", f"{prefix}:").replace(":m=", f":{prefix}=")
+    words = f"<title>Mill burns</title><link>https://news.test/a</link>{own}"
+    for content in (words + media, media + words):
+        (article,) = parse_feed(rss(f"<item>{content}</item>").encode()).articles
+        assert (article.title, article.text, article.text_status) == ("Mill burns", text, "teaser")
+
+
+@pytest.mark.parametrize("ending", ["", "<html><body><h1>502 Bad Gateway</h1></body></html>"])
+def test_a_feed_that_is_cut_off_says_so_and_gives_only_whole_items(ending):
+    document = rss(*(item(*story) for story in STORIES.values()))
+    for length in range(document.index("<item>"), document.index("</channel>"), 41):
+        feed = parse_feed((document[:length] + ending).encode())
+        assert [(a.title, a.text) for a in feed.articles] == list(STORIES.values())[
+            : document.count("</item>", 0, length)
+        ]
+        assert "cut off" in feed.damage and ("502 Bad Gateway" in feed.damage) == bool(ending)
+    assert parse_feed((document + ending).encode()).damage is None
+
+
+def test_a_cut_sitemap_file_is_reported(read):
+    page = "<url><loc>https://news.test/a</loc><news><title>Mill burns down</title></news></url>"
+    with pytest.raises(CorefeedError, match="cut off"):
+        read("map.xml", f"<urlset>{page}{page[:-30]}")
 
 
 def test_json_feed_and_sitemap():

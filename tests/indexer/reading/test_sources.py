@@ -12,7 +12,8 @@ import pytest
 
 from indexer.article import Reject
 from indexer.errors import CorefeedError, UsageError
-from indexer.reading import ReadOptions, parse_column_map, read_sources
+from indexer.reading import ReadOptions, read_sources
+from jobs.cli.ingest import as_flag, parse_column_map
 
 FEED = "<rss version='2.0'><channel><title>Post</title><item><title>From a feed</title></item></channel></rss>"
 FILES = {
@@ -81,6 +82,7 @@ def test_a_missing_path_stops_the_job_before_it_starts(tmp_path):
         ("a.pdf", b"%PDF-1.7 ...", "not a kind of file"),
         ("a.py", b"import os\nprint(os.name)\n", "no title or text"),
         ("a.csv", b"name,age\nAda,36\n", "--map text=COLUMN"),
+        ("a.csv", b"20260302-1\thttps://a.example/1\tFire\n20260302-2\thttps://a.example/2\tFlood\n", "no header"),
         ("a.json", b"[1, 2, 3]", "plain values"),
         ("a.json", b"Please limit requests to one every 5 seconds", "Please limit requests"),
         ("a.xml", b"<project><name>x</name></project>", "holds no news"),
@@ -143,7 +145,18 @@ def test_urls(tmp_path):
 )
 def test_a_wrong_option_is_a_usage_error(options):
     with pytest.raises(UsageError, match="^--"):
-        ReadOptions(**options)
+        ReadOptions(**options, spell=as_flag)
+
+
+def test_advice_is_given_in_the_users_own_terms(tmp_path):
+    (path := tmp_path / "a.csv").write_text("title,date\nFire,03/02/2026")
+    for options, ending in [
+        (ReadOptions(spell=as_flag), "; try --date-order dmy or --date-order mdy"),
+        (ReadOptions(), "; try date_order='dmy' or date_order='mdy'"),
+        (ReadOptions(spell=None), ""),
+    ]:
+        with pytest.raises(CorefeedError, match=f"day and month in '03/02/2026'{ending}$"):
+            list(read_sources([path], options))
 
 
 def test_column_maps():
