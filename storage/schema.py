@@ -5,6 +5,7 @@ from pathlib import Path
 
 import duckdb
 
+from storage.credentials import hiding_macro
 from storage.errors import FormatError
 from storage.session import Session, Transaction
 
@@ -58,7 +59,8 @@ def private_tables(session: Session) -> list[str]:
 
 
 def _views() -> str:
-    return "\n".join(path.read_text(encoding="utf-8") for path in sorted((_FOLDER / "views").glob("*.sql")))
+    files = sorted((_FOLDER / "views").glob("*.sql"))
+    return "\n".join([hiding_macro(), *(path.read_text(encoding="utf-8") for path in files)])
 
 
 def _digest(text: str) -> str:

@@ -130,13 +130,21 @@ def document(text):
     return send
 
 
+def serve_with(server, tls):
+    """Makes the server speak HTTPS if an SSL context is given. Returns its scheme."""
+    if tls:
+        server.socket = tls.wrap_socket(server.socket, server_side=True)
+    return "https" if tls else "http"
+
+
 class Site(ThreadingHTTPServer):
     """`site["/path"] = document or handler`."""
 
     request_queue_size = 256
 
-    def __init__(self):
+    def __init__(self, tls=None):
         super().__init__(("127.0.0.1", 0), _Handler)
+        self.scheme = serve_with(self, tls)
         self.routes, self.hits, self.closing = {}, [], threading.Event()
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
@@ -149,7 +157,7 @@ class Site(ThreadingHTTPServer):
         self.server_close()
 
     def url(self, path):
-        return f"http://127.0.0.1:{self.server_port}{path}"
+        return f"{self.scheme}://127.0.0.1:{self.server_port}{path}"
 
     def paths(self):
         return [hit.path for hit in self.hits]

@@ -8,6 +8,8 @@ import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from tests.feed_site import serve_with
+
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
@@ -22,10 +24,11 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def webhook_receiver():
+def webhook_receiver(tls=None):
     """Set its `status` to have it fail."""
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
-        server.posts, server.status, server.url = [], 200, f"http://127.0.0.1:{server.server_port}/hook/s3cret"
+        server.posts, server.status = [], 200
+        server.url = f"{serve_with(server, tls)}://127.0.0.1:{server.server_port}/hook/s3cret"
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
             yield server

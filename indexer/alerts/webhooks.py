@@ -13,9 +13,11 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import aiohttp
+from yarl import URL
 
 from indexer.alerts.watches import SECRET_PREFIX
 from indexer.errors import CorefeedError
+from indexer.web.client import client_session, proxy_for
 from indexer.workspace import Workspace
 from storage.alerts import alerts_to_send, record_attempt, retry_undelivered
 from storage.store import Store
@@ -81,9 +83,8 @@ def signature(secret: str, message_id: str, timestamp: str, body: bytes) -> str:
 
 async def _send_in_turn(store: Store, alerts: list[dict[str, Any]]) -> Counter[str]:
     """One watch's alerts. If its receiver cannot be reached, the rest wait too."""
-    timeout = aiohttp.ClientTimeout(total=ANSWER_SECONDS)
     errors: list[str | None] = []
-    async with aiohttp.ClientSession(timeout=timeout, cookie_jar=aiohttp.DummyCookieJar()) as client:
+    async with client_session("alerts") as client:
         try:
             for alert in alerts:
                 errors.append(await _post(client, alert))
@@ -105,12 +106,15 @@ async def _post(client: aiohttp.ClientSession, alert: dict[str, Any]) -> str | N
     body, timestamp = json.dumps(payload).encode(), str(int(time.time()))
     headers = {
         "Content-Type": "application/json",
-        "User-Agent": "corefeed (alerts)",
         "webhook-id": alert["uid"],
         "webhook-timestamp": timestamp,
         "webhook-signature": signature(alert["secret"], alert["uid"], timestamp, body),
     }
-    async with client.post(alert["webhook"], data=body, headers=headers, allow_redirects=False) as answer:
+    target = URL(alert["webhook"])
+    async with (
+        asyncio.timeout(ANSWER_SECONDS),
+        client.post(target, data=body, headers=headers, allow_redirects=False, proxy=proxy_for(target)) as answer,
+    ):
         return None if 200 <= answer.status < 300 else f"HTTP {answer.status}"
 
 

@@ -9,6 +9,8 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
+from yarl import URL
+
 from indexer.errors import CorefeedError
 from indexer.feeds.identity import Item
 from indexer.feeds.pages import Pages
@@ -17,7 +19,7 @@ from indexer.feeds.updates import Comparison, Update
 from indexer.ingest.inbox import Inbox, InboxFull, Lane
 from indexer.reading.feeds import Feed, parse_feed
 from indexer.web.fetch import Download, Fetcher, FetchError
-from indexer.web.urls import without_credentials
+from storage.credentials import without_credentials
 from storage.feeds import Row, due_feeds, feed_items
 from storage.store import Store
 
@@ -64,7 +66,7 @@ class Poller:
             if feed["failures"]:
                 log.info("feed %s works again", _label(feed))
             wait = _until_turn(feed["feed_id"], every)
-            moved_to = answer.url if answer.url != without_credentials(feed["url"]) else None
+            moved_to = answer.url if answer.url != _address(feed) else None
             feed |= {"failures": 0, "error": None, "moved_to": moved_to, "last_success": datetime.now(UTC)}
         except InboxFull:
             return
@@ -127,7 +129,7 @@ class Poller:
         document = parse_feed(answer.body, answer.url, answer.content_type)
         with self._store.read() as session:
             known = [Item(**json.loads(facts)) for facts in feed_items(session, feed["feed_id"])]
-        return document, Comparison(document, without_credentials(feed["url"]), known)
+        return document, Comparison(document, _address(feed), known)
 
 
 def _after_news(feed: Row, update: Update) -> Row:
@@ -165,6 +167,11 @@ def _conditions(feed: Row) -> dict[str, str]:
 def _header(answer: Download, name: str) -> str | None:
     value = answer.headers.get(name, "")
     return value if 0 < len(value) < 500 and value.isascii() and value.isprintable() else None
+
+
+def _address(feed: Row) -> str:
+    """As a download names it."""
+    return str(URL(feed["url"]).with_user(None))
 
 
 def _label(feed: Row) -> str:

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from protego import Protego
 from yarl import URL
 
-from indexer.web.fetch import AGENT, Fetcher, FetchError
+from indexer.web.client import AGENT
+from indexer.web.fetch import Fetcher, FetchError
 
 KEEP_SECONDS = 6 * 3600
 RETRY_SECONDS = 60

@@ -4,13 +4,13 @@ import re
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
-from urllib.parse import urlsplit
 
 import pyarrow as pa
 
 from indexer.errors import NotFoundError, UsageError
 from indexer.web.urls import web_address
 from indexer.workspace import Workspace
+from storage.credentials import without_credentials
 from storage.feeds import delete_feed, feed_health, feed_ids_by_url, insert_feeds, update_feed
 
 MAX_URL_CHARACTERS = 2000
@@ -31,7 +31,7 @@ def add_feeds(workspace: Workspace, feeds: Sequence[Mapping[str, Any]]) -> list[
         for url in wanted.keys() & before.keys():
             update_feed(transaction, before[url], wanted[url] | {"next_poll": datetime.now(UTC)})
         ids = feed_ids_by_url(transaction)
-    if any("@" in urlsplit(url).netloc for url in wanted):
+    if any(without_credentials(url) != url for url in wanted):
         workspace.store.keep_private()
     return [{"feed_id": ids[url], "new": url not in before} for url in wanted]
 
@@ -42,7 +42,7 @@ def remove_feed(workspace: Workspace, feed: int | str) -> int:
         ids = feed_ids_by_url(transaction)
         feed_id = int(feed) if str(feed).isdecimal() else ids.get(feed_address(str(feed)))
         if feed_id is None or feed_id not in ids.values():
-            raise NotFoundError(f"no feed has the id or address {feed}")
+            raise NotFoundError(f"no feed has the id or address {without_credentials(str(feed))}")
         delete_feed(transaction, feed_id)
     return feed_id
 
@@ -58,7 +58,7 @@ def feed_address(typed: str) -> str:
     url = re.sub(r"^feed://|^(?=(?:[\w-]+\.)+[a-z]{2,}/|www\.)", "https://", url, flags=re.IGNORECASE)
     address = web_address(url) if len(url) <= MAX_URL_CHARACTERS else None
     if address is None:
-        raise UsageError(f"not an http or https address: {typed[:200]!r}")
+        raise UsageError(f"not an http or https address: {without_credentials(typed)[:200]!r}")
     return str(address.with_fragment(None))
 
 

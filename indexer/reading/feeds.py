@@ -17,7 +17,7 @@ from indexer.article import Article
 from indexer.errors import CorefeedError
 from indexer.reading.dates import Dated, readable_date
 from indexer.reading.markup import one_line, plain_text
-from indexer.web.urls import without_credentials
+from storage.credentials import without_credentials
 
 # A summary this long that does not trail off is the article itself.
 WHOLE_SUMMARY_CHARACTERS = 800

@@ -19,7 +19,8 @@ from indexer.reading.formats import contained, read_file, why_passed_over, with_
 from indexer.reading.json_files import is_json_object, read_json_stream
 from indexer.reading.options import ReadOptions, ReadTally
 from indexer.reading.streams import Input, MeteredFile, bounded_lines, decoded, opener_of
-from indexer.reading.values import LONGEST_RECORD, storable, without_credentials
+from indexer.reading.values import LONGEST_RECORD, storable
+from storage.credentials import without_credentials
 
 _URL = re.compile(r"https?://", re.IGNORECASE)
 _INDEX_SUFFIXES = (".duckdb", ".wal")

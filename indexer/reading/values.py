@@ -53,12 +53,6 @@ def storable(text: str) -> str:
     return text
 
 
-def without_credentials(url: str) -> str:
-    """A URL as it may be stored and shown."""
-    url = re.sub(r"(?<=//)[^/@]*@", "", url, count=1)
-    return re.sub(r"(?i)([?&](?:api[-_]?key|(?:access_|api_)?token|key|secret|password)=)[^&#]*", r"\1…", url)
-
-
 def as_text(value: Any, field: str) -> str | None:
     """Text as it was given, or None when blank."""
     if value is None:

@@ -12,7 +12,7 @@ from indexer.reading.formats import read_file
 from indexer.reading.options import ReadOptions, ReadTally
 from indexer.reading.records import RecordReader, article_record
 from indexer.reading.streams import Input
-from indexer.reading.values import without_credentials
+from storage.credentials import without_credentials
 
 
 def read_url(url: str, options: ReadOptions, tally: ReadTally) -> Iterator[Article | Reject]:

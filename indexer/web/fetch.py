@@ -14,10 +14,11 @@ import aiohttp
 from yarl import URL
 
 from indexer.errors import CorefeedError
-from indexer.web.addresses import PrivateAddress, guarded_sockets
+from indexer.web.addresses import Guard, PrivateAddress
+from indexer.web.client import BadProxy, client_session, proxy_for
 from indexer.web.urls import web_address
+from storage.credentials import without_credentials
 
-AGENT = "corefeed"
 MAX_REDIRECTS = 8
 # After this long a request stops counting against its host, so one dripping address cannot starve the rest.
 LONGEST_TURN_SECONDS = 3.0
@@ -55,13 +56,14 @@ class Download:
 class Fetcher:
     def __init__(self, rules: FetchRules | None = None) -> None:
         self.rules = rules or FetchRules()
-        self._open_socket = guarded_sockets(self.rules.trusted_networks)
+        self._guard = Guard(self.rules.trusted_networks)
         self._hosts: WeakValueDictionary[tuple[str | None, int | None], asyncio.Semaphore] = WeakValueDictionary()
 
     async def __aenter__(self) -> Self:
         # Two pools, so that a link never reuses a connection that a typed address opened.
-        self._typed = _session(aiohttp.TCPConnector(limit=0))
-        self._guarded = _session(aiohttp.TCPConnector(limit=0, socket_factory=self._open_socket))
+        self._typed = client_session("news indexer", aiohttp.TCPConnector(limit=0))
+        guarded = aiohttp.TCPConnector(limit=0, socket_factory=self._guard.open_socket)
+        self._guarded = client_session("news indexer", guarded)
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -87,20 +89,30 @@ class Fetcher:
         for hop in range(MAX_REDIRECTS + 1):
             if permit:
                 await permit(target)
-            session = self._typed if typed and not hop else self._guarded
             async with self._turn(target), self._explained(target):
                 started = time.monotonic()
                 async with (
                     asyncio.timeout(seconds_left),
-                    session.get(target, headers=headers, allow_redirects=False) as response,
+                    self._request(target, headers, may_be_private=typed and not hop) as response,
                 ):
                     if response.status not in (301, 302, 303, 307, 308) or "Location" not in response.headers:
                         _raise_for_status(response)
                         body = b"" if only_if_moved and not hop else await self._read(response)
                         return Download(str(target.with_user(None)), response.status, response.headers, body)
-                    target = _target(str(target.join(URL(response.headers["Location"]))))
+                    target = _redirected(target, response.headers["Location"])
                 seconds_left -= time.monotonic() - started
         raise FetchError(f"more than {MAX_REDIRECTS} redirects", lasting=True)
+
+    @asynccontextmanager
+    async def _request(
+        self, target: URL, headers: Mapping[str, str] | None, *, may_be_private: bool
+    ) -> AsyncIterator[aiohttp.ClientResponse]:
+        proxy = proxy_for(target)
+        if proxy and not may_be_private:
+            await asyncio.to_thread(self._guard.check_name, target.raw_host or "")
+        session = self._typed if may_be_private or proxy else self._guarded
+        async with session.get(target, headers=headers, allow_redirects=False, proxy=proxy) as response:
+            yield response
 
     async def _read(self, response: aiohttp.ClientResponse) -> bytes:
         limit = self.rules.max_bytes
@@ -139,13 +151,8 @@ class Fetcher:
             yield
         except TimeoutError:
             raise FetchError(f"no complete answer within {self.rules.seconds:g} s") from None
-        except aiohttp.ClientConnectorError as error:
-            if isinstance(error.os_error, PrivateAddress):
-                message = f"{target.host} is a private address, which links and redirects may not reach"
-                raise FetchError(f"{message} (see the setting trusted_networks)", lasting=True) from None
-            raise FetchError(f"cannot connect to {target.host}: {error.strerror or error.os_error}") from None
         except (aiohttp.ClientError, OSError, ValueError, zlib.error) as error:
-            raise FetchError(f"broken answer from {target.host}: {' '.join(str(error).split())[:200]}") from None
+            raise _failure(error, target) from None
 
 
 def download(url: str, rules: FetchRules | None = None) -> Download:
@@ -161,17 +168,39 @@ def download(url: str, rules: FetchRules | None = None) -> Download:
 def _target(url: str) -> URL:
     address = web_address(url)
     if address is None:
-        raise FetchError(f"not an http or https address: {url[:200]!r}", lasting=True)
+        raise FetchError(f"not an http or https address: {without_credentials(url)[:200]!r}", lasting=True)
     return address
 
 
-def _session(connector: aiohttp.TCPConnector) -> aiohttp.ClientSession:
-    return aiohttp.ClientSession(
-        connector=connector,
-        cookie_jar=aiohttp.DummyCookieJar(),
-        headers={"User-Agent": f"{AGENT} (news indexer)"},
-        timeout=aiohttp.ClientTimeout(),
-    )
+def _redirected(source: URL, location: str) -> URL:
+    """A password goes along to the same server, and from http to its https."""
+    target = _target(str(source.join(URL(location))))
+    before, after = ((url.scheme, url.port) for url in (source, target))
+    same_server = target.host == source.host and (before == after or (before, after) == (("http", 80), ("https", 443)))
+    if same_server and target.user is None and source.user is not None:
+        return target.with_user(source.user).with_password(source.password)
+    return target
+
+
+def _failure(error: Exception, target: URL) -> FetchError:
+    """Never with the address, which aiohttp's own messages quote."""
+    host = target.host
+    cause = error.os_error if type(error) is aiohttp.ClientConnectorError else error
+    match cause:
+        case PrivateAddress():
+            message = f"{host} is a private address, which links and redirects may not reach"
+            return FetchError(f"{message} (see the setting trusted_networks)", lasting=True)
+        case BadProxy():
+            return FetchError(str(cause))
+        case aiohttp.ClientHttpProxyError():
+            return FetchError(f"the proxy refuses {host}: HTTP {cause.status}")
+        case aiohttp.ClientConnectorCertificateError():
+            return FetchError(f"cannot trust {host}: {cause.certificate_error}")
+    if isinstance(error, aiohttp.ClientConnectorError):
+        whom = "the proxy" if error.host != target.raw_host else host
+        return FetchError(f"cannot connect to {whom}: {error.strerror or error.os_error}")
+    said = error.message if isinstance(error, aiohttp.ClientResponseError) else str(error)
+    return FetchError(f"broken answer from {host}: {without_credentials(' '.join(said.split()))[:200]}")
 
 
 def _raise_for_status(response: aiohttp.ClientResponse) -> None:

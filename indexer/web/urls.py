@@ -24,10 +24,6 @@ def web_address(url: str) -> URL | None:
     return None
 
 
-def without_credentials(url: str) -> str:
-    return re.sub(r"^(\w+://)[^/?#]*@", r"\1", url)
-
-
 def canonical_url(url: str) -> str:
     """The address without scheme, `www.`, fragment or tracking parameters: for comparing, not for fetching."""
     try:

@@ -32,7 +32,8 @@ SELECT DISTINCT mention_a, mention_b, 1::FLOAT, 'user' FROM _store.constraints
 WHERE must_link
   AND mention_a IN (SELECT mention_id FROM _store.mentions) AND mention_b IN (SELECT mention_id FROM _store.mentions);
 
-CREATE OR REPLACE VIEW rejects AS SELECT origin, position, reason, raw, rejected FROM _store.rejects;
+CREATE OR REPLACE VIEW rejects AS
+SELECT _store.without_credentials(origin) AS origin, position, reason, raw, rejected FROM _store.rejects;
 
 CREATE OR REPLACE VIEW changes AS SELECT seq, changed, kind, event_id, other_event_id, cause FROM _store.changes;
 

@@ -48,10 +48,17 @@ async function render(place) {
     return await view({ ...place, id });
   } catch (error) {
     if (error.status !== 401) return failure(error);
+    if (session.scope) return dropViews(); // the new page finds the token refused too
     forget();
     showFrame(place);
     return signInView(true);
   }
+}
+
+/** Views keep results and drafts, which are not for whoever signs in next. */
+function dropViews() {
+  location.reload();
+  return new Promise(() => {});
 }
 
 async function signInSilently() {
@@ -88,7 +95,7 @@ byId("skip").addEventListener("click", () => byId("main").focus());
 byId("shortcuts").addEventListener("click", showShortcuts);
 byId("sign-out").addEventListener("click", () => {
   forget();
-  location.reload(); // which also drops the results and drafts that views keep
+  dropViews();
 });
 byId("search").addEventListener("submit", (submission) => {
   submission.preventDefault();

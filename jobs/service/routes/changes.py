@@ -47,9 +47,11 @@ async def list_changes(
 
 
 async def _stream(service: Service, request: Request, after: int, limit: int) -> AsyncIterator[str]:
-    store, seen_commits, last_sent = service.workspace.store, -1, 0.0
+    store, seen_commits, last_sent = service.workspace.store, -1, time.monotonic()
     _streams.add(ticket := object())
     try:
+        # A client that loses the stream before its first change resumes from here.
+        yield f"id: {after}\n\n"
         while not service.stopping.is_set():
             commits, changes = store.commits, []
             if commits != seen_commits:

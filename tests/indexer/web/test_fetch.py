@@ -8,7 +8,7 @@ from email.utils import formatdate
 
 import pytest
 
-from indexer.web.addresses import PrivateAddress, guarded_sockets
+from indexer.web.addresses import Guard, PrivateAddress
 from indexer.web.fetch import Fetcher, FetchError, FetchRules, download
 from tests.feed_site import Site, answer, bomb, drip, redirect
 
@@ -63,7 +63,7 @@ def test_a_public_name_is_judged_by_the_address_that_it_resolves_to(site, monkey
 )
 def test_private_ranges_get_no_socket(address, monkeypatch):
     monkeypatch.setattr(socket, "socket", lambda *_: "a socket")
-    open_socket = guarded_sockets([])
+    open_socket = Guard([]).open_socket
     with pytest.raises(PrivateAddress):
         open_socket((0, 0, 0, "", (address, 80)))
     for public in ("93.184.216.34", "2606:2800:220:1::1", "64:ff9b::5db8:d822"):

@@ -211,6 +211,17 @@ def test_changes_as_pages_and_as_a_stream_that_resumes(service):
         assert next(events)["seq"] > changes[-1]["seq"]
 
 
+def test_a_stream_that_breaks_before_its_first_change_resumes_without_a_gap(service):
+    headers = {"Accept": "text/event-stream"}
+    with service.http.stream("GET", "/api/changes?after=-1", headers=headers) as stream:
+        field, _, place = next(stream.iter_lines()).partition(": ")
+    assert (field, int(place)) == ("id", service.value("SELECT max(seq) FROM changes"))
+    service.index(report("missed", ("Zeppelin lands in Orsk", "A zeppelin landed in Orsk on Monday.")))
+    with service.http.stream("GET", "/api/changes?after=-1", headers=headers | {"Last-Event-ID": place}) as stream:
+        first = next(json.loads(line[5:]) for line in stream.iter_lines() if line.startswith("data:"))
+    assert first["seq"] == int(place) + 1
+
+
 def test_a_feed_added_from_the_command_line_is_followed_and_an_edit_keeps_its_events(service):
     def mentions():
         query = (

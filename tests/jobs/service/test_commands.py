@@ -32,7 +32,7 @@ def test_feeds_are_added_once_changed_and_removed():
     run(feeds, "add", "https://reader:secret@a.test/rss", "feed://b.test/rss")
     assert "1 followed already" in run(feeds, "add", "b.test/rss", "--source", "B", "--no-pages").stderr
     assert [(feed["url"], feed["source"], feed["fetch_pages"], feed["health"]) for feed in listed()] == [
-        ("https://***@a.test/rss", None, True, "new"),
+        ("https://a.test/rss", None, True, "new"),
         ("https://b.test/rss", "B", False, "new"),
     ]
     run(feeds, "remove", "1", "https://b.test/rss")

@@ -69,6 +69,23 @@ def test_a_reader_is_offered_no_changes_and_is_signed_out_when_revoked(visit, se
     expect(page.locator("h1")).to_have_text("Sign in")
 
 
+def test_whoever_signs_in_after_a_revoked_token_sees_nothing_that_it_saw(visit, service):
+    tokens = Tokens(service.db)
+    page = visit("/sql", token=tokens.add("leaver", Scope.READ))
+    page.get_by_role("button", name="Run", exact=True).click()
+    expect(page.locator("td").first).to_be_visible()
+    address = page.url.partition("#")[2]
+    tokens.revoke("leaver")
+    page.evaluate("location.hash = '#/'")
+    page.get_by_label("Token").fill(service.token)
+    expect(page.get_by_role("alert")).to_contain_text("revoked")
+    page.keyboard.press("Enter")
+    page.wait_for_selector(".live")
+    show(page, address)
+    page.wait_for_selector("details.view")
+    assert page.locator("td").count() == 0
+
+
 def test_another_site_cannot_make_the_browser_act(browser, service):
     runs = service.value("SELECT count(*) FROM runs")
     with browser.new_context() as context, Site() as site:

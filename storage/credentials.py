@@ -1,0 +1,30 @@
+"""Hiding the passwords and keys in web addresses: one set of rules, for Python and for the views."""
+
+import re
+
+from storage.criteria import literal
+
+_KINDS = "api|access|app|application|auth|client|consumer|feed|licen[cs]e|private|rss|secret|subscription|user"
+_NAMES = (
+    rf"(?:[\w.-]*(?:{_KINDS})[-_.]?)?key|[\w.-]*(?:token|secret|password|passwd|signature|credentials?)"
+    r"|auth|authorization|pass|passcode|passkey|pw|pwd|sig|jwt|app_?id|session_?id"
+)
+# In the syntax that Python and DuckDB share.
+_RULES = (
+    (r"(://)[^/?#\s]*@", r"\1"),
+    (rf"(?i)([?&;](?:{_NAMES})=)[^&#\s]+", r"\1…"),
+)
+
+
+def without_credentials(text: str) -> str:
+    """An address, or a message that holds some, as it may be shown."""
+    for pattern, replacement in _RULES:
+        text = re.sub(pattern, replacement, text)
+    return text
+
+
+def hiding_macro() -> str:
+    hidden = "address"
+    for pattern, replacement in _RULES:
+        hidden = f"regexp_replace({hidden}, {literal(pattern)}, {literal(replacement)}, 'g')"
+    return f"CREATE OR REPLACE MACRO _store.without_credentials(address) AS {hidden};"
