@@ -295,7 +295,7 @@ class Index:
         return self.call(watches.add_watch, watch, webhook)
 
     def unwatch(self, watch_id: int) -> None:
-        """Delete a watch and its alerts."""
+        """End a watch. Its past alerts stay."""
         self.call(watches.remove_watch, int(watch_id))
 
     def watches(self) -> pa.Table:

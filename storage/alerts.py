@@ -17,17 +17,29 @@ def current_watches(session: Session) -> list[dict[str, Any]]:
     """Each with the event that its `event_id` now stands for; 0 if that is gone."""
     return session.rows(
         "SELECT * REPLACE (CASE WHEN event_id IS NOT NULL THEN coalesce(current_event(event_id), 0) END AS event_id)"
-        " FROM _store.watches ORDER BY watch_id"
+        " FROM _store.watches WHERE removed IS NULL ORDER BY watch_id"
     )
+
+
+def webhook_of(session: Session, watch_id: int) -> dict[str, Any]:
+    """Its `url` and `secret`, which are None if the watch has no webhook."""
+    rows = session.rows("SELECT url, secret FROM _store.webhooks WHERE watch_id = ?", [watch_id])
+    return rows[0] if rows else {"url": None, "secret": None}
 
 
 def watch_uid(session: Session, watch_id: int) -> str:
     return session.value("SELECT uid FROM _store.watches WHERE watch_id = ?", [watch_id])
 
 
-def delete_watch(transaction: Transaction, watch_id: int) -> None:
-    for table in ("watches", "webhooks", "alerts"):
-        transaction.delete(table, [watch_id], "watch_id")
+def retire_watch(transaction: Transaction, watch_id: int) -> None:
+    """Its alerts stay, and those that were not delivered never will be."""
+    transaction.execute("UPDATE _store.watches SET removed = ? WHERE watch_id = ?", [transaction.now, watch_id])
+    transaction.delete("webhooks", [watch_id], "watch_id")
+    transaction.execute(
+        "UPDATE _store.alerts SET delivery = 'cancelled', next_attempt = NULL"
+        " WHERE watch_id = ? AND delivery IN ('waiting', 'failed')",
+        [watch_id],
+    )
 
 
 def watched_articles(

@@ -9,16 +9,15 @@ from urllib.parse import urlsplit
 
 import pyarrow as pa
 
-from indexer.errors import UsageError
+from indexer.errors import NotFoundError, UsageError
 from indexer.search.filters import checked_language, criteria_of
 from indexer.search.syntax import MAX_CHARACTERS
 from indexer.workspace import Workspace
-from storage.alerts import delete_watch, latest_alerts
+from storage.alerts import current_watches, latest_alerts, retire_watch, webhook_of
 from storage.criteria import Criteria
 from storage.events import existing_event
 from storage.rows import existing_row
 from storage.session import Session
-from storage.tables import count_rows
 
 MAX_WATCHES = 500
 MAX_URL_CHARACTERS = 2000
@@ -40,7 +39,7 @@ class Watch:
 
 
 def add_watch(workspace: Workspace, watch: Watch, webhook: str | None) -> dict[str, Any]:
-    """Returns its row, and the `secret` that signs its webhook, which is never shown again."""
+    """Returns its row, and the `secret` that signs its webhook. The same request again gives the same watch."""
     row = {name: _tidy(name, value) if isinstance(value, str) else value for name, value in asdict(watch).items()}
     row["lang"] = checked_language(row["lang"])
     terms = [row[name] for name in ("words", "participant", "place", "source", "lang") if row[name]]
@@ -54,33 +53,37 @@ def add_watch(workspace: Workspace, watch: Watch, webhook: str | None) -> dict[s
         # A search that cannot run is refused now, and never in the middle of a commit.
         if (words := watch_criteria(transaction, row).words) and not words.terms:
             raise UsageError("the words to watch have no letter or digit")
-        if count_rows(transaction, "watches") >= MAX_WATCHES:
-            raise UsageError(f"an index may have {MAX_WATCHES} watches at most: remove one first")
         if watch.event_id is not None:
             row["event_id"] = event_id = existing_event(transaction, watch.event_id)
             terms.append(f"event {event_id}")
-        watch_id = int(transaction.new_ids("watch")[0])
         row["name"] = row["name"] or ", ".join(map(str, terms)) or f"stories with {watch.min_sources} sources"
+        others = current_watches(transaction)
+        for twin in (other["watch_id"] for other in others if row.items() <= other.items()):
+            if (hook := webhook_of(transaction, twin))["url"] == webhook:
+                return existing_row(transaction, "watch", twin) | {"secret": hook["secret"]}
+        if len(others) >= MAX_WATCHES:
+            raise UsageError(f"an index may have {MAX_WATCHES} watches at most: remove one first")
+        watch_id = int(transaction.new_ids("watch")[0])
         row |= {"watch_id": watch_id, "webhook_host": host, "uid": str(uuid.uuid4()), "created": transaction.now}
+        if secret:
+            workspace.store.keep_private()
         transaction.insert("watches", [row])
         if host:
             transaction.insert("webhooks", [{"watch_id": watch_id, "url": webhook, "secret": secret}])
         row = existing_row(transaction, "watch", watch_id)
-    if secret:
-        workspace.store.keep_private()
     return row | {"secret": secret}
 
 
 def remove_watch(workspace: Workspace, watch_id: int) -> None:
     with workspace.store.write() as transaction:
         existing_row(transaction, "watch", watch_id)
-        delete_watch(transaction, watch_id)
+        retire_watch(transaction, watch_id)
 
 
 def list_alerts(workspace: Workspace, watch_id: int | None, limit: int) -> pa.Table:
     with workspace.store.read() as session:
-        if watch_id is not None:
-            existing_row(session, "watch", watch_id)
+        if watch_id is not None and not 0 < watch_id <= session.counter("watch"):  # a removed one has alerts too
+            raise NotFoundError(f"there is no watch {watch_id}")
         return latest_alerts(session, watch_id, limit)
 
 

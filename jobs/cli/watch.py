@@ -51,7 +51,7 @@ def add(
     else:
         print(f"Watch {watch['watch_id']}: {one_line(watch['name'])}")
         if watch["secret"]:
-            print(f"Signing secret, shown only now: {watch['secret']}")
+            print(f"Signing secret: {watch['secret']}")
     if watch["secret"]:
         say("`corefeed serve` delivers its alerts; without a service, `corefeed watch send` does.")
 
@@ -67,7 +67,7 @@ def list_watches(db: Db = None, format: Format = "table") -> None:
 
 @app.command()
 def remove(watch: WatchId, db: Db = None) -> None:
-    """Delete a watch and its alerts."""
+    """End a watch. Its past alerts stay."""
     with open_index(db) as index:
         index.unwatch(watch)
     say(f"Removed watch {watch}.")

@@ -108,4 +108,5 @@ FROM _store.watches LEFT JOIN (
            count(*) FILTER (delivery IN ('waiting', 'failed')) AS undelivered,
            arg_max(last_error, alert_id) FILTER (delivery != 'delivered') AS last_error
     FROM _store.alerts GROUP BY watch_id
-) USING (watch_id);
+) USING (watch_id)
+WHERE removed IS NULL;

@@ -8,6 +8,7 @@ from indexer.ingest.loop import consume_inbox
 from storage import schema
 from storage.errors import FormatError
 from storage.store import Store
+from tests.conftest import ROOT
 from tests.rows import column, value
 from tests.storage.released import WAITING, formats, recorded, shown, unpacked
 
@@ -60,8 +61,11 @@ def layout(path):
         return plain.sql(LAYOUT).fetchall()
 
 
-def test_the_present_format_is_frozen():
-    assert formats() == list(range(1, schema.FORMAT_VERSION + 1)), "run `make freeze`"
+def test_every_released_format_is_frozen():
+    """Only the newest may wait, and only until the changelog gives it a release."""
+    every = list(range(1, schema.FORMAT_VERSION + 1))
+    unreleased = "\n## Unreleased\n" in (ROOT / "CHANGELOG.md").read_text(encoding="utf-8")
+    assert formats() == every or (unreleased and formats() == every[:-1]), "run `make freeze`"
 
 
 def test_it_opens_whole_and_so_does_its_backup(path, version, tmp_path):

@@ -33,16 +33,18 @@ def list_watches(service: ToRead) -> Json:
 
 @router.post("/api/watches", status_code=201)
 def add_watch(service: ToCorrect, request: Request, watch: NewWatch) -> Json:
-    """Save a search or an event. The `secret` that signs its webhook is shown only now."""
-    # A webhook makes the service connect to any address, private ones included.
-    if watch.webhook and not request.state.grant.scope.allows(Scope.ADMIN):
-        raise HTTPException(403, "a webhook needs a token with the scope 'admin'")
+    """Save a search or an event, once however often it is asked. Only this answer has the webhook's `secret`."""
+    if watch.webhook:
+        _require_admin(request)
     watch.webhook = watch.webhook or None
     return Json(_with_feed(service.index.watch(**watch.model_dump())), 201)
 
 
 @router.delete("/api/watches/{watch_id}", status_code=204)
-def remove_watch(service: ToCorrect, watch_id: int) -> None:
+def remove_watch(service: ToCorrect, request: Request, watch_id: int) -> None:
+    """Its past alerts stay."""
+    if any(watch["watch_id"] == watch_id and watch["webhook"] for watch in service.index.watches().to_pylist()):
+        _require_admin(request)
     service.index.unwatch(watch_id)
 
 
@@ -56,6 +58,12 @@ def atom_feed(service: ToRead, request: Request, watch_id: int) -> Response:
 def list_alerts(service: ToRead, watch: int | None = None, limit: Annotated[int, Query(ge=0, le=1000)] = 100) -> Json:
     """Newest first."""
     return Json(service.index.alerts(watch, limit=limit).to_pylist())
+
+
+def _require_admin(request: Request) -> None:
+    """A webhook makes the service connect to any address, private ones included, and other systems depend on it."""
+    if not request.state.grant.scope.allows(Scope.ADMIN):
+        raise HTTPException(403, "a watch with a webhook needs a token with the scope 'admin'")
 
 
 def _with_feed(watch: dict[str, Any]) -> dict[str, Any]:

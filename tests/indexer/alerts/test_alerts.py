@@ -98,3 +98,25 @@ def test_the_atom_feed_keeps_text_as_text(index):
     [entry] = feed.entries
     assert not feed.bozo and entry.title_detail.type == "text/plain" and entry.title.startswith("<script>")
     assert [link.href for link in entry.links] == [f"http://news.example/#/story/{story_of(index, 'quake0')}"]
+
+
+def test_a_repeated_request_gives_the_same_watch(index):
+    hook = "https://a.test/hook"
+    first, plain = index.watch("valdora", webhook=hook), index.watch("valdora")
+    assert index.watch(" valdora", webhook=hook) == first and index.watch("valdora") == plain
+    assert index.watch("valdora", webhook=f"{hook}2")["watch_id"] == len(index.watches()) == 3
+    index.unwatch(plain["watch_id"])
+    assert index.watch("valdora")["watch_id"] == 4
+
+
+def test_a_removed_watch_keeps_its_past_alerts_and_raises_and_sends_no_more(index):
+    with webhook_receiver() as receiver:
+        watch = index.watch("valdora OR kestrelby", name="Ports", webhook=receiver.url)["watch_id"]
+        index.add(reports("quake", 1))
+        index.unwatch(watch)
+        index.add(reports("strike", 1))
+        assert index.send_alerts() == {"delivered": 0, "undelivered": 0} and receiver.posts == []
+    assert [(alert["watch"], alert["delivery"]) for alert in index.alerts(watch).to_pylist()] == [
+        ("Ports", "cancelled")
+    ]
+    assert len(index.watches()) == 0

@@ -64,4 +64,7 @@ def test_from_a_search_to_a_correction_and_an_alert(tmp_path):
             "trending?hours=0": 400,
         }.items():
             assert reader.get(f"/api/{path}").status_code == status
-        assert editor.delete(f"/api/watches/{watch['watch_id']}").status_code == 204
+        assert editor.delete(f"/api/watches/{watch['watch_id']}").status_code == 403
+        assert http.delete(f"/api/watches/{watch['watch_id']}").status_code == 204
+        own = editor.post("/api/watches", json={"words": "zeppelin"}).json()
+        assert editor.delete(f"/api/watches/{own['watch_id']}").status_code == 204

@@ -47,7 +47,7 @@ function askForWatch(wanted) {
 
 function showSecret(secret) {
   openDialog("The webhook’s secret", [
-    h("p", "Your receiver checks each alert’s signature with this secret. It is shown only now."),
+    h("p", "Your receiver checks each alert’s signature with this secret. The list of watches does not show it."),
     h("input.code", { value: secret, readonly: true, "aria-label": "Secret" }),
     h(
       ".actions",
