@@ -48,6 +48,8 @@ class Document:
 
     id: str
     text: str
+    # Where the body starts, if `text` opens with a headline that is a field of its own.
+    body_start: int = 0
     lang: str | None = None
     published: str | None = None
     topic: str | None = None
@@ -77,7 +79,7 @@ def read_corpus(path: Path | str) -> list[Document]:
 
         return read_ecb(Path(original[1]), original[2]) if original else read_ecb(Path(path))
     documents: dict[str, Document] = {}
-    for number, line in _lines(Path(path)):
+    for number, line in numbered_lines(Path(path)):
         try:
             document = _document(json.loads(line))
             if document.id in documents:
@@ -94,7 +96,7 @@ def read_corpus(path: Path | str) -> list[Document]:
     return list(documents.values())
 
 
-def _lines(path: Path) -> Iterator[tuple[int, str]]:
+def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:
         with opener(path, "rt", encoding="utf-8-sig") as lines:

@@ -1,0 +1,76 @@
+"""Stand-off labels on a period of real news. docs/evaluation.md has the format."""
+
+import json
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from jobs.evaluation.corpus import CorpusError, Document, GoldMention, numbered_lines
+
+_SPAN_LISTS = ("who", "where", "when")
+
+
+def is_labelled_stream(path: Path) -> bool:
+    if not path.is_file() or path.suffix.lower() in (".xml", ".zip"):
+        return False
+    _, first = next(numbered_lines(path), (0, ""))
+    return '"news"' in first and '"text"' not in first
+
+
+def read_stream(paths: list[Path], news: Path | None = None) -> list[Document]:
+    """Every article of the period, oldest first, with the labels of all these files.
+
+    The files name events alike, but a line with a `scope` can be compared only with the others of that scope.
+    The news file is looked for in `news`, or else in the folder of that name beside the labels'.
+    """
+    documents: dict[str, Document] = {}
+    for file, path in enumerate(paths):
+        for count, (number, line) in enumerate(numbered_lines(path)):
+            try:
+                row = json.loads(line)
+                if count:
+                    _add_label(documents[row["id"]], row, file)
+                elif not documents:
+                    documents = _period((news or path.resolve().parents[1] / "news") / row["news"], row)
+            except KeyError as error:
+                raise CorpusError(f"{path}, line {number}: {error} is missing, here or in the news") from None
+            except (TypeError, ValueError) as error:
+                raise CorpusError(f"{path}, line {number}: {error}") from None
+    return list(documents.values())
+
+
+@lru_cache(maxsize=1)
+def _records(path: Path) -> list[dict[str, Any]]:
+    return [json.loads(line) for _, line in numbered_lines(path)]
+
+
+def _period(path: Path, period: dict[str, Any]) -> dict[str, Document]:
+    documents = {}
+    for record in _records(path):
+        if period["from"] <= (record.get("published") or "")[:10] <= period["to"]:
+            heading = f"{record['title']}\n" if record.get("title") else ""
+            documents[record["id"]] = Document(
+                id=record["id"],
+                text=heading + record["text"],
+                body_start=len(heading),
+                lang=record.get("lang"),
+                published=record["published"],
+                story=record.get("story"),
+                annotated=[],
+                extra={"source": record.get("source"), "url": record.get("url")},
+            )
+    return documents
+
+
+def _add_label(document: Document, row: dict[str, Any], file: int) -> None:
+    shift = 0 if row.get("field") == "title" else document.body_start
+    start, end = row["start"] + shift, row["end"] + shift
+    if not shift <= start < end <= len(document.text):
+        raise ValueError(f"the span {row['start']}:{row['end']} is not within the article")
+    if "event" not in row:
+        document.annotated = [*(document.annotated or []), (start, end)]
+        return
+    labels = {name: row[name] for name in ("prominence", "future") if name in row}
+    labels |= {name: [(a + shift, b + shift) for a, b in row[name]] for name in _SPAN_LISTS if name in row}
+    labels |= {"scope": row.get("scope", ""), "file": file, "unnamed": row["event"] is None}
+    document.mentions.append(GoldMention(start, end, row["event"] or f"{document.id}@{start}", labels=labels))
