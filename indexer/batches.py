@@ -38,16 +38,6 @@ ARGUMENTS = pa.schema(
         ("end_char", pa.int32()),
     ]
 )
-# `b` is a mention of the batch; `a` came before it, in the index or in the batch.
-PAIRS = pa.schema(
-    [
-        ("article_a", pa.int64()),
-        ("ordinal_a", pa.int32()),
-        ("article_b", pa.int64()),
-        ("ordinal_b", pa.int32()),
-        ("score", pa.float32()),
-    ]
-)
 # Each new article's nearest earlier ones; `similarity` is the cosine of their weighted words.
 NEIGHBOURS = pa.schema([("article_a", pa.int64()), ("article_b", pa.int64()), ("similarity", pa.float32())])
 
@@ -66,17 +56,6 @@ class Draft:
     title_spans: list[tuple[int, int]] | None = None
 
 
-@dataclass(slots=True)
-class LinkedBatch:
-    """A batch of drafts, encoded and scored against everything before it."""
-
-    encodings: pa.Table
-    mentions: pa.Table
-    arguments: pa.Table
-    pairs: pa.Table
-    neighbours: pa.Table
-
-
 class EncodingSource(Protocol):
     """The committed encodings."""
 
@@ -86,29 +65,44 @@ class EncodingSource(Protocol):
     def features(self, article_ids: np.ndarray) -> pa.Table:
         """`article_id, features` of those of these articles that exist, in any order."""
 
+    def rereadings(self) -> pa.Table:
+        """`mention_a, mention_b, score` of every pair that the cross-encoder has read."""
+
+    def event_keys(self) -> pa.Table:
+        """`event_id, key` of every event that has one."""
+
+    def stale_events(self) -> np.ndarray:
+        """The events that have changed or ended since their keys were made."""
+
+    def members(self, event_ids: np.ndarray, limit: int) -> pa.Table:
+        """A sample of each event's mentions, in order: `event_id, mention_id, article_id, ordinal`, and the event's
+        totals of `mentions` and `articles`."""
+
     def sentences(self, article_ids: np.ndarray, ordinals: np.ndarray) -> pa.Table:
         """`article_id, ordinal, sentence, start, end` of those of these mentions that exist, in any order."""
 
 
 @dataclass(slots=True)
 class Region:
-    """Whole events to recluster. Matrices and constraints refer to rows of `mentions`."""
+    """Whole events to recluster. Matrices, masks and ties refer to rows of `mentions`."""
 
     mentions: pa.Table  # mention_id, article_id, ordinal, event_id; sorted by mention_id
-    scores: sparse.csr_array  # upper triangle: the pair model's links and near misses, no graph links
-    must_link: np.ndarray  # (n, 2)
-    cannot_link: np.ndarray  # (n, 2)
-    rereadings: sparse.csr_array | None = None  # the scores that the cross-encoder has corrected
+    scores: sparse.csr_array  # upper triangle: the stored links and near misses, no graph links
+    is_loose: np.ndarray  # the others of an event stay together, as one node
+    ties: np.ndarray  # (n, 2): these stay together too
+    constraints: pa.Table  # mention_a, mention_b, must_link, event_a, event_b; in the region or not
 
 
 @dataclass(slots=True)
 class Repair:
-    """What reclustering makes of a region."""
+    """What reclustering makes of a region. Labels are not event ids."""
 
-    clusters: np.ndarray  # a label for each row; labels are not event ids
-    graph_links: sparse.csr_array  # upper triangle: replaces the region's graph links
+    clusters: np.ndarray  # a label for each row
+    absorbed: dict[int, int]  # events outside the region that join one of its clusters, with its label
+    pairs: pa.Table  # mention_a, mention_b, score, linked: what now holds the loose mentions, and their near misses
+    graph_links: pa.Table  # mention_a, mention_b, score: the merges of the graph step
+    rereadings: pa.Table  # mention_a, mention_b, score: what the cross-encoder read in this run
     counts: dict[str, int]
-    rereadings: sparse.csr_array | None = None  # the scores that it corrected in this run
 
 
 @dataclass(slots=True, frozen=True)

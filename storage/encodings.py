@@ -5,9 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 import pyarrow as pa
 
+from storage.event_keys import sampled_members, stale_events
 from storage.session import Session, Transaction
 from storage.store import Store
-from storage.tables import empty_table
+from storage.tables import empty_table, read_table
 
 _PART_BYTES = 4000
 
@@ -33,6 +34,22 @@ class StoredEncodings:
         offsets, content = _buffers(parts["content"])
         joined = _binary(np.append(offsets[firsts], offsets[-1]), content)
         return pa.table({"article_id": parts["article_id"].take(firsts), "features": joined})
+
+    def rereadings(self) -> pa.Table:
+        with self._store.read() as session:
+            return read_table(session, "rereadings")
+
+    def event_keys(self) -> pa.Table:
+        with self._store.read() as session:
+            return read_table(session, "event_keys")
+
+    def stale_events(self) -> np.ndarray:
+        with self._store.read() as session:
+            return stale_events(session)
+
+    def members(self, event_ids: np.ndarray, limit: int) -> pa.Table:
+        with self._store.read() as session:
+            return sampled_members(session, event_ids, limit)
 
     def sentences(self, article_ids: np.ndarray, ordinals: np.ndarray) -> pa.Table:
         """`start` and `end` count from the start of the sentence. Forgotten text gives no row."""

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from storage.errors import NotFoundError
+from storage.event_keys import mark_stale
 from storage.rows import MAX_ID, rows_by_id
 from storage.session import Ids, Session, Transaction
 from storage.summaries import summarise
@@ -35,14 +36,6 @@ def existing_event(session: Session, event_id: int) -> int:
 
 def event_summaries(session: Session, event_ids: Ids, columns: str) -> pa.Table:
     return rows_by_id(session, "_store.events", "event_id", event_ids, columns)
-
-
-def larger_events(session: Session, event_ids: Ids) -> pa.Table:
-    """`event_id, mentions` of those that have several mentions, which most have not."""
-    return session.table(
-        "SELECT event_id, mentions FROM _store.events WHERE mentions > 1 AND event_id IN (FROM chosen)",
-        chosen=event_ids,
-    )
 
 
 def redirect_alias(transaction: Transaction, alias_id: int, target_id: int) -> None:
@@ -77,6 +70,8 @@ def record_moves(transaction: Transaction, moves: Moves, cause: str) -> dict[str
     """
     touched = np.union1d(moves.old, moves.new)
     alive = summarise(transaction, touched[touched != NO_EVENT])
+    # The linker has made the keys of the events that it gave mentions to, but knows nothing of other moves.
+    mark_stale(transaction, np.setdiff1d(moves.old if cause == "ingest" else touched, NO_EVENT))
     moved = moves.old != moves.new
     if not moved.any():
         return {}

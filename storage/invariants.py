@@ -51,6 +51,9 @@ _RULES = {
         SELECT article_id FROM _store.articles WHERE text_status != 'forgotten' AND (
             article_id NOT IN (SELECT article_id FROM _store.signatures)
             OR article_id NOT IN (SELECT article_id FROM _store.features))""",
+    "an event has one key at most, and a key has its event": " UNION ALL ".join(
+        [_repeated("event_keys", "event_id"), _dangling("event_keys", _EVENTS, "event_id")]
+    ),
     "every article has its words, once": " UNION ALL ".join(
         [
             _repeated("words", "article_id"),

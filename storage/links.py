@@ -78,11 +78,3 @@ def cut_graph_links(transaction: Transaction, mention_ids: Ids) -> None:
         "DELETE FROM _store.graph_links WHERE (mention_a IN (FROM moved)) != (mention_b IN (FROM moved))",
         moved=mention_ids,
     )
-
-
-def pairs_by_ordinal(session: Session) -> pa.Table:
-    """Every scored pair, with each mention named by its article and ordinal."""
-    return session.table(
-        "SELECT a.article_id, a.ordinal, b.article_id, b.ordinal, score FROM _store.pairs"
-        " JOIN _store.mentions a ON a.mention_id = mention_a JOIN _store.mentions b ON b.mention_id = mention_b"
-    )

@@ -48,37 +48,30 @@ def members_of(session: Session, event_ids: Ids) -> tuple[np.ndarray, np.ndarray
     return found["mention_id"].to_numpy(), found["event_id"].to_numpy()
 
 
-def mentions_to_recluster(session: Session, after_seq: int) -> pa.Table:
-    """Of the events that changed after this point of `changes`, and of those one stored pair or correction away."""
-    columns = "SELECT mention_id, article_id, ordinal, event_id FROM _store.mentions"
+def events_to_recluster(session: Session, after_seq: int) -> pa.Table:
+    """`event_id, mentions` of the events that changed after this point of `changes`, oldest first."""
     if after_seq == 0:
-        mentions = session.table(f"{columns} ORDER BY mention_id")
-    else:
-        changed = session.column(
-            """
-            WITH named AS (SELECT current_event(event_id) AS id FROM _store.changes
-                           WHERE seq > $1 AND cause != 'recluster')
-            SELECT mention_id FROM _store.mentions WHERE event_id IN (
-                FROM named
-                -- What arrived during the last run may have gone along with a part that it split off.
-                UNION SELECT current_event(other_event_id) FROM _store.changes
-                WHERE seq > $1 AND kind = 'split' AND current_event(event_id) IN (FROM named))
-            """,
-            [after_seq],
-        )
-        mentions = session.table(
-            f"""
-            WITH edges AS NOT MATERIALIZED (SELECT mention_a, mention_b FROM _store.pairs
-                           UNION ALL SELECT mention_a, mention_b FROM _store.constraints),
-            reached AS (FROM changed
-                        UNION ALL SELECT mention_a FROM edges WHERE mention_b IN (FROM changed)
-                        UNION ALL SELECT mention_b FROM edges WHERE mention_a IN (FROM changed))
-            {columns} WHERE event_id IN (SELECT event_id FROM _store.mentions WHERE mention_id IN (FROM reached))
-            ORDER BY mention_id
-            """,
-            changed=changed,
-        )
-    return mentions
+        return session.table("SELECT event_id, mentions FROM _store.events ORDER BY 1")
+    return session.table(
+        """
+        WITH named AS (SELECT current_event(event_id) AS id FROM _store.changes WHERE seq > $1 AND cause != 'recluster')
+        SELECT event_id, mentions FROM _store.events WHERE event_id IN (
+            FROM named
+            -- What arrived during the last run may have gone along with a part that it split off.
+            UNION SELECT current_event(other_event_id) FROM _store.changes
+            WHERE seq > $1 AND kind = 'split' AND current_event(event_id) IN (FROM named))
+        ORDER BY 1
+        """,
+        [after_seq],
+    )
+
+
+def mentions_of_events(session: Session, event_ids: Ids) -> pa.Table:
+    return session.table(
+        "SELECT mention_id, article_id, ordinal, event_id FROM _store.mentions WHERE event_id IN (FROM chosen)"
+        " ORDER BY 1",
+        chosen=event_ids,
+    )
 
 
 def mentions_in_context(session: Session, mentions: pa.Table) -> list[dict[str, Any]]:

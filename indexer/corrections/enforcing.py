@@ -3,21 +3,11 @@
 from collections import Counter
 
 import numpy as np
-import pyarrow as pa
 
-from indexer.graph.edges import components
-from storage.articles import unreadable_articles
+from indexer.graph.components import components
 from storage.corrections import active_constraints
 from storage.events import Moves, move_mentions
-from storage.session import Session, Transaction
-
-
-def unreadable_ties(session: Session, mentions: pa.Table) -> np.ndarray:
-    """Pairs of rows that must stay together: mentions of one event that have neither text nor vectors left."""
-    rows = np.flatnonzero(np.isin(mentions["article_id"].to_numpy(), unreadable_articles(session)))
-    _, first, event = np.unique(mentions["event_id"].to_numpy()[rows], return_index=True, return_inverse=True)
-    ties = np.column_stack([rows[first][event], rows])
-    return ties[ties[:, 0] != ties[:, 1]]
+from storage.session import Transaction
 
 
 def enforce_corrections(transaction: Transaction) -> None:

@@ -1,4 +1,4 @@
-"""Give each mention the time that its sentence names, and each article the time that its lead names."""
+"""Give each mention the time that belongs to it, and each article the time that its lead names."""
 
 from datetime import date
 
@@ -6,9 +6,11 @@ import numpy as np
 
 from indexer.batches import Draft
 from indexer.encoding import lexicon, times
+from indexer.encoding.attachment import Attachments
 from indexer.encoding.detection import Mentions
+from indexer.encoding.features import to_byte
 from indexer.encoding.layout import Layout
-from indexer.encoding.terms import Terms, nearest_words
+from indexer.encoding.terms import Terms
 from indexer.model import heads
 
 _PLAUSIBLE_YEARS = range(1000, 3000)
@@ -18,6 +20,7 @@ def add_times(
     layout: Layout,
     terms: Terms,
     mentions: Mentions,
+    attachments: Attachments,
     drafts: list[Draft],
     mention_rows: np.ndarray,
     article_rows: np.ndarray,
@@ -47,16 +50,16 @@ def add_times(
 
     resolved = np.zeros(len(article), bool)
     resolved[list(periods)] = True
-    nearest = nearest_words(layout, resolved, mentions.head, 1)[:, 0]
-    timed = np.flatnonzero(nearest >= 0)
-    distances = np.abs(nearest[timed] - mentions.head[timed])
-    # The mention nearest to a time says which way it points: in "vowed on Tuesday to fight", back.
-    closest = timed[np.argsort(distances, kind="stable")[::-1]]
-    ahead = dict(zip(nearest[closest].tolist(), mentions.outputs[closest, heads.UNCERTAIN] > 0, strict=True))
-    found = [(ahead[word] and resolve(word, True)) or periods[word] for word in nearest[timed].tolist()]
+    words, chances = (column[:, 0] for column in attachments.likeliest(heads.WHEN, resolved, 1, least=0.02))
+    timed = np.flatnonzero(words >= 0)
+    ahead = (mentions.outputs[timed, heads.FUTURE] > 0).tolist()
+    found = [
+        (is_ahead and resolve(word, True)) or periods[word]
+        for word, is_ahead in zip(words[timed].tolist(), ahead, strict=True)
+    ]
     for name, values in zip(("first_day", "days", "weekday"), np.array(found, int).reshape(-1, 3).T, strict=True):
         mention_rows[name][timed] = values
-    mention_rows["time_distance"][timed] = distances.clip(max=255)
+    mention_rows["when_chance"] = to_byte(chances)
 
 
 def _is_date_line(layout: Layout, word: int) -> bool:

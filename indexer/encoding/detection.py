@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, softmax
+from scipy.special import softmax
 
 from indexer.batches import Draft
 from indexer.encoding.layout import Layout, pool, spread
@@ -12,7 +12,7 @@ from indexer.model import heads
 _PARTICLE_REACH = 30
 _COST_OF_A_WORD = 0.3  # in log-odds, between a verb and its particle
 _FIGURES_IN_A_ROW = 0.4
-_SURE_ENOUGH_FOR_A_NAME = 0.98
+_SURE_ENOUGH_FOR_A_NAME = 0.6
 
 
 @dataclass(slots=True)
@@ -27,16 +27,15 @@ class Mentions:
     given: np.ndarray  # the offsets of a mention that came with its article; -1 otherwise
 
 
-def find_mentions(layout: Layout, outputs: np.ndarray, drafts: list[Draft], settings: dict[str, float]) -> Mentions:
+def find_mentions(layout: Layout, outputs: np.ndarray, drafts: list[Draft], threshold: float) -> Mentions:
     tags = softmax(outputs[:, heads.TAG], axis=1)
     eventness = tags[:, heads.BEGIN] + tags[:, heads.INSIDE]
     detecting = np.array([draft.spans is None for draft in drafts])[layout.words["article"]]
     detecting &= _can_report(layout)
     # A word of a name is seldom an event, however much it looks like one: "Development" in a ministry's name.
-    least = np.where(layout.proper_nouns(), _SURE_ENOUGH_FOR_A_NAME, settings["detect"])
-    first, end = runs(layout, detecting & (eventness > least), tags[:, heads.BEGIN] > tags[:, heads.INSIDE])
-    kept = expit(outputs[first, heads.EMPTY]) < settings["empty"]
-    first, end = first[kept], end[kept]
+    least = np.where(layout.proper_nouns(), _SURE_ENOUGH_FOR_A_NAME, threshold)
+    adjoins = (layout.words["start"][1:] - layout.words["end"][:-1] <= 1) & (np.diff(layout.words["sentence"]) == 0)
+    first, end = runs(detecting & (eventness > least), adjoins & (tags[1:, heads.INSIDE] > tags[1:, heads.BEGIN]))
     particles = _particles(layout, outputs, first, end, tags[:, heads.PARTICLE] > np.maximum(eventness, 0.3))
 
     rows = [np.stack([first, end, particles, np.full_like(first, -1), np.full_like(first, -1)], axis=1)]
@@ -69,11 +68,9 @@ def _can_report(layout: Layout) -> np.ndarray:
     return ~is_figure & (is_prose | (layout.sentences["place"] == 0))[sentence]
 
 
-def runs(layout: Layout, chosen: np.ndarray, opens: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The ranges of chosen words that follow each other, cut at punctuation and where a word `opens` a new one."""
-    words = layout.words
-    gap = words["start"][1:] - words["end"][:-1]
-    joined = chosen[1:] & chosen[:-1] & ~opens[1:] & (gap <= 1) & (words["sentence"][1:] == words["sentence"][:-1])
+def runs(chosen: np.ndarray, continues: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The ranges of chosen words. `continues` says of each word after the first whether it can extend one."""
+    joined = chosen[1:] & chosen[:-1] & continues
     first = np.flatnonzero(chosen & ~np.concatenate([[False], joined]))
     return first, np.flatnonzero(chosen & ~np.concatenate([joined, [False]])) + 1
 

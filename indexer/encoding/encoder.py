@@ -1,6 +1,5 @@
 """One pass of the encoder over a batch of articles, and everything that is read off it."""
 
-import zlib
 from dataclasses import dataclass
 from datetime import date
 
@@ -10,18 +9,20 @@ from scipy.special import expit, softmax
 
 from indexer import batches
 from indexer.encoding import features, lexicon
+from indexer.encoding.attachment import Attachments
 from indexer.encoding.dating import add_times
 from indexer.encoding.detection import Mentions, find_mentions, runs
 from indexer.encoding.features import Features, pack, to_byte
 from indexer.encoding.layout import Layout, pool, spread
-from indexer.encoding.terms import Terms, nearest_words
+from indexer.encoding.terms import Terms
 from indexer.model import heads
 from indexer.model.runtime import Runtime
 
 _SLOT_KINDS = {"words": None, "names": features.NAME, "places": features.PLACE, "numbers": features.NUMBER}
 _SHORT = 64
 _WINDOW_WORDS = 6
-_NEAR_ENOUGH_TO_DATE = 12
+# Above this chance, a participant, place or day is stored as the mention's own.
+_OWN = 0.4
 _EPOCH = date(1970, 1, 1).toordinal()
 
 
@@ -44,71 +45,61 @@ class Encoded:
         )
 
 
-def encode(drafts: list[batches.Draft], runtime: Runtime, settings: dict[str, float]) -> Encoded:
+def encode(drafts: list[batches.Draft], runtime: Runtime, detection_threshold: float) -> Encoded:
     layout = Layout.of(drafts)
     outputs = np.zeros((0, heads.WIDTH), np.float32)
-    sentence_meanings = outputs[:, heads.MEANING]
     if len(layout.words):
         token_ids, ranges = layout.tokenize(runtime.tokenizer)
-        tokens = runtime.outputs(token_ids)
-        outputs = pool(tokens, *spread(ranges[:, 0], ranges[:, 1]), len(ranges))
-        sentence_meanings = pool(outputs, layout.words["sentence"], np.arange(len(ranges)), len(token_ids))[
-            :, heads.MEANING
-        ]
+        outputs = pool(runtime.outputs(token_ids), *spread(ranges[:, 0], ranges[:, 1]), len(ranges))
     roles = outputs[:, heads.ROLE].argmax(axis=1)
-    mentions = find_mentions(layout, outputs, drafts, settings)
+    mentions = find_mentions(layout, outputs, drafts, detection_threshold)
+    attachments = Attachments.of(layout, outputs, mentions)
     terms = Terms.of(layout, roles)
 
-    sentence_rows = np.empty(len(sentence_meanings), features.SENTENCE)
-    sentence_rows["meaning"] = pack(sentence_meanings[:, :_SHORT])
-    mention_rows = _mention_rows(layout, outputs, roles, mentions, terms)
+    mention_rows = _mention_rows(layout, outputs, mentions, attachments, terms)
     article_rows = _article_rows(layout, outputs, mentions, terms)
-    add_times(layout, terms, mentions, drafts, mention_rows, article_rows)
+    add_times(layout, terms, mentions, attachments, drafts, mention_rows, article_rows)
 
     article_ids = np.array([draft.article_id for draft in drafts], np.int64)
     table = _mention_table(layout, mentions, mention_rows, article_ids)
-    found = Features(article_rows, mention_rows, sentence_rows, terms.rows)
-    return Encoded(article_ids, layout.langs, found, table, _argument_table(layout, roles, terms, mentions, table))
+    found = Features(article_rows, mention_rows, terms.word_rows(layout), terms.rows)
+    return Encoded(article_ids, layout.langs, found, table, _argument_table(layout, terms, attachments, table))
 
 
 def _mention_rows(
-    layout: Layout, outputs: np.ndarray, roles: np.ndarray, mentions: Mentions, terms: Terms
+    layout: Layout, outputs: np.ndarray, mentions: Mentions, attachments: Attachments, terms: Terms
 ) -> np.ndarray:
     rows = np.zeros(len(mentions.head), features.MENTION)
     words = layout.words[mentions.head]
     rows["sentence"] = words["sentence"] - np.searchsorted(layout.sentences["article"], words["article"])
-    rows["word"] = mentions.head - np.searchsorted(layout.words["article"], words["article"])
-
-    sentence = layout.sentences[words["sentence"]]
-    owners, around = spread(
-        np.maximum(mentions.head - _WINDOW_WORDS, sentence["first_word"]),
-        np.minimum(mentions.head + _WINDOW_WORDS + 1, sentence["end_word"]),
-    )
-    rows["window"] = pack(pool(outputs, owners, around, len(rows))[:, heads.MEANING][:, :_SHORT])
-    rows["event"] = pack(mentions.outputs[:, heads.EVENT])
-    rows["phrase"] = pack(mentions.outputs[:, heads.PHRASE])
-    rows["spelling"] = [zlib.crc32(layout.spellings[word].lower().encode()) for word in mentions.head.tolist()]
-
+    rows["position"] = terms.position[mentions.head]
     other_end = np.where(mentions.head == mentions.end - 1, mentions.first, mentions.end - 1)
     rows["trigger"] = terms.slots_of(
         np.stack([mentions.head, np.where(other_end == mentions.head, -1, other_end)], axis=1)
     )
-    for name, kind in _SLOT_KINDS.items():
-        rows[name] = terms.slots_of(nearest_words(layout, terms.of_kind(kind), mentions.head, rows[name].shape[1]))
-    # The last word of a participant is its head: "Bakker" of "Anna Bakker".
-    is_participant = (roles == heads.PARTICIPANT) & terms.of_kind(None)
-    is_participant[:-1] &= ~is_participant[1:]
-    for name, side in (("before", -1), ("after", 1)):
-        rows[name] = terms.slots_of(nearest_words(layout, is_participant, mentions.head, 1, side))
+    for name, role in (("who", heads.WHO), ("where", heads.WHERE)):
+        attached, chances = attachments.likeliest(role, terms.of_kind(None), rows[name].shape[1])
+        rows[name], rows[f"{name}_chance"] = terms.slots_of(attached), to_byte(chances)
+
+    owners, around = attachments.owners, attachments.words
+    meanings, kinds = (np.ascontiguousarray(outputs[:, head][:, :_SHORT]) for head in (heads.MEANING, heads.KIND))
+    taking_part = attachments.chances[:, heads.WHO] ** 2 * terms.of_kind(None)[around]
+    vectors = {
+        "event": mentions.outputs[:, heads.EVENT],
+        "kind": mentions.outputs[:, heads.KIND],
+        "participants": pool(kinds, owners, around, len(rows), taking_part * (taking_part > 0.05)),
+        "window": pool(meanings, owners, around, len(rows), np.abs(around - mentions.head[owners]) <= _WINDOW_WORDS),
+        "sentence": pool(meanings, owners, around, len(rows)),
+    }
+    rows["vectors"] = np.stack([pack(vectors[name]) for name in features.VECTORS], axis=1)
 
     sentiment = softmax(mentions.outputs[:, heads.SENTIMENT], axis=1)
     rows["tone"] = to_byte((1 + sentiment[:, 1] - sentiment[:, 2]) / 2)
     rows["confidence"] = to_byte(mentions.confidence)
-    rows["salience"] = to_byte(
-        expit(mentions.outputs[:, heads.MAIN][np.arange(len(rows)), rows["sentence"].clip(max=2)])
-    )
+    place = layout.sentences["place"][words["sentence"]].clip(max=2)
+    rows["salience"] = to_byte(expit(mentions.outputs[:, heads.MAIN][np.arange(len(rows)), place]))
     rows["uncertain"] = to_byte(expit(mentions.outputs[:, heads.UNCERTAIN]))
-    rows["empty"] = to_byte(expit(mentions.outputs[:, heads.EMPTY]))
+    rows["future"] = to_byte(expit(mentions.outputs[:, heads.FUTURE]))
     return rows
 
 
@@ -116,13 +107,13 @@ def _article_rows(layout: Layout, outputs: np.ndarray, mentions: Mentions, terms
     rows = np.zeros(len(layout.langs), features.ARTICLE)
     article = layout.words["article"]
     rows["mentions"] = np.bincount(article[mentions.head], minlength=len(rows))
-    rows["sentences"] = np.bincount(layout.sentences["article"], minlength=len(rows))
+    rows["content_words"] = np.bincount(article[terms.of_kind(None)], minlength=len(rows))
     rows["terms"] = terms.counts
     rows["lang"] = [lang.encode()[:3] for lang in layout.langs]
     for name, chosen, head in (
         ("meaning", np.ones(len(article), bool), heads.MEANING),
         ("lead", terms.in_lead, heads.MEANING),
-        ("setting", terms.in_lead & terms.of_kind(features.PLACE), heads.PHRASE),
+        ("setting", terms.in_lead & terms.of_kind(features.PLACE), heads.KIND),
     ):
         rows[name] = pack(pool(outputs, article[chosen], np.flatnonzero(chosen), len(rows))[:, head])
     for name, kind in _SLOT_KINDS.items():
@@ -139,7 +130,7 @@ def _mention_table(layout: Layout, mentions: Mentions, rows: np.ndarray, article
 
     detected = np.stack([given(words["start"]), given(layout.words["end"][mentions.end - 1], ends=True)], axis=1)
     start, end = np.where(mentions.given < 0, detected, mentions.given).T
-    dated = (rows["days"] == 1) & (rows["time_distance"] <= _NEAR_ENOUGH_TO_DATE)
+    dated = (rows["days"] == 1) & (rows["when_chance"] > 255 * _OWN)
     columns = {
         "article_id": article_ids[words["article"]],
         "ordinal": np.arange(len(rows)) - np.searchsorted(words["article"], words["article"]),
@@ -158,24 +149,23 @@ def _mention_table(layout: Layout, mentions: Mentions, rows: np.ndarray, article
     return pa.table(columns, schema=batches.MENTIONS)
 
 
-def _argument_table(layout: Layout, roles: np.ndarray, terms: Terms, mentions: Mentions, table: pa.Table) -> pa.Table:
-    """Each mention's nearest named participants and places."""
+def _argument_table(layout: Layout, terms: Terms, attachments: Attachments, table: pa.Table) -> pa.Table:
+    """Each mention's own named participants and places."""
     parts = []
-    named = (terms.kind & (features.NAME | features.PLACE) > 0) & (terms.facts["shape"] & lexicon.CAPITAL > 0)
-    for name, role in (("participant", heads.PARTICIPANT), ("place", heads.PLACE)):
-        first, end = runs(layout, roles == role, np.zeros(len(roles), bool))
-        named_before = np.concatenate([[0], np.cumsum(named)])
-        end_of = np.zeros(len(roles), int)
-        end_of[first] = np.where(named_before[end] > named_before[first], end, 0)
-        nearest = nearest_words(layout, end_of > 0, mentions.head, 2)
-        owners, words = np.nonzero(nearest >= 0)[0], nearest[nearest >= 0]
-        sentences = layout.words["sentence"][words]
+    owners, words = attachments.owners, attachments.words
+    named = ((terms.kind & (features.NAME | features.PLACE) > 0) & (terms.facts["shape"] & lexicon.CAPITAL > 0))[words]
+    adjoins = (np.diff(owners) == 0) & (layout.words["start"][words[1:]] - layout.words["end"][words[:-1]] <= 1)
+    likeliest = attachments.chances.argmax(axis=1)
+    for name, role in (("participant", heads.WHO), ("place", heads.WHERE)):
+        own = named & (likeliest == role) & (attachments.chances[:, role] > _OWN)
+        first, end = runs(own, adjoins)
+        sentences = layout.words["sentence"][words[first]]
         columns = {
-            "article_id": table["article_id"].take(owners),
-            "ordinal": table["ordinal"].take(owners),
-            "role": pa.repeat(name, len(owners)),
-            "start_char": layout.given_offsets(layout.words["start"][words], sentences),
-            "end_char": layout.given_offsets(layout.words["end"][end_of[words] - 1], sentences, ends=True),
+            "article_id": table["article_id"].take(owners[first]),
+            "ordinal": table["ordinal"].take(owners[first]),
+            "role": pa.repeat(name, len(first)),
+            "start_char": layout.given_offsets(layout.words["start"][words[first]], sentences),
+            "end_char": layout.given_offsets(layout.words["end"][words[end - 1]], sentences, ends=True),
         }
         parts.append(pa.table(columns, schema=batches.ARGUMENTS))
     return pa.concat_tables(parts)

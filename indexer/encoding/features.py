@@ -1,6 +1,6 @@
 """What linking needs to know of an article, and its stored form.
 
-A stored article is its ARTICLE row, then its MENTION, SENTENCE and TERM rows. The layouts are part of the file format.
+A stored article is its ARTICLE row, then its MENTION, WORD and TERM rows. The layouts are part of the file format.
 """
 
 from collections.abc import Sequence
@@ -11,37 +11,36 @@ import numpy as np
 # A slot holds the number of one of its article's terms.
 EMPTY_SLOT = 0xFFFF
 NAME, PLACE, NUMBER = 1, 2, 4
-TERM = np.dtype([("hash", "<u4"), ("weight", "u1"), ("kind", "u1")])
-SENTENCE = np.dtype([("meaning", "u1", 32)])
+COUNT_SHIFT = 3  # the higher bits of a term's kind count its uses
+# `forename` is the slot of the name that the article puts before this one: "George" for "Floyd".
+TERM = np.dtype([("hash", "<u4"), ("weight", "u1"), ("kind", "u1"), ("forename", "<u2")])
+# The words that have a term, in reading order. `step` is how far one stands from the last.
+WORD = np.dtype([("slot", "<u2"), ("step", "u1")])
 _PERIOD = [("first_day", "<i4"), ("days", "<u2"), ("weekday", "u1")]
+VECTORS = ("event", "kind", "participants", "window", "sentence")
 MENTION = np.dtype(
     [
-        ("event", "u1", 32),
-        ("phrase", "u1", 32),
-        ("window", "u1", 32),
-        ("spelling", "<u4"),
+        ("vectors", "u1", (len(VECTORS), 32)),
         ("trigger", "<u2", 2),
-        ("words", "<u2", 8),
-        ("names", "<u2", 4),
-        ("places", "<u2", 2),
-        ("numbers", "<u2", 2),
-        ("before", "<u2", 1),
-        ("after", "<u2", 1),
-        ("sentence", "<u4"),
-        ("word", "<u4"),
+        ("who", "<u2", 6),
+        ("who_chance", "u1", 6),
+        ("where", "<u2", 3),
+        ("where_chance", "u1", 3),
         *_PERIOD,
-        ("time_distance", "u1"),
+        ("when_chance", "u1"),
+        ("sentence", "<u4"),
+        ("position", "<u4"),  # in steps from the start of the article
         ("confidence", "u1"),
         ("salience", "u1"),
         ("uncertain", "u1"),
-        ("empty", "u1"),
+        ("future", "u1"),
         ("tone", "u1"),
     ]
 )
 ARTICLE = np.dtype(
     [
         ("mentions", "<u4"),
-        ("sentences", "<u4"),
+        ("content_words", "<u4"),
         ("terms", "<u4"),
         ("lang", "S3"),
         ("day", "<i4"),  # of publication, as an ordinal; 0 if unknown
@@ -55,7 +54,7 @@ ARTICLE = np.dtype(
         ("numbers", "<u2", 3),
     ]
 )
-_SECTIONS = {"mentions": MENTION, "sentences": SENTENCE, "terms": TERM}
+_SECTIONS = {"mentions": MENTION, "content_words": WORD, "terms": TERM}
 _NIBBLES = np.stack([np.arange(256) >> 4, np.arange(256) & 15], axis=1).astype(np.float32) - 8
 
 
@@ -65,7 +64,7 @@ class Features:
 
     articles: np.ndarray
     mentions: np.ndarray
-    sentences: np.ndarray
+    content_words: np.ndarray
     terms: np.ndarray
 
     @classmethod
@@ -101,8 +100,8 @@ def pack(vectors: np.ndarray) -> np.ndarray:
 
 def unpack(packed: np.ndarray) -> np.ndarray:
     """Unit vectors; a zero vector stays zero."""
-    vectors = _NIBBLES.take(packed, axis=0).reshape(len(packed), 2 * packed.shape[1])
-    vectors /= np.sqrt(np.maximum(np.einsum("ij,ij->i", vectors, vectors), 1))[:, None]
+    vectors = _NIBBLES.take(packed, axis=0).reshape(*packed.shape[:-1], 2 * packed.shape[-1])
+    vectors /= np.sqrt(np.maximum(np.einsum("...j,...j->...", vectors, vectors), 1))[..., None]
     return vectors
 
 

@@ -1,7 +1,7 @@
 """A batch of articles as columns of sentences, words and tokens over one joined text."""
 
-from dataclasses import dataclass
-from itertools import chain
+from dataclasses import dataclass, replace
+from itertools import chain, compress
 
 import numpy as np
 from scipy import sparse
@@ -57,6 +57,16 @@ class Layout:
         words["article"] = sentences["article"][words["sentence"]]
         return cls(text, langs, fields, field_starts, sentences, words, spellings)
 
+    def only(self, chosen: np.ndarray) -> "Layout":
+        """With just the sentences of this mask."""
+        sentences, kept = self.sentences[chosen], chosen[self.words["sentence"]]
+        lengths = sentences["end_word"] - sentences["first_word"]
+        sentences["end_word"] = np.cumsum(lengths)
+        sentences["first_word"] = sentences["end_word"] - lengths
+        words = self.words[kept]
+        words["sentence"] = np.repeat(np.arange(len(sentences)), lengths)
+        return replace(self, sentences=sentences, words=words, spellings=list(compress(self.spellings, kept.tolist())))
+
     def sentence_texts(self) -> list[str]:
         return [self.text[start:end] for start, end in self.sentences[["start", "end"]].tolist()]
 
@@ -109,6 +119,16 @@ def spread(starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray
     lengths = ends - starts
     owners = np.repeat(np.arange(len(starts)), lengths)
     return owners, np.arange(len(owners)) + (starts - np.cumsum(lengths) + lengths)[owners]
+
+
+def ranks(owners: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Each value's place among its owner's, from 0 for the highest. Values are not negative; equals keep their order."""
+    # The bits of a positive float sort as the float does, and one key sorts several times as fast as two.
+    order = np.argsort(owners.astype(np.int64) << 32 | ~values.astype(np.float32).view(np.uint32), kind="stable")
+    ordered, places = owners[order], np.arange(len(order))
+    found = np.empty(len(order), np.int64)
+    found[order] = places - np.maximum.accumulate(places * (np.diff(ordered, prepend=-1) != 0))
+    return found
 
 
 def pool(

@@ -9,10 +9,11 @@ from indexer.encoding.layout import Layout
 from indexer.model import heads
 
 LEAD_WORDS = 45
-# TERM.weight holds rarity on this scale until the stream's own counts replace it; TERM.kind's high bits hold a count.
+# TERM.weight holds rarity on this scale until the stream's own counts replace it.
 RARITY_SCALE = 25
-COUNT_SHIFT = 3
 _RARE, _VERY_RARE = 4.0, 5.5
+# The end of a sentence sets words this much further apart.
+_SENTENCE_BREAK = 12
 
 
 @dataclass(slots=True)
@@ -23,6 +24,7 @@ class Terms:
     slot: np.ndarray  # each word's term, numbered within its article
     kind: np.ndarray  # of each word's term
     in_lead: np.ndarray
+    position: np.ndarray  # of each word, in steps from the start of its article
 
     @classmethod
     def of(cls, layout: Layout, roles: np.ndarray) -> "Terms":
@@ -30,7 +32,12 @@ class Terms:
         langs = [layout.langs[number] for number in article.tolist()]
         facts = np.fromiter(map(lexicon.facts, layout.spellings, langs), lexicon.FACTS, len(langs))
         in_lead = np.arange(len(article)) - np.searchsorted(article, article) < LEAD_WORDS
-        content = np.flatnonzero(facts["shape"] & (lexicon.FUNCTION_WORD | lexicon.TIME_WORD) == 0)
+        proper = layout.proper_nouns()
+        is_plain = facts["shape"] & (lexicon.FUNCTION_WORD | lexicon.TIME_WORD) == 0
+        # A year is a figure too, and "May" can be a person.
+        content = np.flatnonzero(
+            is_plain | (facts["shape"] & lexicon.NUMBER > 0) | proper & (roles == heads.PARTICIPANT)
+        )
         keys, term = np.unique(article[content] << 32 | facts["term"][content], return_inverse=True)
 
         def total(values: np.ndarray) -> np.ndarray:
@@ -41,7 +48,7 @@ class Terms:
         capital = (facts["shape"] & lexicon.CAPITAL > 0) | shouted
         named_role = (roles == heads.PLACE) | ((roles == heads.PARTICIPANT) & (facts["rarity"] > _RARE))
         named_role |= shouted & (facts["rarity"] > _VERY_RARE)
-        sure = layout.proper_nouns() | (capital & named_role)
+        sure = proper | (capital & named_role)
         is_name = total(sure) > total(~capital)
         is_place = is_name & (2 * total(roles == heads.PLACE) >= total(capital))
         is_number = total((facts["shape"] & lexicon.NUMBER > 0) & (roles != heads.TIME)) > 0
@@ -50,13 +57,27 @@ class Terms:
         rows = np.empty(len(keys), features.TERM)
         rows["hash"] = keys & 0xFFFFFFFF
         rows["weight"] = (RARITY_SCALE * total(facts["rarity"]) / np.bincount(term)).clip(0, 255)
-        rows["kind"] = kind + (total(1 + 2 * in_lead).clip(0, 31).astype(int) << COUNT_SHIFT)
+        rows["kind"] = kind + (total(1 + 2 * in_lead).clip(0, 31).astype(int) << features.COUNT_SHIFT)
         counts = np.bincount(keys >> 32, minlength=len(layout.langs))
         slot = np.full(len(article), features.EMPTY_SLOT)
         slot[content] = np.minimum(term - (np.cumsum(counts) - counts)[article[content]], features.EMPTY_SLOT)
         word_kind = np.zeros(len(article), int)
         word_kind[content] = kind[term]
-        return cls(rows, counts, facts, slot, word_kind, in_lead)
+        rows["forename"] = features.EMPTY_SLOT
+        named = (word_kind == features.NAME) & capital
+        follows = named[1:] & named[:-1] & proper[1:] & (layout.words["start"][1:] - layout.words["end"][:-1] == 1)
+        later = 1 + np.flatnonzero(follows)[::-1]  # the first use is assigned last, and stays
+        rows["forename"][term[np.searchsorted(content, later)]] = slot[later - 1]
+        steps = np.arange(len(article)) + _SENTENCE_BREAK * layout.words["sentence"]
+        return cls(rows, counts, facts, slot, word_kind, in_lead, steps - steps[np.searchsorted(article, article)])
+
+    def word_rows(self, layout: Layout) -> np.ndarray:
+        content = np.flatnonzero(self.of_kind(None))
+        rows = np.empty(len(content), features.WORD)
+        rows["slot"] = self.slot[content]
+        opens = np.diff(layout.words["article"][content], prepend=-1) > 0
+        rows["step"] = np.where(opens, self.position[content], np.diff(self.position[content], prepend=0)).clip(max=255)
+        return rows
 
     def of_kind(self, kind: int | None) -> np.ndarray:
         return self.slot != features.EMPTY_SLOT if kind is None else self.kind == kind
@@ -73,21 +94,3 @@ class Terms:
         slots = np.full((len(layout.langs), size), features.EMPTY_SLOT)
         slots[article[rank < size], rank[rank < size]] = self.slot[words[rank < size]]
         return slots
-
-
-def nearest_words(layout: Layout, chosen: np.ndarray, to: np.ndarray, size: int, side: int = 0) -> np.ndarray:
-    """For each word of `to`, the `size` nearest chosen words of its sentence, padded with -1.
-
-    A `side` of -1 or 1 looks only before or only after it.
-    """
-    positions = np.flatnonzero(chosen)
-    if not len(positions):
-        return np.full((len(to), size), -1)
-    around = np.searchsorted(positions, to)[:, None] + np.arange(-size, size + 1)
-    words = positions.take(around, mode="clip")
-    sentence = layout.words["sentence"]
-    offset = words - to[:, None]
-    valid = (around >= 0) & (around < len(positions)) & (sentence[words] == sentence[to, None])
-    valid &= (offset != 0) & (offset * side >= 0)
-    order = np.argsort(np.where(valid, np.abs(offset), len(sentence)), axis=1, kind="stable")[:, :size]
-    return np.take_along_axis(np.where(valid, words, -1), order, axis=1)

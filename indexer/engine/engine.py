@@ -1,24 +1,26 @@
-"""The model's side of an index: it turns articles into mentions and scored pairs, and repairs events."""
+"""The model's side of an index: it turns articles into mentions, gives those their events, and repairs events."""
 
 import threading
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Future
 
 import numpy as np
-import pyarrow as pa
 
-from indexer.batches import Compute, Draft, EncodingSource, Explanation, LinkedBatch, Region, Repair
+from indexer.batches import Compute, Draft, EncodingSource, Explanation, Region, Repair
 from indexer.encoding.encoder import Encoded
 from indexer.encoding.features import unpack
 from indexer.engine.futures import done, then
-from indexer.engine.linker import Linking, Signed, remember, search_and_score
+from indexer.engine.known_events import KnownEvents
+from indexer.engine.linker import ChainedBatch, Linking, Signed, remember, search_and_compare
 from indexer.engine.plugins import Plugins
 from indexer.engine.pool import Pool, local_device, usable_cores
 from indexer.engine.worker import Worker
-from indexer.errors import CorefeedError
-from indexer.linking import assignment, neighbours, scoring, shards
+from indexer.linking import neighbours, shards
+from indexer.linking.article_memory import ArticleMemory, stored_blobs
 from indexer.linking.corpus import Corpus
-from indexer.linking.memory import Memory, stored_blobs
+from indexer.linking.evidence import Measured
+from indexer.linking.explaining import weights_by_kind
+from indexer.linking.linker import Linked
 from indexer.model.bundle import ModelBundle
 
 # Ray pays once a job outlasts its start-up many times over, and sooner where there are more cores to use.
@@ -30,12 +32,14 @@ class Engine:
         self._bundle, self._source = bundle, source
         self._pool = Pool(bundle, compute)
         self._plugins = Plugins(bundle, source, lambda: local_device(compute.device))
-        self._remembered: Memory | None = None
+        self._remembered: ArticleMemory | None = None
         self._lock = threading.RLock()
+        self.events = KnownEvents(source)
+        self.thresholds = bundle.thresholds
 
-    def _memory(self) -> Memory:
+    def _memory(self) -> ArticleMemory:
         with self._lock:
-            self._remembered = self._remembered or Memory(self._source)
+            self._remembered = self._remembered or ArticleMemory(self._source)
             return self._remembered
 
     def start(self) -> None:
@@ -45,7 +49,8 @@ class Engine:
         draft = Draft(0, "The service has started", "It started on Monday, and it reads the news as it comes in.")
         signed = Signed.of(self._pool.submit(Worker.encode, [draft]).result(), self._memory())
         nearest = self._pool.submit(Worker.search, signed.shard, signed.shard).result()
-        self._pool.submit(Worker.score, signed.blobs, signed.encoded.article_ids, nearest[:0]).result()
+        self._pool.submit(Worker.compare, signed.blobs, signed.encoded.article_ids, nearest[:0]).result()
+        self.events.catch_up()
 
     @property
     def link_lag(self) -> int:
@@ -66,34 +71,34 @@ class Engine:
         return then(done(drafts), lambda drafts: self._pool.submit(Worker.encode, self._plugins.detect(drafts)))
 
     def link(self, drafts: list[Draft], encoded: Encoded, uncommitted: Sequence[Linking]) -> Linking:
-        """Start linking a batch to all before it. Call it for each batch in order, and `rewind` if one is dropped."""
+        """Start comparing a batch with all before it. Call it for each batch in order, and `rewind` if one is dropped."""
         with self._lock:
             signed, earlier = remember(encoded, self._memory())
-        scoring = search_and_score(self._pool, self._source, signed, earlier, uncommitted)
-        return Linking(signed.blobs, lambda: self._plugins.rescore(signed.linked(*scoring.result()), drafts))
+        comparing = search_and_compare(self._pool, self._source, signed, earlier, uncommitted)
+        return Linking(signed.blobs, lambda: signed.chained(drafts, *comparing.result()))
 
     def rewind(self) -> None:
         """Remember only what is committed."""
         with self._lock:
             self._remembered = None
+        self.events.rewind()
 
-    def assign(
-        self, mentions: pa.Table, pairs: pa.Table, next_event_id: int
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        return assignment.assign(mentions, pairs, next_event_id, self._bundle.settings["thresholds"])
+    def assign(self, batch: ChainedBatch, chosen: np.ndarray, next_event_id: int) -> Linked:
+        """Find events for the chains of this mask, and remember nothing of it."""
+        judge = self._plugins.judge(self._pool.local.judge, batch.mentions, batch.drafts)
+        return self.events.link(batch.chains, chosen, judge, self.thresholds["join"], next_event_id)
 
     def forget(self, article_ids: Iterable[int]) -> None:
         with self._lock:
             if self._remembered:
                 self._remembered.shards = shards.without(self._remembered.shards, np.fromiter(article_ids, np.int64))
 
-    def probe(self, draft: Draft) -> LinkedBatch:
-        """Score an article against the index, and remember nothing of it."""
-        worker, memory = self._pool.local, self._memory()
-        signed = Signed.of(worker.encode(self._plugins.detect([draft])), memory)
-        nearest = neighbours.nearest_articles(signed.shard, memory.shards, exhaustive=True)
-        blobs = stored_blobs(self._source, nearest[:, 0]) | signed.blobs
-        return self._plugins.rescore(signed.linked(*worker.score(blobs, signed.encoded.article_ids, nearest)), [draft])
+    def probe(self, draft: Draft) -> ChainedBatch:
+        """Read an article as if it were new, and remember nothing of it."""
+        worker = self._pool.local
+        signed = Signed.of(worker.encode(self._plugins.detect([draft])), self._memory())
+        nobody = np.zeros((0, 2), np.int64)
+        return signed.chained([draft], *worker.compare(signed.blobs, signed.encoded.article_ids, nobody))
 
     def search(self, text: str, limit: int) -> list[tuple[int, float]]:
         """The articles nearest in meaning to a text in any language, best first."""
@@ -106,24 +111,23 @@ class Engine:
         best = np.argsort(-similarity, kind="stable")[:limit]
         return list(zip(corpus.article_ids[best].tolist(), similarity[best].tolist(), strict=True))
 
-    def explain(self, first: tuple[int, int], second: tuple[int, int]) -> Explanation:
-        """Score two mentions, each named by its article and ordinal."""
-        article_ids, ordinals = np.array([first, second]).T
-        corpus = Corpus(stored_blobs(self._source, np.unique(article_ids)))
-        if not np.isin(article_ids, corpus.article_ids).all():
-            raise CorefeedError("One of these articles has been forgotten, so its mentions cannot be compared.")
-        rows = corpus.rows(article_ids, ordinals)
-        explanation = scoring.explain(self._pool.local.pair_model, corpus, rows[:1], rows[1:])
+    def explain(self, smaller: np.ndarray, larger: np.ndarray) -> Explanation:
+        """Judge two profiles, each an array of one."""
+        measured, pair = Measured.of(np.concatenate([smaller, larger])), (np.array([0]), np.array([1]))
+        own = self._pool.local.judge
+        judge = self._plugins.judge(own)
         # A plug-in's score comes without evidence.
-        (score,) = self._plugins.scores([first], [second], {})
-        return explanation if np.isnan(score) else Explanation(float(score), {})
+        weights = weights_by_kind(self._bundle.classifier("event"), measured, *pair) if judge is own else {}
+        return Explanation(float(judge(measured, *pair, np.arange(2))[0]), weights)
 
-    def repair(
-        self, region: Region, *, accurate: bool = False, budget: int | None = None, graph: bool = True
-    ) -> Repair:
+    def repair(self, region: Region, *, budget: int = 0, graph: bool = True) -> Repair:
+        """The cross-encoder reads `budget` pairs at most."""
         from indexer.engine.repair import repair
+        from indexer.engine.second_reading import SecondReading
 
-        return repair(region, self._bundle, self._pool, self._source, accurate=accurate, budget=budget, graph=graph)
+        judge = self._plugins.judge(self._pool.local.judge)
+        reading = SecondReading(judge, self._bundle, self._pool, self._source, budget)
+        return repair(region, self._bundle, self._pool, self.events, reading, graph=graph)
 
     def close(self) -> None:
         self._pool.close()

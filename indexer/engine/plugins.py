@@ -5,34 +5,23 @@
 """
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import pyarrow as pa
 
-from indexer.batches import Draft, EncodingSource, LinkedBatch
+from indexer.batches import Draft, EncodingSource
 from indexer.errors import CorefeedError
+from indexer.graph.cross_encoder import Passage
+from indexer.linking.evidence import Measured
+from indexer.linking.merging import Judge
 from indexer.model.bundle import ModelBundle
 
 GROUP = "corefeed.systems"
 DETECTOR, PAIR_SCORER = "detector", "pair_scorer"
 Name = tuple[int, int]  # a mention's article and ordinal
-
-
-class Passage(NamedTuple):
-    """A mention in its sentence."""
-
-    article_id: int
-    sentence: str
-    start: int
-    end: int
-
-    @property
-    def phrase(self) -> str:
-        return self.sentence[self.start : self.end]
 
 
 class Detector(Protocol):
@@ -84,39 +73,34 @@ class Plugins:
             found = iter(detector.with_spans([draft for draft in drafts if draft.spans is None]))
         return [next(found) if draft.spans is None else draft for draft in drafts]
 
-    def rescore(self, linked: LinkedBatch, drafts: list[Draft]) -> LinkedBatch:
-        if PAIR_SCORER not in self._bundle.settings or not len(linked.pairs):
-            return linked
-        pairs = linked.pairs
-        a, b = (_names(pairs, f"article_{side}", f"ordinal_{side}") for side in "ab")
-        scores = self.scores(a, b, _own_passages(linked.mentions, drafts))
-        pairs = pairs.set_column(pairs.schema.get_field_index("score"), pairs.schema.field("score"), [scores])
-        return replace(linked, pairs=pairs.filter(~np.isnan(scores)))
-
-    def scores(self, a: list[Name], b: list[Name], uncommitted: dict[Name, Passage]) -> np.ndarray:
-        """NaN where a mention is gone, or there is no scorer."""
-        scores = np.full(len(a), np.nan, np.float32)
+    def judge(self, own: Judge, mentions: pa.Table | None = None, drafts: Sequence[Draft] = ()) -> Judge:
+        """`own`, or the pair scorer on the mentions that stand for two profiles. `mentions` are not committed yet."""
         if PAIR_SCORER not in self._bundle.settings:
-            return scores
-        passages = dict(uncommitted)
-        if wanted := sorted({*a, *b} - passages.keys()):
-            for row in self._source.sentences(*np.array(wanted).T).to_pylist():
-                passage = Passage(row["article_id"], row["sentence"], row["start"], row["end"])
-                passages[row["article_id"], row["ordinal"]] = passage
-        place = {name: number for number, name in enumerate(passages)}
-        first, second = (np.array([place.get(name, -1) for name in side]) for side in (a, b))
-        known = (first >= 0) & (second >= 0)
-        if known.any():
-            with self._using(PAIR_SCORER) as scorer:
-                scores[known] = scorer.score(list(passages.values()), first[known], second[known])
-        return scores
+            return own
+        passages = {} if mentions is None else _own_passages(mentions, drafts)
+
+        def judge(measured: Measured, small: np.ndarray, large: np.ndarray, _groups: np.ndarray) -> np.ndarray:
+            a, b = (measured.profiles[["article_id", "ordinal"]][side].tolist() for side in (large, small))
+            passages.update(stored_passages(self._source, {*a, *b} - passages.keys()))
+            found = sorted({*a, *b} & passages.keys())
+            place = {name: number for number, name in enumerate(found)}
+            first, second = (np.array([place.get(name, -1) for name in side], np.int64) for side in (a, b))
+            known, chances = (first >= 0) & (second >= 0), np.zeros(len(a), np.float32)
+            if known.any():
+                with self._using(PAIR_SCORER) as scorer:
+                    chances[known] = scorer.score([passages[name] for name in found], first[known], second[known])
+            return chances
+
+        return judge
 
 
-def _names(table: pa.Table, article: str, ordinal: str) -> list[Name]:
-    return list(zip(table[article].to_pylist(), table[ordinal].to_pylist(), strict=True))
+def stored_passages(source: EncodingSource, names: Collection[Name]) -> dict[Name, Passage]:
+    """Those of these mentions whose text is still there."""
+    rows = source.sentences(*np.array(sorted(names)).T).to_pylist() if names else []
+    return {(row["article_id"], row.pop("ordinal")): Passage(**row) for row in rows if row["sentence"]}
 
 
-def _own_passages(mentions: pa.Table, drafts: list[Draft]) -> dict[Name, Passage]:
+def _own_passages(mentions: pa.Table, drafts: Sequence[Draft]) -> dict[Name, Passage]:
     fields = {draft.article_id: (draft.text, draft.title) for draft in drafts}
     passages = {}
     for row in mentions.to_pylist():

@@ -1,140 +1,130 @@
-"""Recluster a region: fill in its graph part by part on the workers, then build its events afresh."""
-
-from collections import deque
-from collections.abc import Iterator
-from concurrent.futures import Future
+"""Recluster a region: take its loose mentions apart into chains, and build its events afresh from those."""
 
 import numpy as np
-from scipy import sparse
+import pyarrow as pa
 
-from indexer.batches import EncodingSource, Region, Repair
+from indexer.batches import Region, Repair
+from indexer.encoding.layout import ranks
+from indexer.engine.known_events import SAMPLED_MENTIONS, KnownEvents
 from indexer.engine.pool import Pool
+from indexer.engine.second_reading import SecondReading
 from indexer.engine.worker import Worker
-from indexer.errors import CorefeedError
-from indexer.graph.edges import EDGE, best_of_each, distinct, edges_of, keys
-from indexer.graph.filling import Part
-from indexer.graph.merging import BEST_SCORE, merge
-from indexer.graph.rereading import DEFAULT_BUDGET, Passage, doubtful
-from indexer.linking.memory import stored_blobs
-from indexer.model.bundle import CROSS_ENCODER, ModelBundle
+from indexer.graph.components import components
+from indexer.graph.filling import Graph, GraphEvidence
+from indexer.graph.regrouping import piece_pairs, pieces_of, wholes_of, with_events
+from indexer.linking.linker import closest_misses
+from indexer.linking.merging import Judge, Merged
+from indexer.linking.profiles import combined
+from indexer.model.bundle import ModelBundle
+from storage.adjacency import CERTAIN, distinct_edges, edge_table
+from storage.events import largest_parts
 
-PART_MENTIONS = 16_000
 _LARGE_JOB_MENTIONS = 50_000
-_LINKS_FILLED_PER_MENTION = 2
-_PAIRS_REREAD_AT_ONCE = 256
-# Look-alikes have many middling pairs and no firm one, however much their clusters resemble each other.
-_FIRM_PAIR = 0.4
-_LEAST_SCORE = 0.01  # zero would be no cell of a sparse matrix
+_EVENTS_FOR_A_PIECE = 4
 
 
 def repair(
-    region: Region,
-    bundle: ModelBundle,
-    pool: Pool,
-    source: EncodingSource,
-    *,
-    accurate: bool,
-    budget: int | None,
-    graph: bool,
+    region: Region, bundle: ModelBundle, pool: Pool, events: KnownEvents, judge: SecondReading, *, graph: bool
 ) -> Repair:
-    if accurate and CROSS_ENCODER not in bundle.files:
-        raise CorefeedError(f"The model {bundle.name} has no cross-encoder, so it cannot recluster with --accurate.")
-    articles = region.mentions["article_id"].to_numpy()
-    must, cannot = (np.asarray(pairs, np.int64).reshape(-1, 2) for pairs in (region.must_link, region.cannot_link))
-    # A user's word on a pair replaces the model's.
-    decided = [edges_of(must[:, 0], must[:, 1], 1.0), edges_of(cannot[:, 0], cannot[:, 1], 0.0)]
-    reread = _edges(region.rereadings)
-    edges = distinct(np.concatenate([*decided, reread, _edges(region.scores)]))
-    counts = {"pairs": len(edges)}
-    corrected = edges[:0]
-    if accurate:
-        unread = np.flatnonzero(~np.isin(keys(edges), keys(reread)))
-        chosen = unread[doubtful(edges["score"][unread], DEFAULT_BUDGET if budget is None else budget)]
-        corrected = edges[_reread(region, edges, chosen, pool, source)]
-        counts["reread"] = len(corrected)
-    if graph:
-        pool.expect(large_job=len(articles) > _LARGE_JOB_MENTIONS)
+    thresholds = bundle.thresholds
+    pool.expect(large_job=graph and len(region.mentions) > _LARGE_JOB_MENTIONS)
+    node, nodes, pairs, kept = _chains(region, events, thresholds["chain"])
+    old_events = region.mentions["event_id"].to_numpy()
+    pieces = pieces_of(nodes, pairs, judge, thresholds["merge"], _apart(region, node, len(nodes), old_events[:0]))
+
+    heads = np.unique(pieces.groups)
+    outside_ids, outside, offers = events.near(pieces.profiles.take(heads), _EVENTS_FOR_A_PIECE, but=old_events)
+    pairs = np.concatenate([piece_pairs(pieces), np.stack([len(nodes) + offers[:, 0], heads[offers[:, 1]]], axis=1)])
+    apart, first_outside = _apart(region, node, len(nodes), outside_ids), len(nodes)
+    nodes, pieces = np.concatenate([nodes, outside]), with_events(pieces, outside)
+    counts = {"pairs": len(pieces.first_chances)}
+    last_judge: Judge = judge
+    if graph and len(nodes):
         # Waiting for Ray keeps torch out of this process, and half a gigabyte with it.
         pool.settle()
-        edges = _filled(region, edges, pool, source)
-        counts["proposed"] = int(edges["proposed"].sum())
-    name = "events" if graph else "events_without_graph"
-    model = pool.local.classifier(name)
-    threshold = bundle.settings["thresholds"][name]
+        evidence = GraphEvidence(nodes, pieces, pool.submit(Worker.embed, Graph.of(nodes, pieces)).result(), judge)
+        proposed = evidence.proposals()
+        pairs, last_judge = np.concatenate([pairs, proposed]), evidence.judge_with(bundle.classifier("graph"))
+        counts["proposed"] = len(proposed)
+    wholes = wholes_of(pieces, pairs, last_judge, thresholds["graph" if graph else "merge"], apart)
 
-    def judge(evidence: np.ndarray, *_: np.ndarray) -> np.ndarray:
-        return model.probabilities(evidence) * (evidence[:, BEST_SCORE] > _FIRM_PAIR)
-
-    clusters = merge(articles, edges, judge, threshold, must, cannot)
-    filled = edges[edges["proposed"] & (clusters[edges["a"]] == clusters[edges["b"]])]
-    filled = filled[best_of_each(filled["b"], filled["score"], _LINKS_FILLED_PER_MENTION)]
-    return Repair(clusters, _matrix(filled, len(articles)), counts, _matrix(corrected, len(articles)))
-
-
-def _edges(matrix: sparse.csr_array | None) -> np.ndarray:
-    cells = sparse.coo_array((0, 0) if matrix is None else matrix)
-    return edges_of(cells.row, cells.col, cells.data)
-
-
-def _matrix(edges: np.ndarray, size: int) -> sparse.csr_array:
-    return sparse.csr_array((edges["score"].clip(min=_LEAST_SCORE), (edges["a"], edges["b"])), shape=(size, size))
+    clusters = _labels(node, first_outside, wholes, old_events)
+    joined = np.flatnonzero(np.isin(wholes.groups[first_outside:], clusters))
+    absorbed = dict(zip(outside_ids[joined].tolist(), wholes.groups[first_outside + joined].tolist(), strict=True))
+    last_links = wholes.by_mention(wholes.links[np.isin(wholes.groups[wholes.links["large"]], clusters)])
+    found = [kept, _edges(pieces.by_mention(pieces.links), linked=True), _edges(closest_misses(wholes), linked=False)]
+    if not graph:
+        found.insert(1, _edges(last_links, linked=True))
+    graph_links = distinct_edges([_edges(last_links if graph else last_links[:0])])
+    return Repair(
+        clusters, absorbed, distinct_edges(found), graph_links, judge.read, counts | {"reread": len(judge.read)}
+    )
 
 
-def _filled(region: Region, edges: np.ndarray, pool: Pool, source: EncodingSource) -> np.ndarray:
-    running: deque[tuple[np.ndarray, Future[np.ndarray]]] = deque()
-    found = [np.zeros(0, EDGE)]
+def _chains(
+    region: Region, events: KnownEvents, threshold: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, pa.Table]:
+    """Each mention's node, the nodes' profiles, the stored pairs between nodes, and the stored links within them.
 
-    def collect() -> None:
-        rows, future = running.popleft()
-        filled = future.result().copy()
-        filled["a"], filled["b"] = rows[filled["a"]], rows[filled["b"]]
-        found.append(filled)
+    Nodes that have no profile are numbered after those that have.
+    """
+    ids, articles, old = (region.mentions[name].to_numpy() for name in ("mention_id", "article_id", "event_id"))
+    stored = region.scores.tocoo()
+    ends = np.stack([stored.row, stored.col], axis=1).astype(np.int64)
+    is_copied = (stored.data == CERTAIN) & (old[stored.row] == old[stored.col])
+    is_chained = (stored.data > threshold) & (old[stored.row] == old[stored.col])
+    is_chained &= articles[stored.row] == articles[stored.col]
+    settled = np.flatnonzero(~region.is_loose)
+    _, first, event = np.unique(old[settled], return_index=True, return_inverse=True)
+    ties = np.concatenate([ends[is_copied | is_chained], region.ties, np.stack([settled[first][event], settled], 1)])
+    node = components(len(ids), *ties.T)
 
-    for rows, part in _parts(region, edges, source):
-        running.append((rows, pool.submit(Worker.fill, part)))
-        if len(running) > pool.width:
-            collect()
-    while running:
-        collect()
-    # The stored edges come last for mentions whose features have been forgotten: no part holds those.
-    edges["latent"] = edges["score"][:, None]
-    return distinct(np.concatenate([*found, edges]))
+    telling = np.setdiff1d(np.arange(len(ids)), stored.col[is_copied])
+    sample = telling[_spread_sample(node[telling])]
+    mentions = events.mention_profiles(region.mentions.take(sample))
+    known, group = np.unique(node[np.searchsorted(ids, mentions["mention"])], return_inverse=True)
+    nodes = combined(mentions, group)
+    nodes["mentions"] = np.bincount(node[telling], minlength=node.max() + 1)[known]
+    reports = np.unique(np.stack([node[telling], articles[telling]], axis=1), axis=0)[:, 0]
+    nodes["articles"] = np.bincount(reports, minlength=node.max() + 1)[known]
+    node = np.argsort(np.append(known, np.setdiff1d(node, known)))[node]
 
-
-def _reread(region: Region, edges: np.ndarray, chosen: np.ndarray, pool: Pool, source: EncodingSource) -> np.ndarray:
-    """Correct the scores of the chosen edges in place, and say which could be read."""
-    rows = np.union1d(edges["a"][chosen], edges["b"][chosen])
-    articles, ordinals = (region.mentions[name].to_numpy()[rows] for name in ("article_id", "ordinal"))
-    row_of = dict(zip(zip(articles.tolist(), ordinals.tolist(), strict=True), rows.tolist(), strict=True))
-    passages = {
-        row_of[found["article_id"], found["ordinal"]]: Passage(found["sentence"], found["start"], found["end"])
-        for found in source.sentences(articles, ordinals).to_pylist()
-        if found["sentence"]
-    }
-    chosen = chosen[np.isin(edges["a"][chosen], list(passages)) & np.isin(edges["b"][chosen], list(passages))]
-    running = []
-    for start in range(0, len(chosen), _PAIRS_REREAD_AT_ONCE):
-        part = chosen[start : start + _PAIRS_REREAD_AT_ONCE]
-        pairs = [(passages[a], passages[b]) for a, b in edges[["a", "b"]][part].tolist()]
-        running.append((part, pool.submit(Worker.reread, pairs, edges["score"][part])))
-    for part, future in running:
-        # Rounded as they are stored, so that the next run sees what this one does.
-        edges["score"][part] = future.result().round(3).clip(min=_LEAST_SCORE)
-    return chosen
+    inside = node[ends[:, 0]] == node[ends[:, 1]]
+    kept = [
+        edge_table(*ids[ends[is_copied]].T, CERTAIN, linked=True),
+        edge_table(*ids[ends[is_chained]].T, stored.data[is_chained], linked=True),
+    ]
+    return node, nodes, node[ends[~inside & (node[ends] < len(nodes)).all(axis=1)]], pa.concat_tables(kept)
 
 
-def _parts(region: Region, edges: np.ndarray, source: EncodingSource) -> Iterator[tuple[np.ndarray, Part]]:
-    """Runs of mentions, each with all their partners, so that every path of two edges lies within one part."""
-    articles, ordinals = region.mentions["article_id"].to_numpy(), region.mentions["ordinal"].to_numpy()
-    for core in np.array_split(np.arange(len(articles)), -(-len(articles) // PART_MENTIONS) or 1):
-        member = np.zeros(len(articles), bool)
-        member[core] = True
-        touching = edges[member[edges["a"]] | member[edges["b"]]]
-        member[touching["a"]] = member[touching["b"]] = True
-        blobs = stored_blobs(source, np.unique(articles[member]))
-        member &= np.isin(articles, list(blobs))
-        rows = np.flatnonzero(member)
-        own = edges[member[edges["a"]] & member[edges["b"]]]
-        own["a"], own["b"] = np.searchsorted(rows, own["a"]), np.searchsorted(rows, own["b"])
-        if len(rows) > 1:
-            yield rows, Part(blobs, articles[rows], ordinals[rows], own)
+def _spread_sample(groups: np.ndarray) -> np.ndarray:
+    """A mask of about SAMPLED_MENTIONS members of each group, from its first to its last."""
+    place, sizes = ranks(groups, np.ones(len(groups))), np.bincount(groups)[groups]
+    return place * SAMPLED_MENTIONS % np.maximum(sizes - 1, 1) < SAMPLED_MENTIONS
+
+
+def _apart(region: Region, node: np.ndarray, count: int, outside_ids: np.ndarray) -> np.ndarray:
+    """The pairs of nodes that a person has kept apart. The events outside follow the `count` nodes."""
+    rules = region.constraints.filter(~region.constraints["must_link"].to_numpy())
+    by_mention = dict(zip(region.mentions["mention_id"].to_pylist(), node.tolist(), strict=True)) if len(rules) else {}
+    by_mention = {mention_id: number for mention_id, number in by_mention.items() if number < count}
+    by_event = {event_id: count + number for number, event_id in enumerate(outside_ids.tolist())}
+    pairs = [
+        [by_mention.get(rule[f"mention_{end}"], by_event.get(rule[f"event_{end}"], -1)) for end in "ab"]
+        for rule in rules.to_pylist()
+    ]
+    return np.array([pair for pair in pairs if min(pair) >= 0], np.int64).reshape(-1, 2)
+
+
+def _labels(node: np.ndarray, count: int, wholes: Merged, old_events: np.ndarray) -> np.ndarray:
+    """A node that has no profile goes with the bulk of its event."""
+    labels, is_known = len(wholes.groups) + old_events, node < count
+    labels[is_known] = wholes.groups[node[is_known]]
+    near = is_known & np.isin(old_events, old_events[~is_known])
+    bulk = largest_parts(old_events[near], labels[near])
+    labels[~is_known] = [bulk.get(*pair) for pair in zip(old_events[~is_known], labels[~is_known], strict=True)]
+    return labels
+
+
+def _edges(links: np.ndarray, **flags: bool) -> pa.Table:
+    return edge_table(links["small"], links["large"], links["chance"], **flags)

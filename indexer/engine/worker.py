@@ -5,17 +5,19 @@ from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
-import safetensors.numpy
 
 from indexer.batches import Draft
 from indexer.encoding.encoder import Encoded, encode
-from indexer.graph.filling import Part, fill
-from indexer.graph.rereading import Passage, reread
-from indexer.linking import neighbours, scoring
+from indexer.encoding.features import Features
+from indexer.graph.cross_encoder import Passage, corrections
+from indexer.graph.filling import Graph
+from indexer.linking import kinship, neighbours
 from indexer.linking.corpus import Corpus
+from indexer.linking.linker import Chains, chains_of, judge_with
+from indexer.linking.merging import Judge
+from indexer.linking.profiles import profiles_of
 from indexer.linking.shards import Shard
-from indexer.model.bundle import CROSS_ENCODER, ENCODER, LINKER, ModelBundle
-from indexer.model.perceptron import Perceptron
+from indexer.model.bundle import CROSS_ENCODER, ENCODER, ModelBundle
 from indexer.model.runtime import Runtime, load_runtime
 
 
@@ -27,11 +29,8 @@ class Worker:
         self._loading = threading.Lock()
 
     @cached_property
-    def pair_model(self) -> Perceptron:
-        return self.classifier("pair")
-
-    def classifier(self, name: str) -> Perceptron:
-        return Perceptron.from_tensors(safetensors.numpy.load(self._bundle.files[LINKER]), name)
+    def judge(self) -> Judge:
+        return judge_with(self._bundle.classifier("event"))
 
     def runtime(self, file: str = ENCODER) -> Runtime:
         with self._loading:
@@ -41,16 +40,26 @@ class Worker:
             return self._runtimes[file]
 
     def encode(self, drafts: list[Draft]) -> Encoded:
-        return encode(drafts, self.runtime(), self._bundle.settings["thresholds"])
+        return encode(drafts, self.runtime(), self._bundle.thresholds["detect"])
 
     def search(self, batch: Shard, *shards: Shard) -> np.ndarray:
         return neighbours.nearest_articles(batch, list(shards))
 
-    def score(self, blobs: dict[int, bytes], new_ids: np.ndarray, nearest: np.ndarray) -> tuple[pa.Table, pa.Table]:
-        return scoring.score_batch(self.pair_model, Corpus(blobs), new_ids, nearest)
+    def compare(self, blobs: dict[int, bytes], new_ids: np.ndarray, nearest: np.ndarray) -> tuple[Chains, pa.Table]:
+        """The new articles' chains, and their neighbours with the chance of following one affair."""
+        mentions = profiles_of(Features.from_blobs([blobs[article_id] for article_id in new_ids.tolist()]), new_ids)
+        corpus = Corpus(blobs)
+        table = kinship.neighbour_table(corpus, nearest)
+        chances = np.zeros(0)
+        if len(table):
+            chances = self._bundle.classifier("story").probabilities(kinship.evidence(corpus, table, self.judge))
+        table = table.append_column("kinship", pa.array(np.round(chances.astype(float), 2), pa.float32()))
+        return chains_of(mentions, self.judge, self._bundle.thresholds["chain"]), table
 
-    def fill(self, part: Part) -> np.ndarray:
-        return fill(part, self.pair_model)
+    def embed(self, graph: Graph) -> np.ndarray:
+        from indexer.graph.autoencoder import latent_vectors
 
-    def reread(self, pairs: list[tuple[Passage, Passage]], scores: np.ndarray) -> np.ndarray:
-        return reread(self.runtime(CROSS_ENCODER), pairs, scores)
+        return latent_vectors(graph.features, graph.links, graph.refused)
+
+    def reread(self, pairs: list[tuple[Passage, Passage]]) -> np.ndarray:
+        return corrections(self.runtime(CROSS_ENCODER), pairs)

@@ -1,4 +1,4 @@
-"""The graph auto-encoder: a latent vector for each mention, trained to give back the links."""
+"""The graph auto-encoder: a latent vector for each chain, trained to give back the links."""
 
 import threading
 import warnings
@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from indexer.graph.edges import components
+from indexer.graph.components import components
 
 with warnings.catch_warnings():
     warnings.simplefilter("ignore")
@@ -16,8 +16,8 @@ with warnings.catch_warnings():
 
 HIDDEN, LATENT = 64, 32
 EPOCHS = 40
-# The weights are shared by all mentions, so a sample of a large graph trains them as well as all of it.
-_TRAINING_MENTIONS = 6_000
+# The weights are shared by all nodes, so a sample of a large graph trains them as well as all of it.
+_TRAINING_NODES = 6_000
 _SHARPNESS, _MARGIN = 8.0, 0.5
 # Seeding is global to torch.
 _seeding = threading.Lock()
@@ -29,7 +29,7 @@ class Convolution(GCNConv):
 
 
 class Encoder(nn.Module):
-    """Two graph convolutions, beside a path that keeps a mention's own features from being averaged away."""
+    """Two graph convolutions, beside a path that keeps a node's own features from being averaged away."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -51,7 +51,7 @@ def latent_vectors(nodes: np.ndarray, links: np.ndarray, refused: np.ndarray) ->
         trained, applied = GAE(Encoder(nodes.shape[1])), Encoder(nodes.shape[1])
     component = components(len(nodes), *links)
     # Whole components, in an order that has nothing to do with their age.
-    sample = np.sort(np.argsort(component * 2654435761 % 2**32, kind="stable")[:_TRAINING_MENTIONS])
+    sample = np.sort(np.argsort(component * 2654435761 % 2**32, kind="stable")[:_TRAINING_NODES])
     positive, hard = (
         subgraph(torch.from_numpy(sample), torch.from_numpy(pairs), relabel_nodes=True, num_nodes=len(nodes))[0]
         for pairs in (links, refused)
@@ -80,7 +80,7 @@ def _train(model: GAE, nodes: torch.Tensor, links: torch.Tensor, hard: torch.Ten
         latent = model.encode(nodes, adjacency)
         linked = some(links)
         chance = torch.randint(len(nodes), linked.shape, generator=random)
-        # Two mentions that a path joins may be a missing link, so chance does not make them a negative.
+        # Two nodes that a path joins may be a missing link, so chance does not make them a negative.
         unlinked = torch.cat([some(hard), chance[:, component[chance[0]] != component[chance[1]]]], dim=1)
         losses = [
             nn.functional.softplus(sign * _SHARPNESS * (model.decode(latent, pairs, sigmoid=False) - _MARGIN)).mean()

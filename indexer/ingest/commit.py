@@ -2,62 +2,50 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import groupby
 from operator import itemgetter
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from indexer.alerts.raising import raise_alerts
-from indexer.batches import LinkedBatch
 from indexer.corrections.enforcing import enforce_corrections
 from indexer.ingest.admission import Entry
+from indexer.ingest.assigning import assign_events
 from indexer.ingest.copies import find_originals, find_twins
 from indexer.ingest.edits import Inheritance, retire_old_revisions
 from indexer.outlets import Outlets
 from indexer.search.names import names_of, surname_of
 from indexer.stories.placing import place_in_stories
-from storage.adjacency import edge_table
 from storage.articles import follow_originals
 from storage.encodings import save_encodings
-from storage.events import NO_EVENT, Moves, larger_events, record_moves
+from storage.events import NO_EVENT, Moves, record_moves
 from storage.links import add_neighbours
-from storage.mentions import mentions_of_articles
-from storage.session import Session, Transaction
+from storage.session import Transaction
 from storage.words import save_words
 
-Assign = Callable[[pa.Table, pa.Table, int], tuple[np.ndarray, np.ndarray, np.ndarray]]
+if TYPE_CHECKING:
+    from indexer.engine.engine import Engine
+    from indexer.engine.linker import ChainedBatch
 
 _ORDINAL_BITS = 24
 
 
-def commit_batch(transaction: Transaction, entries: list[Entry], linked: LinkedBatch, assign: Assign) -> Counter[str]:
-    mentions = linked.mentions
-    inherited = retire_old_revisions(transaction, entries, mentions)
+def commit_batch(
+    transaction: Transaction, entries: list[Entry], linked: "ChainedBatch", engine: "Engine"
+) -> Counter[str]:
+    inherited = retire_old_revisions(transaction, entries, linked.mentions)
     mention_ids = inherited.mention_ids.copy()
     fresh = mention_ids == 0
     mention_ids[fresh] = transaction.new_ids("mention", int(fresh.sum()))
+    mentions = linked.mentions.append_column("mention_id", [mention_ids])
 
-    pairs = resolve_pairs(transaction, linked, mention_ids, inherited.settled)
-    settled_events = pa.array(inherited.old_events, mask=~inherited.settled)
-    event_ids, is_link, keep = assign(
-        pa.table({"mention_id": mention_ids, "article_id": mentions["article_id"], "event_id": settled_events}),
-        pairs,
-        transaction.counter("event") + 1,
-    )
-    event_ids = event_ids.astype(np.int64)
-    edges = edge_table(*(pairs[column].to_numpy()[keep] for column in ("mention_a", "mention_b", "score")))
-    edges = edges.append_column("linked", [is_link[keep]])
-
-    # The same sentence in a copy means the same event, whatever the scores say.
-    mentions = mentions.append_column("mention_id", [mention_ids])
     originals = find_originals(transaction, entries, linked.neighbours)
-    twins = find_twins(transaction, entries, mentions.append_column("event_id", [event_ids]), originals)
-    rows, twin_ids, twin_events = twins[~inherited.settled[twins[:, 0]]].T
-    event_ids[rows] = twin_events
-    edges = _with_certain_links(edges, twin_ids, mention_ids[rows])
+    twins = find_twins(transaction, entries, mentions, originals)
+    event_ids, edges = assign_events(transaction, engine, linked, mention_ids, inherited, twins)
 
     mentions = mentions.append_column("event_id", [event_ids])
     _write_articles(transaction, entries, linked, mentions, inherited, originals)
@@ -96,48 +84,10 @@ def _rows_of(wanted: np.ndarray, keys: np.ndarray) -> np.ndarray:
     return pc.index_in(wanted, value_set=pa.array(keys)).fill_null(-1).to_numpy()
 
 
-def resolve_pairs(session: Session, linked: LinkedBatch, mention_ids: np.ndarray, settled: np.ndarray) -> pa.Table:
-    """Name the pairs' mentions by id, and drop those that are gone or whose links are settled."""
-    pairs = linked.pairs
-    elsewhere = np.setdiff1d(pairs["article_a"].to_numpy(), linked.encodings["article_id"].to_numpy())
-    stored = mentions_of_articles(session, elsewhere, "article_id, ordinal, mention_id, event_id")
-    sizes = larger_events(session, np.unique(stored["event_id"].to_numpy()))
-    size = sizes["mentions"].take(pc.index_in(stored["event_id"], value_set=sizes["event_id"])).fill_null(1)
-    # The stored mentions come first, then the batch's; -1 is one that is gone.
-    keys = np.append(_keys(stored), _keys(linked.mentions))
-    a = _rows_of(_keys(pairs, "article_a", "ordinal_a"), keys)
-    b = _rows_of(_keys(pairs, "article_b", "ordinal_b"), keys)
-    is_settled = np.append(np.ones(len(stored), bool), settled)
-    usable = np.flatnonzero((a >= 0) & (a < b))
-    usable = usable[~(is_settled[a[usable]] & is_settled[b[usable]])]
-    a, b = a[usable], b[usable]
-    ids = np.append(stored["mention_id"].to_numpy(), mention_ids)
-    stored_rows = pa.array(a, mask=a >= len(stored))
-    return pa.table(
-        {
-            "mention_a": ids[a],
-            "mention_b": ids[b],
-            "score": pairs["score"].take(usable),
-            "event_a": stored["event_id"].take(stored_rows),
-            "size_a": size.take(stored_rows),
-        }
-    )
-
-
-def _with_certain_links(edges: pa.Table, one_end: np.ndarray, other_end: np.ndarray) -> pa.Table:
-    if not len(one_end):
-        return edges
-    certain = edge_table(one_end, other_end, np.ones(len(one_end))).append_column(
-        "linked", [np.ones(len(one_end), bool)]
-    )
-    others = edges.join(certain, ["mention_a", "mention_b"], join_type="left anti", use_threads=False)
-    return pa.concat_tables([others, certain]).sort_by([("mention_b", "ascending"), ("mention_a", "ascending")])
-
-
 def _write_articles(
     transaction: Transaction,
     entries: list[Entry],
-    linked: LinkedBatch,
+    linked: "ChainedBatch",
     mentions: pa.Table,
     inherited: Inheritance,
     originals: dict[int, int],

@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 
 from indexer.corrections.anchors import anchors_by_article, match_unchanged
 from indexer.ingest.admission import Entry
+from storage.events import NO_EVENT
 from storage.mentions import mentions_of_articles
 from storage.session import Session
 from storage.tokenizer import tokens
@@ -89,7 +90,10 @@ def find_originals(session: Session, entries: list[Entry], neighbours: pa.Table)
 
 
 def find_twins(session: Session, entries: list[Entry], mentions: pa.Table, originals: dict[int, int]) -> np.ndarray:
-    """For the mentions that a copy shares with its original: their row, and the id and event of the original's."""
+    """For the mentions that a copy shares with its original: their row, and the id and event of the original's.
+
+    The event is NO_EVENT if the original is in the batch too.
+    """
     if not originals:
         return np.zeros((0, 3), np.int64)
     texts = {entry.article_id: (entry.article.title, entry.article.text) for entry in entries}
@@ -102,7 +106,7 @@ def find_twins(session: Session, entries: list[Entry], mentions: pa.Table, origi
         rows += mentions_of_articles(session, stored).to_pylist()
     anchors = anchors_by_article(enumerate(rows), texts)
     twins = [
-        (rows[ours]["row"], rows[theirs]["mention_id"], rows[theirs]["event_id"])
+        (rows[ours]["row"], rows[theirs]["mention_id"], rows[theirs].get("event_id", NO_EVENT))
         for copy, original in originals.items()
         for ours, theirs in match_unchanged(anchors[original], anchors[copy]).items()
     ]

@@ -2,8 +2,8 @@
 
 admit     which records are new, edits or unchanged
 encode    on the workers, for any number of batches at once
-link      on the workers, started when all but the `link_lag` batches before it are committed
-commit    one transaction a batch, in order
+link      neighbours and chains, on the workers, once all but the `link_lag` batches before it are committed
+commit    the chains get their events; one transaction a batch, in order
 """
 
 import uuid
@@ -175,7 +175,7 @@ class Ingestion:
             linked = linking.result() if linking else None
             with self._store.write() as transaction:
                 if linked:
-                    counts = commit_batch(transaction, batch.entries, linked, self._engine.assign)
+                    counts = commit_batch(transaction, batch.entries, linked, self._engine)
                 add_rejects(transaction, [asdict(reject) for reject in batch.rejects])
                 dequeue(transaction, inbox_seqs)
         self._unreported.include(
@@ -217,7 +217,7 @@ class Ingestion:
         with suppress(_Rollback), self._linked_alone(entries) as linking:
             linked = linking.result()
             with self._store.write() as transaction:
-                commit_batch(transaction, entries, linked, self._engine.assign)
+                commit_batch(transaction, entries, linked, self._engine)
                 raise _Rollback
 
     def _plain_batch(self) -> Batch:

@@ -1,60 +1,55 @@
-"""The chance that two neighbouring articles follow one affair. It is worked out where their mentions are scored."""
+"""The chance that two neighbouring articles follow one affair."""
 
-import json
 from collections.abc import Iterator
-from functools import cache
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
+from indexer import batches
 from indexer.encoding import features
-from indexer.encoding.features import unpack
-from indexer.encoding.terms import COUNT_SHIFT
-from indexer.linking.assignment import NEAR_MISS
+from indexer.encoding.features import COUNT_SHIFT, unpack
+from indexer.encoding.layout import ranks, spread
 from indexer.linking.corpus import Corpus
+from indexer.linking.evidence import Measured
+from indexer.linking.merging import Judge
 from indexer.linking.neighbours import NEIGHBOURS
-from indexer.model.perceptron import Perceptron
+from indexer.linking.profiles import profiles_of
 
-WEIGHTS = Path(__file__).with_name("kinship.json")
-
-_LEAD_SENTENCES = 2
+_MAIN_MENTIONS = 2
 _RARE = 180
 _UNRELATED = 0.15
 # A term counts three times in the lead.
 _PROMINENT_COUNT = 3
 # Which way each column may move the chance: standing, shared terms, the four slots, settings, shared events.
-DIRECTIONS = [1, 1, 1, -1] + [1] * 12 + [1, 1, -1, -1] * 4 + [0, 1, 1, 0, 0, 0, -1, 1, -1, 0, 0] + [1] * 5
+DIRECTIONS = [1, 1, 1, -1] + [1] * 12 + [1, 1, -1, -1] * 4 + [0, 1, 1, 0, 0, 0, -1, 1, -1, 0, 0] + [1] * 3
 Columns = Iterator[np.ndarray]
 
 
-def with_kinship(corpus: Corpus, neighbours: pa.Table, a: np.ndarray, b: np.ndarray, scores: np.ndarray) -> pa.Table:
-    """`a`, `b` and `scores` are the scored pairs of mentions, as rows of `corpus`."""
-    chances = _model().probabilities(evidence(corpus, neighbours, a, b, scores)) if len(neighbours) else np.zeros(0)
-    return neighbours.append_column("kinship", pa.array(np.round(np.asarray(chances, float), 2), pa.float32()))
+def neighbour_table(corpus: Corpus, nearest: np.ndarray) -> pa.Table:
+    """The pairs of `nearest` whose articles `corpus` holds, with the cosine of their weighted words."""
+    nearest = nearest[np.isin(nearest[:, 0], corpus.article_ids)]
+    first, second = np.searchsorted(corpus.article_ids, nearest).T
+    bags = corpus.bags
+    norms = np.sqrt(bags.power(2).sum(axis=1)) + 1e-6
+    similarity = bags[first].multiply(bags[second]).sum(axis=1) / (norms[first] * norms[second])
+    return pa.table([*nearest.T, similarity.astype(np.float32)], schema=batches.NEIGHBOURS)
 
 
-def evidence(corpus: Corpus, neighbours: pa.Table, a: np.ndarray, b: np.ndarray, scores: np.ndarray) -> np.ndarray:
+def evidence(corpus: Corpus, neighbours: pa.Table, judge: Judge) -> np.ndarray:
     """A row for each pair of neighbours."""
     first, second = (
         np.searchsorted(corpus.article_ids, neighbours[end].to_numpy()) for end in ("article_a", "article_b")
     )
     similarity = neighbours["similarity"].to_numpy()
-    kept = scores >= NEAR_MISS
     columns = [
         similarity,
         np.sqrt(similarity),
         *_standing(similarity, second),
         *_shared_terms(corpus, first, second),
         *_settings(corpus, first, second),
-        *_shared_events(corpus, first, second, a[kept], b[kept], scores[kept]),
+        *_shared_events(corpus, first, second, judge),
     ]
     return np.array(columns, np.float32).T
-
-
-@cache
-def _model() -> Perceptron:
-    return Perceptron(**{name: np.array(value, np.float32) for name, value in json.loads(WEIGHTS.read_text()).items()})
 
 
 def _both(one: np.ndarray, other: np.ndarray) -> Columns:
@@ -134,24 +129,16 @@ def _settings(corpus: Corpus, first: np.ndarray, second: np.ndarray) -> Columns:
     )
 
 
-def _shared_events(
-    corpus: Corpus, first: np.ndarray, second: np.ndarray, a: np.ndarray, b: np.ndarray, scores: np.ndarray
-) -> Columns:
-    count = len(corpus.articles)
-    keys = first * count + second
-    order = np.argsort(keys)
-    wanted = corpus.article_of[a] * count + corpus.article_of[b]
-    pair = order[np.searchsorted(keys, wanted, sorter=order).clip(max=len(keys) - 1)]
-    between = keys[pair] == wanted
-    pair, a, b, scores = pair[between], a[between], b[between], scores[between]
-
-    def best(values: np.ndarray) -> np.ndarray:
-        highest = np.zeros(len(keys), np.float32)
-        np.maximum.at(highest, pair, values.astype(np.float32))
-        return highest
-
-    leads = corpus.mentions["sentence"] < _LEAD_SENTENCES
-    yield best(scores)
-    yield best(scores * (leads[a] & leads[b]))
-    yield from _both(best(scores * leads[a]), best(scores * leads[b]))
-    yield np.log1p(np.bincount(pair, scores**2, len(keys)))
+def _shared_events(corpus: Corpus, first: np.ndarray, second: np.ndarray, judge: Judge) -> Columns:
+    """How likely it is that the two are mainly about one event."""
+    owners = corpus.features.owners("mentions")
+    main = np.flatnonzero(ranks(owners, corpus.features.mentions["salience"]) < _MAIN_MENTIONS)
+    edges = np.searchsorted(owners[main], np.arange(len(corpus.articles) + 1))
+    pair, earlier = spread(edges[first], edges[first + 1])
+    row, later = spread(edges[second[pair]], edges[second[pair] + 1])
+    measured = Measured.of(profiles_of(corpus.features, corpus.article_ids, main))
+    chances, best = judge(measured, later, earlier[row], np.arange(len(main))), np.zeros(len(first), np.float32)
+    np.maximum.at(best, pair[row], chances)
+    yield best
+    yield np.sqrt(best)
+    yield np.log1p(np.bincount(pair[row], chances, len(first)))

@@ -14,7 +14,7 @@ _TERM_PLANES = 8192
 
 
 @cache
-def _planes(rows: int, bits: int) -> np.ndarray:
+def planes(rows: int, bits: int) -> np.ndarray:
     # Stored signatures depend on these, and a hash never changes as a random generator may.
     noise = np.frombuffer(hashlib.shake_128(b"corefeed").digest(rows * bits // 8), np.uint8)
     return np.unpackbits(noise).reshape(rows, bits).astype(np.float32) * 2 - 1
@@ -26,7 +26,7 @@ def word_sketches(features: Features, width: int) -> np.ndarray:
         (term_importance(features.terms), features.terms["hash"] % _TERM_PLANES, features.edges("terms")),
         shape=(len(features.articles), _TERM_PLANES),
     )
-    sketches = bags @ _planes(_TERM_PLANES, width)
+    sketches = bags @ planes(_TERM_PLANES, width)
     return sketches / (np.linalg.norm(sketches, axis=1, keepdims=True) + 1e-9)
 
 
@@ -35,7 +35,7 @@ def sign(features: Features) -> np.ndarray:
     meanings = unpack(articles["meaning"]) + unpack(articles["lead"])
     signatures = np.empty(len(articles), SIGNATURE)
     signatures["words"] = np.packbits(word_sketches(features, 1024) > 0, axis=1)
-    signatures["meaning"] = np.packbits(meanings @ _planes(meanings.shape[1], 256) > 0, axis=1)
+    signatures["meaning"] = np.packbits(meanings @ planes(meanings.shape[1], 256) > 0, axis=1)
     signatures["day"], signatures["lang"] = articles["day"], articles["lang"]
     return signatures
 

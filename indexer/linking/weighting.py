@@ -4,8 +4,8 @@ from collections import deque
 
 import numpy as np
 
-from indexer.encoding.features import Features, to_byte
-from indexer.encoding.terms import COUNT_SHIFT, RARITY_SCALE
+from indexer.encoding.features import COUNT_SHIFT, Features, to_byte
+from indexer.encoding.terms import RARITY_SCALE
 
 WINDOW = 2048
 # General usage counts as this many articles, and so decides while the index is young.

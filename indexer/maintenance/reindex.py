@@ -17,7 +17,7 @@ from indexer.ingest.admission import Batch, Entry, chunked
 from indexer.ingest.identity import version_of
 from indexer.ingest.loop import Ingestion
 from indexer.ingest.summary import AddSummary
-from indexer.recluster.job import recluster
+from indexer.recluster.job import recluster, update_keys
 from indexer.stories.regrouping import regroup_stories
 from indexer.workspace import Workspace
 from storage.articles import articles_updated_after, articles_with_text
@@ -53,6 +53,7 @@ def reindex(workspace: Workspace, model: Path | None, report: Callable[[int], No
                     counts.update(_move_in(transaction, rebuilt))
                     save_model(transaction, bundle.files, bundle.name, bundle.digest)
                 workspace.close_engine()
+                update_keys(workspace)
         finally:
             scratch.close()
             remove_database(path)

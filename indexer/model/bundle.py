@@ -7,7 +7,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import safetensors.numpy
+
 from indexer.errors import CorefeedError
+from indexer.model.perceptron import Perceptron
 
 DEFAULT_FOLDER = Path(__file__).parent / "default"
 SETTINGS = "model.json"
@@ -15,6 +19,8 @@ ENCODER = "encoder.safetensors"
 LINKER = "linker.safetensors"
 CROSS_ENCODER = "cross-encoder.safetensors"
 PLUGIN_FILES = "plugin-*"
+# Raised with every change to the encoder's columns, the stored features or the classifiers' inputs.
+VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -34,7 +40,13 @@ class ModelBundle:
                     f"{folder} is not a model folder: it has no {required}. `corefeed train` makes one."
                 )
         paths = [folder / SETTINGS, *sorted({*folder.glob("*.safetensors"), *folder.glob(PLUGIN_FILES)})]
-        return cls({path.name: path.read_bytes() for path in paths})
+        bundle = cls({path.name: path.read_bytes() for path in paths})
+        if not bundle.is_current:
+            raise CorefeedError(
+                f"{folder} holds a model of version {bundle.version}, and this release runs version {VERSION}:"
+                " make it again with `corefeed train`."
+            )
+        return bundle
 
     @cached_property
     def settings(self) -> dict[str, Any]:
@@ -43,6 +55,26 @@ class ModelBundle:
     @property
     def name(self) -> str:
         return self.settings["name"]
+
+    @property
+    def version(self) -> int:
+        return self.settings.get("version", 1)
+
+    @property
+    def is_current(self) -> bool:
+        return self.version == VERSION
+
+    @property
+    def thresholds(self) -> dict[str, float]:
+        return self.settings["thresholds"]
+
+    def classifier(self, name: str) -> Perceptron:
+        """`event`, `graph` or `story`."""
+        return Perceptron.from_tensors(self._tensors, name)
+
+    @cached_property
+    def _tensors(self) -> dict[str, np.ndarray]:
+        return safetensors.numpy.load(self.files[LINKER])
 
     @cached_property
     def digest(self) -> str:

@@ -103,9 +103,9 @@ class Network(nn.Module):
         rows = self.table[token_ids]
         return rows + self.glosses(token_ids) if self.glosses else rows
 
-    def forward(self, embedded: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+    def forward(self, embedded: torch.Tensor, mask: torch.Tensor, **placing: torch.Tensor) -> torch.Tensor:
         embedded = embedded.to(self.heads.weight.dtype)
-        states = self.body(inputs_embeds=embedded, attention_mask=mask)[0]
+        states = self.body(inputs_embeds=embedded, attention_mask=mask, **placing)[0]
         # The heads also see the bare token, which fine-tuning cannot make forget its other languages.
         bare = nn.functional.layer_norm(embedded, embedded.shape[-1:])
         return self.heads(torch.cat([states, bare], dim=-1))

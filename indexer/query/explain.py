@@ -1,16 +1,17 @@
 """Why two mentions are in one event, or are not."""
 
-from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
-from indexer.errors import CorefeedError, UsageError
-from indexer.linking.assignment import LINK
+from indexer.batches import Explanation
+from indexer.errors import UsageError
 from indexer.workspace import Workspace
+from storage.adjacency import CERTAIN
 from storage.corrections import corrections_between
 from storage.links import closest_pair, links_and_near_misses
 from storage.mentions import existing_mentions, members_of, mentions_by_id, mentions_in_context
@@ -26,7 +27,14 @@ EVIDENCE_NAMES = {
     "time": "the dates",
     "attributes": "prominence and certainty",
 }
-_MAKERS = {"pair": "the pair model", "graph": "the graph", "user": "a person"}
+# How each rule linked two mentions, and what it is called among others.
+_RULES = {
+    "copy": ("one is the same sentence in a copy of the other's article", "copied sentences"),
+    "article": ("their article speaks of one happening in both places (chance {score:.2f})", "chains within articles"),
+    "event": ("the event model found their reports to be of one happening (chance {score:.2f})", "the event model"),
+    "graph": ("the graph step merged their parts of the event (chance {score:.2f})", "the graph step"),
+    "user": ("a person linked them", "a person"),
+}
 # A path's cost is the sum of -log(score), plus this for each link.
 _STEP_COST = 0.3
 
@@ -44,25 +52,46 @@ def why(workspace: Workspace, first: int, second: int) -> dict[str, Any]:
         rows = mentions_by_id(session, on_path)
         shown = {mention["mention_id"]: mention for mention in mentions_in_context(session, rows)}
         corrections = corrections_between(session, first, second, events)
-    score, weights = None, {}
-    with suppress(CorefeedError):  # an article whose text is forgotten may have no vectors left
-        explanation = workspace.engine().explain(*((row["article_id"], row["ordinal"]) for row in stored))
-        score, weights = round(explanation.score, 3), explanation.evidence
+    path = [_with_rule(step | {"from": shown[step["mention_a"]], "to": shown[step["mention_b"]]}) for step in path]
+    explanation = _judged(workspace, events, rows.filter(rows["mention_id"].to_numpy() == max(first, second)))
+    score, weights = (round(explanation.score, 3), explanation.evidence) if explanation else (None, {})
+    needed = workspace.engine().thresholds["merge"]
     evidence = [
         {"kind": kind, "name": EVIDENCE_NAMES.get(kind, kind), "weight": round(weight, 2)}
         for kind, weight in sorted(weights.items(), key=lambda item: -abs(item[1]))
     ]
     return {
         "joined": joined,
-        "verdict": _why_joined(events[0], path, corrections) if joined else _why_apart(events, score, corrections),
+        "verdict": _why_joined(events[0], path, corrections)
+        if joined
+        else _why_apart(events, score, needed, corrections),
         "a": shown[first],
         "b": shown[second],
         "score": score,
         "evidence": evidence,
-        "path": [step | {"from": shown[step["mention_a"]], "to": shown[step["mention_b"]]} for step in path],
+        "path": path,
         "corrections": corrections,
         "closest": closest,
     }
+
+
+def _judged(workspace: Workspace, events: list[int], later: pa.Table) -> Explanation | None:
+    """Two events as wholes, or the later mention against the rest of its event. Forgotten text may leave no vectors."""
+    engine = workspace.engine()
+    if events[0] == events[1]:
+        sides = [
+            engine.events.mention_profiles(later),
+            engine.events.profile(events[0], later["mention_id"][0].as_py()),
+        ]
+    else:
+        sides = [engine.events.profile(event_id) for event_id in sorted(events, reverse=True)]
+    return engine.explain(*sorted(sides, key=lambda side: side["mentions"][0])) if all(map(len, sides)) else None
+
+
+def _with_rule(step: dict[str, Any]) -> dict[str, Any]:
+    in_article = step["from"]["article_id"] == step["to"]["article_id"]
+    by_linker = "copy" if step["score"] == CERTAIN else "article" if in_article else "event"
+    return step | {"rule": by_linker if step["origin"] == "pair" else step["origin"]}
 
 
 def _path(session: Session, event_id: int, first: int, second: int) -> list[dict[str, Any]]:
@@ -93,20 +122,25 @@ def _why_joined(event_id: int, path: list[dict[str, Any]], corrections: list[dic
         return f"{both}: a person put them together (correction {corrections[0]['correction_id']})."
     if not path:
         return f"{both}, though no link joins them now: the mentions between them were edited, forgotten or moved."
-    makers = " and ".join(dict.fromkeys(_MAKERS[step["origin"]] for step in path))
-    if len(path) > 1:
-        return f"{both}, through a chain of {len(path)} links made by {makers}."
-    if path[0]["origin"] == "pair" and path[0]["score"] < LINK:
-        return f"{both}: their own score is weak ({path[0]['score']:.2f}), but it was enough with the event as a whole."
-    return f"{both}: {makers} linked them directly."
+    if len(path) == 1:
+        return f"{both}: {_RULES[path[0]['rule']][0].format(**path[0])}."
+    *others, last = dict.fromkeys(_RULES[step["rule"]][1] for step in path)
+    makers = f"{', '.join(others)} and {last}" if others else last
+    weakest = min(step["score"] for step in path)
+    return f"{both}, through {len(path)} links made by {makers}. The weakest had a chance of {weakest:.2f}."
 
 
-def _why_apart(events: list[int], score: float | None, corrections: list[dict[str, Any]]) -> str:
+def _why_apart(events: list[int], score: float | None, needed: float, corrections: list[dict[str, Any]]) -> str:
     apart = f"They are in different events, {events[0]} and {events[1]}"
     if corrections:
         return f"{apart}: a person split them (correction {corrections[0]['correction_id']})."
     if score is None:
         return f"{apart}, and cannot be compared, because the text of one is forgotten."
-    if score < LINK:
-        return f"{apart}: the pair model scores them {score:.2f}, and a link needs {LINK:.2f}."
-    return f"{apart}: these two score {score:.2f}, but too few of their events' other mentions were found to agree."
+    if score <= needed:
+        return (
+            f"{apart}: as wholes, their chance of being one is {score:.2f}, and a merge needs more than {needed:.2f}."
+        )
+    return (
+        f"{apart}. As wholes, their chance of being one is now {score:.2f}, but only a recluster merges two events,"
+        " and none has found these to be one."
+    )

@@ -4,23 +4,31 @@ import time
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy import sparse
+import pyarrow as pa
 
 from indexer.batches import Region, Repair
-from indexer.corrections.enforcing import enforce_corrections, unreadable_ties
+from indexer.corrections.enforcing import enforce_corrections
+from indexer.encoding.layout import ranks
 from indexer.errors import BusyError
-from indexer.graph.edges import components
+from indexer.graph.components import components
+from indexer.graph.cross_encoder import DEFAULT_BUDGET
+from indexer.ingest.assigning import renew_stale_keys
 from indexer.stories.regrouping import recluster_stories
 from indexer.workspace import Workspace
-from storage.adjacency import add_edges, load_adjacency, save_graph_links
+from storage.adjacency import add_edges, distinct_edges, load_adjacency, replace_edges
+from storage.articles import unreadable_articles
 from storage.changes import events_corrected_after
 from storage.corrections import active_constraints
 from storage.events import Moves, inherit_ids, largest_parts, move_mentions
 from storage.links import earlier_partners
-from storage.mentions import members_of, mentions_to_recluster
+from storage.mentions import events_to_recluster, members_of, mentions_of_events
 from storage.runs import recorded_run
 from storage.session import Session, Transaction
 
+# The events that hold this many mentions are repaired together, which bounds the memory. They see all others whole.
+SLICE_MENTIONS = 150_000
+# Of the mentions that an earlier run has seen, only each event's latest are taken apart again.
+_LATEST_MENTIONS = 128
 # Each way of reclustering remembers how far it has come. A more thorough one also does the work of those before it.
 _THOROUGHNESS = ("reclustered_plain", "reclustered_graph", "reclustered_accurate")
 
@@ -38,6 +46,11 @@ class ReclusterSummary:
     deferred: int = 0
     seconds: float = 0.0
     details: dict[str, int] = field(default_factory=dict)
+
+    def include(self, other: "ReclusterSummary") -> None:
+        for name in ("mentions", "events", "merged", "split", "moved", "graph_links", "deferred"):
+            setattr(self, name, getattr(self, name) + getattr(other, name))
+        self.details |= {name: self.details.get(name, 0) + count for name, count in other.details.items()}
 
     def counts(self) -> dict[str, int]:
         return self.details | {name: value for name in self.__slots__ if type(value := getattr(self, name)) is int}
@@ -59,16 +72,21 @@ def recluster(
             started, summary = time.monotonic(), ReclusterSummary()
             marks = _THOROUGHNESS[: 3 if accurate else 2 if graph else 1]
             with workspace.store.read() as session:
-                seq = session.counter("change")
-                region = read_region(session, 0 if full else session.counter(marks[-1]))
-            repair = None
-            if len(region.mentions):
-                repair = workspace.engine().repair(region, accurate=accurate, budget=budget, graph=graph)
+                seq, last_mention = session.counter("change"), session.counter("mention")
+                due = events_to_recluster(session, 0 if full else session.counter(marks[-1]))
+                seen_until = 0 if full else session.counter(f"{marks[-1]}_mention")
+            left = (DEFAULT_BUDGET if budget is None else budget) if accurate else 0
+            slices = _slices(due)
+            for number, event_ids in enumerate(slices):
+                share = -(-left // (len(slices) - number))
+                summary.include(part := _repair_slice(workspace, event_ids, seen_until, share, graph))
+                left -= part.details.get("reread", 0)
             with workspace.store.write() as transaction:
-                if repair:
-                    summary = apply_repair(transaction, region, repair, seq)
                 for mark in marks:
                     transaction.set_counter(mark, seq)
+                    transaction.set_counter(f"{mark}_mention", last_mention)
+            if slices:
+                update_keys(workspace)
             summary.details |= recluster_stories(workspace.store, full=full)
             summary.seconds = time.monotonic() - started
             counts.update(summary.counts())
@@ -77,23 +95,54 @@ def recluster(
         workspace.reclustering.release()
 
 
-def read_region(session: Session, after_seq: int) -> Region:
-    mentions = mentions_to_recluster(session, after_seq)
-    ids = mentions["mention_id"].to_numpy()
+def update_keys(workspace: Workspace) -> None:
+    """The next article would otherwise wait for this."""
+    engine = workspace.engine()
+    with workspace.store.write() as transaction:
+        renew_stale_keys(transaction, engine)
+
+
+def _slices(due: pa.Table) -> list[np.ndarray]:
+    event_ids, sizes = (column.to_numpy() for column in due.columns)
+    totals = np.cumsum(sizes, dtype=np.int64)
+    count = -(-sizes.sum() // SLICE_MENTIONS)
+    cuts = np.searchsorted(totals, np.arange(1, count) * sizes.sum() / max(count, 1))
+    return list(filter(len, np.split(event_ids, cuts)))
+
+
+def _repair_slice(
+    workspace: Workspace, event_ids: np.ndarray, seen_until: int, budget: int, graph: bool
+) -> ReclusterSummary:
+    update_keys(workspace)
+    with workspace.store.read() as session:
+        seq, region = session.counter("change"), read_region(session, event_ids, seen_until)
+    if not len(region.mentions):
+        return ReclusterSummary()
+    repair = workspace.engine().repair(region, budget=budget, graph=graph)
+    with workspace.store.write() as transaction:
+        return apply_repair(transaction, region, repair, seq)
+
+
+def read_region(session: Session, event_ids: np.ndarray, seen_until: int = 0) -> Region:
+    """`seen_until` is the last mention that an earlier run has seen."""
+    mentions = mentions_of_events(session, event_ids)
+    ids, articles, events = (mentions[name].to_numpy() for name in ("mention_id", "article_id", "event_id"))
+    is_loose = (ids > seen_until) | (ranks(events, np.arange(len(ids))) < _LATEST_MENTIONS)
+    is_loose &= ~np.isin(articles, unreadable_articles(session))
     rules = active_constraints(session)
     ends = np.column_stack([rules["mention_a"].to_numpy(), rules["mention_b"].to_numpy()])
-    inside, must = np.isin(ends, ids).all(axis=1), rules["must_link"].to_numpy()
-    rows = np.searchsorted(ids, ends)
-    together = np.vstack([rows[inside & must], unreadable_ties(session, mentions)])
-    scores, rereadings = load_adjacency(session, ids), load_adjacency(session, ids, "rereadings")
-    return Region(mentions, scores, together, rows[inside & ~must], rereadings)
+    together = ends[np.isin(ends, ids).all(axis=1) & rules["must_link"].to_numpy()]
+    return Region(mentions, load_adjacency(session, ids), is_loose, np.searchsorted(ids, together), rules)
 
 
 def apply_repair(transaction: Transaction, region: Region, repair: Repair, seq: int) -> ReclusterSummary:
     """Apply what the repair made of the index as it stood at change `seq` to the index as it stands now."""
-    ids, old = (region.mentions[column].to_numpy() for column in ("mention_id", "event_id"))
+    own_ids, own_events = (region.mentions[column].to_numpy() for column in ("mention_id", "event_id"))
+    joining, their_events = members_of(transaction, list(repair.absorbed))
+    ids, old = np.append(own_ids, joining), np.append(own_events, their_events)
+    clusters = np.append(repair.clusters, np.array([repair.absorbed[event] for event in their_events.tolist()], int))
     events, event_rows = np.unique(old, return_inverse=True)
-    labels = np.unique(repair.clusters, return_inverse=True)[1]
+    labels = np.unique(clusters, return_inverse=True)[1]
     now_ids, now_events = members_of(transaction, events)
     in_place = np.isin(ids << 32 | event_rows, now_ids << 32 | np.searchsorted(events, now_events))
     corrected = events_corrected_after(transaction, seq)
@@ -106,9 +155,11 @@ def apply_repair(transaction: Transaction, region: Region, repair: Repair, seq: 
     moving, before = np.append(ids[safe], now_ids[late]), np.append(old[safe], now_events[late])
     after = inherit_ids(before, np.append(labels[safe], late_labels), transaction.counter("event"))
     changes = move_mentions(transaction, Moves(moving, before, after), "recluster")
-    links = save_graph_links(transaction, ids[safe], sparse.csr_array(repair.graph_links)[safe][:, safe])
-    if repair.rereadings is not None:
-        add_edges(transaction, "rereadings", ids[safe], repair.rereadings[safe][:, safe])
+    loose = np.setdiff1d(own_ids[region.is_loose], ids[~safe])
+    graph_links = distinct_edges([repair.graph_links], without=ids[~safe])
+    replace_edges(transaction, "pairs", loose, distinct_edges([repair.pairs], without=ids[~safe]))
+    replace_edges(transaction, "graph_links", loose, graph_links)
+    add_edges(transaction, "rereadings", distinct_edges([repair.rereadings]))
     enforce_corrections(transaction)
     return ReclusterSummary(
         mentions=len(ids),
@@ -116,7 +167,7 @@ def apply_repair(transaction: Transaction, region: Region, repair: Repair, seq: 
         merged=changes.get("merged", 0),
         split=changes.get("split", 0),
         moved=int((before != after).sum()),
-        graph_links=links,
+        graph_links=len(graph_links),
         deferred=len(np.unique(old[~safe])),
         details=repair.counts,
     )

@@ -52,7 +52,7 @@ def best_story(ties: Mapping[int, list[Tie]], sizes: Mapping[int, int], rules: R
 
 def regroup(count: int, a: np.ndarray, b: np.ndarray, kinship: np.ndarray, rules: Rules = RULES) -> np.ndarray:
     """A label for each of `count` articles, by joining the best-fitting groups first. Each pair is given once."""
-    from indexer.graph.edges import components
+    from indexer.graph.components import components
 
     strong = kinship > rules.join
     reach = components(count, a[strong], b[strong])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from indexer.graph.edges import components
+from indexer.graph.components import components
 from indexer.stories.grouping import RULES, regroup
 from storage.events import inherit_ids, largest_parts
 from storage.session import Ids, Session, Transaction

@@ -8,7 +8,7 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
 from indexer.errors import CorefeedError
-from indexer.graph.edges import components
+from indexer.graph.components import components
 from jobs.evaluation.metrics import score_labels
 
 # The papers' decision boundary.

@@ -7,22 +7,23 @@ from torch.nn import functional
 from indexer.encoding.layout import spread
 from indexer.model import heads
 from indexer.model.network import Network
-from indexer.model.padding import padded_groups
 from jobs.training.examples import UNLABELLED, Example, Span
+from jobs.training.packing import token_outputs
 from jobs.training.thesaurus import concepts
 
 WEIGHTS = {
-    "tag": 2.0,
+    "tag": 5.0,
     "role": 0.7,
+    "arguments": 0.35,
     "tokens": 1.0,
     "sentence": 2.0,
-    "phrase": 0.4,
-    "event": 0.8,
-    "synonym": 0.3,
-    "concept": 0.6,
-    "gathering": 1.5,
+    "phrase": 0.3,
+    "event": 0.5,
+    "kind": 0.6,
+    "concept": 0.3,
+    "gathering": 0.7,
 }
-ATTRIBUTE_WEIGHT = 0.25
+ATTRIBUTE_WEIGHT = 0.3
 _SHARPNESS = 12.0
 # A mention with no partner must prefer this cosine to every other mention.
 _NO_PARTNER = 0.45
@@ -40,46 +41,78 @@ def losses(
     word_edges = np.cumsum([0, *(len(example.tags) for example in batch)])
     ranges = np.concatenate([example.word_tokens + edge for example, edge in zip(batch, token_edges, strict=False)])
     words = means(tokens, *spread(ranges[:, 0], ranges[:, 1]))
-    taught = torch.tensor(np.concatenate([meanings[e.text][e.token_sources] for e in batch])).to(tokens)
-    sentences = spread(token_edges[:-1], token_edges[1:])
     found = {
         "tag": _classified(words[:, heads.TAG], np.concatenate([example.tags for example in batch])),
         "role": _classified(words[:, heads.ROLE], np.concatenate([example.roles for example in batch])),
-        "tokens": functional.smooth_l1_loss(tokens[:, heads.MEANING], taught),
-        "sentence": _unlike(means(tokens[:, heads.MEANING], *sentences), means(taught, *sentences)),
+        **_meaning_losses(tokens[:, heads.MEANING], batch, token_edges, meanings),
     }
-    placed = [(span, edge, e.position) for e, edge in zip(batch, word_edges, strict=False) for span in e.spans]
-    if placed:
-        spans = [span for span, _, _ in placed]
-        owners, rows = np.array([(n, edge + w) for n, (span, edge, _) in enumerate(placed) for w in span.words]).T
-        values = means(words, owners, rows)
+    sentences = np.array([number for number, example in enumerate(batch) for _ in example.spans])
+    if spans := [span for example in batch for span in example.spans]:
+        owners, rows = np.array([(n, word) for n, span in enumerate(spans) for word in span.words]).T
+        values = means(words, owners, rows + word_edges[sentences[owners]])
         meant = torch.tensor(np.stack([phrases[span.phrase] for span in spans])).to(tokens)
-        found["phrase"] = _unlike(values[:, heads.PHRASE], meant)
-        found |= _concept_losses(values[:, heads.PHRASE], spans, prototypes)
-        found |= _attribute_losses(values, spans, [position for _, _, position in placed])
-        if len(chained := [n for n, span in enumerate(spans) if span.chain]) > 1:
-            linked = values[torch.tensor(chained)]
-            same, near = (_equal([getattr(spans[n], name) for n in chained], linked) for name in ("chain", "story"))
-            found["event"] = _contrast(linked[:, heads.EVENT], same, ~same)
-            # The same word in another story is no rival: telling stories apart is for other evidence.
-            found["synonym"] = _contrast(linked[:, heads.PHRASE], same, ~same & near)
+        found["phrase"] = _unlike(values[:, heads.KIND], meant)
+        found |= _concept_losses(values[:, heads.KIND], spans, prototypes)
+        found |= _attribute_losses(values, spans, [batch[number].position for number in sentences])
+        found |= _argument_losses(values, spans, words, word_edges[sentences], word_edges[sentences + 1])
+        found |= _chain_losses(values, spans, [batch[number].teaches_identity for number in sentences])
     return found
 
 
-def token_outputs(network: Network, sequences: list[np.ndarray]) -> torch.Tensor:
-    """A row for each token of the sequences laid end to end."""
-    outputs, rows, done = [], {}, 0
-    for numbers, token_ids, mask in padded_groups(sequences, 8192 if network.table.is_cuda else 512):
-        outputs.append(padded_outputs(network, torch.tensor(token_ids), torch.tensor(mask)).flatten(0, 1))
-        for place, number in enumerate(numbers):
-            rows[number] = done + place * mask.shape[1] + np.arange(len(sequences[number]))
-        done += mask.size
-    return torch.cat(outputs)[torch.tensor(np.concatenate([rows[number] for number in range(len(sequences))]))]
+def _meaning_losses(
+    tokens: torch.Tensor, batch: list[Example], edges: np.ndarray, meanings: dict[str, np.ndarray]
+) -> dict[str, torch.Tensor]:
+    """Only a part of the sentences has been read by the whole encoder, and only as they were written."""
+    read = [
+        (meanings[example.text][example.token_sources[kept]], edge + kept)
+        for example, edge in zip(batch, edges, strict=False)
+        if example.text in meanings and len(kept := np.flatnonzero(example.token_sources >= 0))
+    ]
+    if not read:
+        return {}
+    taught = torch.tensor(np.concatenate([states for states, _ in read])).to(tokens)
+    own = tokens[torch.tensor(np.concatenate([rows for _, rows in read]))]
+    ends = np.cumsum([0, *(len(rows) for _, rows in read)])
+    sentences = spread(ends[:-1], ends[1:])
+    return {
+        "tokens": functional.smooth_l1_loss(own, taught),
+        "sentence": _unlike(means(own, *sentences), means(taught, *sentences)),
+    }
 
 
-def padded_outputs(network: Network, token_ids: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
-    with torch.autocast("cuda", torch.bfloat16, enabled=network.table.is_cuda):
-        return network(network.embed(token_ids), mask.to(network.table.device)).float()
+def _argument_losses(
+    values: torch.Tensor, spans: list[Span], words: torch.Tensor, firsts: np.ndarray, ends: np.ndarray
+) -> dict[str, torch.Tensor]:
+    """`firsts` and `ends` bound each span's sentence in `words`."""
+    labelled = np.array([number for number, span in enumerate(spans) if span.arguments], int)
+    if not len(labelled):
+        return {}
+    owners, rows = spread(firsts[labelled], ends[labelled])
+    wanted = np.zeros((len(rows), len(heads.ARGUMENTS)), np.float32)
+    for start, number in zip(np.searchsorted(owners, np.arange(len(labelled))), labelled, strict=True):
+        for role, attached in enumerate(spans[number].arguments or []):
+            wanted[start + np.array(attached, int), role] = 1
+    triggers = firsts[labelled] + [spans[number].words[0] for number in labelled]
+    logits = heads.attachment_logits(values, labelled[owners], words, rows, rows - triggers[owners])
+    total = functional.binary_cross_entropy_with_logits(logits, logits.new_tensor(wanted), reduction="sum")
+    return {"arguments": total / max(len(labelled), 8)}
+
+
+def _chain_losses(values: torch.Tensor, spans: list[Span], teaches_identity: list[bool]) -> dict[str, torch.Tensor]:
+    chained = [number for number, span in enumerate(spans) if span.chain]
+    if len(chained) < 2:
+        return {}
+    linked = values[torch.tensor(chained)]
+    same = _equal([spans[number].chain or "" for number in chained], linked)
+    # A word that another chain uses too is no rival: telling look-alikes apart is for other evidence.
+    wording = _equal([spans[number].phrase.lower() for number in chained], linked)
+    alike = same.float() @ wording.float() > 0
+    found = {"kind": _contrast(linked[:, heads.KIND], same, ~(alike | alike.T))}
+    taught = torch.tensor([teaches_identity[number] for number in chained], device=values.device)
+    if taught.sum() > 1:
+        same = same[taught][:, taught]
+        found["event"] = _contrast(linked[taught][:, heads.EVENT], same, ~same)
+    return found
 
 
 def means(values: torch.Tensor, owners: np.ndarray, rows: np.ndarray) -> torch.Tensor:
@@ -103,7 +136,7 @@ def _attribute_losses(values: torch.Tensor, spans: list[Span], positions: list[i
         return torch.stack([torch.zeros_like(logit), logit], dim=1)
 
     logits = {
-        "empty": against_zero(values[:, heads.EMPTY]),
+        "future": against_zero(values[:, heads.FUTURE]),
         "uncertain": against_zero(values[:, heads.UNCERTAIN]),
         "separable": against_zero(values[:, heads.SEPARABLE]),
         "main": against_zero(values[:, heads.MAIN][range(len(spans)), positions]),

@@ -2,32 +2,33 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
 
 import numpy as np
 from tokenizers import Tokenizer
 
-from indexer.batches import Draft
 from indexer.encoding.layout import Layout
+from indexer.encoding.lexicon import is_function_word
 from indexer.model import heads
 from jobs.evaluation.corpus import Document, GoldMention
-from jobs.training.recipe import Source
+from jobs.training.sources import Source, draft_of, in_document
 from jobs.training.thesaurus import concepts
 
 UNLABELLED = -100
 LONGEST_EXAMPLE = 128
+_LONGEST_TRIGGER = 4
+_ROLES = (heads.PARTICIPANT, heads.PLACE, heads.TIME)
 
 
 @dataclass(slots=True)
 class Span:
-    """A mention, or a participant or place, which teaches the phrase head alone."""
+    """A mention, or a participant or place, which teaches the kind head alone."""
 
     words: list[int]
     phrase: str
     chain: str | None = None
     labels: dict[str, int] = field(default_factory=dict)
-    story: str = ""
     line: int | None = None  # of the thesaurus, where the mention's chain leaves no doubt which
+    arguments: list[list[int]] | None = None  # the words of its who, where and when, if they are labelled
 
 
 @dataclass(slots=True)
@@ -42,92 +43,158 @@ class Example:
     roles: np.ndarray
     spans: list[Span]
     lang: str
-    token_sources: np.ndarray  # the token of `text` that each stands for
-
-
-def draft_of(document: Document, article_id: int, mentions: list[GoldMention] | None = None) -> Draft:
-    published = datetime.fromisoformat(document.published).replace(tzinfo=UTC) if document.published else None
-    spans = None if mentions is None else [(mention.start, mention.end) for mention in mentions]
-    return Draft(article_id, "", document.text, document.lang, published, spans)
+    token_sources: np.ndarray  # the token of `text` that each stands for; -1 for one that was swapped in
+    names: dict[int, str]  # the words that are proper nouns, and no trigger
+    teaches_identity: bool
 
 
 def examples_of(source: Source, tokenizer: Tokenizer) -> list[Example]:
     # Only a corpus that marks times marks participants and places fully enough to say what is neither.
     roles_complete = any(_role(entity.type) == heads.TIME for d in source.documents for entity in d.entities)
-    phrases = defaultdict(set)
+    phrases = defaultdict(list)
     for document in source.documents:
         for mention in document.mentions:
-            phrases[mention.event].add(document.text[mention.start : mention.end].lower())
-    votes = {
-        event: Counter(line for phrase in used for line in concepts().get(phrase, []))
-        for event, used in phrases.items()
-    }
-    return [example for d in source.documents for example in _examples(d, source, tokenizer, roles_complete, votes)]
+            phrases[mention.event].append(document.text[mention.start : mention.end].lower())
+    return [
+        example
+        for document in source.documents
+        if document.mentions or document.annotated != []
+        for example in _examples(document, source, tokenizer, roles_complete, phrases)
+    ]
 
 
 def _examples(
-    document: Document, source: Source, tokenizer: Tokenizer, roles_complete: bool, votes: dict[str, Counter[int]]
+    document: Document, source: Source, tokenizer: Tokenizer, roles_complete: bool, phrases: dict[str, list[str]]
 ) -> list[Example]:
     layout = Layout.of([draft_of(document, 0)])
-    if not len(layout.words):
+    starts, ends = _word_offsets(document, layout)
+    labelled = [*(document.annotated or []), *((mention.start, mention.end) for mention in document.mentions)]
+    if document.annotated is not None and len(starts):
+        layout = layout.only(np.bincount(layout.words["sentence"], _within(starts, ends, labelled)) > 0)
+        starts, ends = _word_offsets(document, layout)
+    if not len(starts):
         return []
-    token_ids, word_tokens = layout.tokenize(tokenizer)
-    starts = layout.given_offsets(layout.words["start"], layout.words["sentence"]).tolist()
-    annotated = np.array([document.is_annotated(start, start + 1) for start in starts])
-    tags = np.where(annotated & source.every_event_marked, heads.OUTSIDE, UNLABELLED)
+
+    def words_of(start: int, end: int) -> list[int]:
+        return list(range(np.searchsorted(ends, start, side="right"), np.searchsorted(starts, end)))
+
+    annotated = np.ones(len(starts), bool) if document.annotated is None else _within(starts, ends, document.annotated)
+    tags = np.where(annotated & (source.marks != "some"), heads.OUTSIDE, UNLABELLED)
     roles = np.where(annotated & roles_complete, heads.NO_ROLE, UNLABELLED)
     spans = []
-
     for entity in document.entities:
-        words = range(*layout.words_of(0, np.array([[entity.start, entity.end]]))[0])
-        if (role := _role(entity.type)) is not None and len(words) <= 4:
+        if (role := _role(entity.type)) is not None and 0 < len(words := words_of(entity.start, entity.end)) <= 4:
             roles[words] = role
-            spans.append(Span(list(words), document.text[entity.start : entity.end]))
-    teaches_chains = source.has_chains and not source.teaches_pair_model(document)
-    story = f"{source.name}:{document.story or document.id}"
+            spans.append(Span(words, document.text[entity.start : entity.end]))
     for mention in document.mentions:
         parts = mention.parts or [(mention.start, mention.end)]
-        ranges = layout.words_of(0, np.array(parts))
-        if len(ranges) <= 2 and ranges[0, 1] - ranges[0, 0] <= 4:
-            tags[range(*ranges[-1])] = heads.PARTICLE
-            tags[range(*ranges[0])] = heads.INSIDE
-            tags[ranges[0, 0]] = heads.BEGIN
-        else:
-            tags[ranges[0, 0] : ranges[-1, 1]] = UNLABELLED
-        chain = f"{source.name}:{mention.event}" if teaches_chains and not mention.labels.get("unlinked") else None
+        words = [words_of(*part) for part in parts]
+        if not all(words):
+            continue
         phrase = " ".join(document.text[start:end] for start, end in parts)
-        line = _likeliest_line(phrase, votes[mention.event])
-        spans.append(Span([w for part in ranges for w in range(*part)], phrase, chain, _labels(mention), story, line))
+        particular = _is_particular(mention, phrase, layout.langs[0], source, len(phrases[mention.event]) > 1)
+        _tag(tags, words, particular, annotated[words[0][0]])
+        span = Span(
+            sum(words, []), phrase, labels=_labels(mention), line=_likeliest_line(phrase, phrases[mention.event])
+        )
+        if source.has_chains and not mention.labels.get("unlinked") and len(phrases[mention.event]) > 1:
+            span.chain = f"{source.name}:{mention.event}"
+        if "who" in mention.labels:
+            span.arguments = [[w for part in mention.labels[name] for w in words_of(*part)] for name in heads.ARGUMENTS]
+            for role, attached in zip(_ROLES, span.arguments, strict=True):
+                roles[attached] = role
+        spans.append(span)
+    return _by_sentence(document, source, layout, tokenizer, tags, roles, spans)
 
-    examples = []
+
+def _by_sentence(
+    document: Document,
+    source: Source,
+    layout: Layout,
+    tokenizer: Tokenizer,
+    tags: np.ndarray,
+    roles: np.ndarray,
+    spans: list[Span],
+) -> list[Example]:
+    token_ids, word_tokens = layout.tokenize(tokenizer)
     token_starts = np.cumsum([0, *map(len, token_ids)])
+    is_name = layout.proper_nouns()
+    is_name[[word for span in spans if span.labels for word in span.words]] = False
+    examples = []
     for number, (sentence, text) in enumerate(zip(layout.sentences, layout.sentence_texts(), strict=True)):
         first, end = sentence["first_word"], sentence["end_word"]
-        own = [span for span in spans if first <= span.words[0] < end]
-        # Text in other languages than English is scarce, and teaches meaning even without labels.
-        useful = (tags[first:end] != UNLABELLED).any() or any(span.labels for span in own) or layout.langs[0] != "en"
-        if useful and len(token_ids[number]) <= LONGEST_EXAMPLE:
-            own = [replace(span, words=[w - first for w in span.words if first <= w < end]) for span in own]
-            examples.append(
-                Example(
-                    text=text,
-                    group=source.group(document),
-                    rate=source.rate,
-                    position=min(number, 2),
-                    token_ids=token_ids[number],
-                    word_tokens=word_tokens[first:end] - token_starts[number],
-                    tags=tags[first:end],
-                    roles=roles[first:end],
-                    spans=own,
-                    lang=layout.langs[0],
-                    token_sources=np.arange(len(token_ids[number])),
-                )
+        own = [_moved(span, first, end) for span in spans if first <= span.words[0] < end]
+        if len(token_ids[number]) > LONGEST_EXAMPLE or not (own or (tags[first:end] != UNLABELLED).any()):
+            continue
+        # In a stream, sentences on one event meet in a batch; elsewhere, those of one story.
+        chain = next((span.chain for span in own if span.chain), None) if source.is_stream else None
+        examples.append(
+            Example(
+                text=text,
+                group=chain or source.group(document),
+                rate=source.rate,
+                position=min(sentence["place"] - (not document.body_start), 2),
+                token_ids=token_ids[number],
+                word_tokens=word_tokens[first:end] - token_starts[number],
+                tags=tags[first:end],
+                roles=roles[first:end],
+                spans=own,
+                lang=layout.langs[0],
+                token_sources=np.arange(len(token_ids[number])),
+                names={word: layout.spellings[first + word] for word in np.flatnonzero(is_name[first:end]).tolist()},
+                teaches_identity=source.teaches_event_head(document),
             )
+        )
     return examples
 
 
-def _likeliest_line(phrase: str, votes: Counter[int]) -> int | None:
+def _word_offsets(document: Document, layout: Layout) -> tuple[np.ndarray, np.ndarray]:
+    sentences = layout.words["sentence"]
+    in_title = layout.sentences["place"][sentences] == 0
+    starts = layout.given_offsets(layout.words["start"], sentences)
+    ends = layout.given_offsets(layout.words["end"], sentences, ends=True)
+    return in_document(document, starts, in_title), in_document(document, ends, in_title)
+
+
+def _within(starts: np.ndarray, ends: np.ndarray, ranges: list[tuple[int, int]]) -> np.ndarray:
+    first, last = np.array(ranges, int).reshape(-1, 2).T
+    return ((starts[:, None] < last) & (ends[:, None] > first)).any(axis=1)
+
+
+def _moved(span: Span, first: int, end: int) -> Span:
+    def inside(words: list[int]) -> list[int]:
+        return [word - first for word in words if first <= word < end]
+
+    return replace(span, words=inside(span.words), arguments=span.arguments and list(map(inside, span.arguments)))
+
+
+def _is_particular(mention: GoldMention, phrase: str, lang: str, source: Source, recurs: bool) -> bool | None:
+    """Whether the detector should find it. None where the corpus does not tell."""
+    labels = mention.labels
+    if labels.get("unnamed"):
+        return None
+    if source.marks == "particular":
+        return True
+    if labels.get("empty"):
+        return False
+    if is_function_word(phrase, lang) or "REPORTING" in str(labels.get("type")):
+        return None
+    return True if recurs or (labels.get("realis") == "certain" and lang != "en") else None
+
+
+def _tag(tags: np.ndarray, parts: list[list[int]], particular: bool | None, is_annotated: bool) -> None:
+    if particular and len(parts) <= 2 and len(parts[0]) <= _LONGEST_TRIGGER:
+        tags[parts[-1]] = heads.PARTICLE
+        tags[parts[0]] = heads.INSIDE
+        tags[parts[0][0]] = heads.BEGIN
+    elif particular is not False and is_annotated:
+        words = np.concatenate(parts)
+        tags[words] = np.where(tags[words] == heads.OUTSIDE, UNLABELLED, tags[words])
+
+
+def _likeliest_line(phrase: str, chain: list[str]) -> int | None:
     lines = concepts().get(phrase.lower(), [])
+    votes = Counter(line for other in set(chain) for line in concepts().get(other, [])) if len(lines) > 1 else Counter()
     best = [line for line in lines if votes[line] == max(votes[other] for other in lines)]
     return best[0] if len(best) == 1 else None
 
@@ -143,14 +210,14 @@ def _labels(mention: GoldMention) -> dict[str, int]:
     """Each corpus's own inventory, in the terms of the heads."""
     given = mention.labels
     labels = {"separable": int(len(mention.parts) > 1)}
-    if "empty" in given:
-        labels["empty"] = int(given["empty"])
     if "prominence" in given:
         labels["main"] = int(given["prominence"] in ("main", "climax"))
     if given.get("sentiment") in heads.SENTIMENTS:
         labels["sentiment"] = heads.SENTIMENTS.index(given["sentiment"])
-    if given.get("polarity") == "neg" or given.get("time") == "future" or given.get("certainty") == "possible":
+    if "future" in given or "time" in given:
+        labels["future"] = int(given.get("future") or given.get("time") == "future")
+    if labels.get("future") or given.get("polarity") == "neg" or given.get("certainty") == "possible":
         labels["uncertain"] = 1
-    elif "realis" in given or "time" in given:
+    elif "realis" in given or "future" in labels:
         labels["uncertain"] = int(given.get("realis", "certain") not in ("certain", "actual"))
     return labels

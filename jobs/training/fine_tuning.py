@@ -42,6 +42,12 @@ def fine_tune(
         for name, part in parts.items():
             part.load_state_dict(saved[name])  # type: ignore[attr-defined]
     network.train()
+    if not network.table.is_cuda:
+        # On a CPU, the fused attention and the drawing of its dropout each take a quarter of the time.
+        network.body.set_attn_implementation("eager")
+        for name, module in network.named_modules():
+            if name.endswith("attention.self.dropout"):
+                module.p = 0
     for epoch in range(done, len(epochs)):
         torch.manual_seed(epoch)
         totals: dict[str, torch.Tensor] = {}

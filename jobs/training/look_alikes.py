@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 
 from indexer.encoding.lexicon import WORD
 from jobs.evaluation.corpus import Document, GoldMention
-from jobs.training.rehearsal import Labelled, linkable
+from jobs.training.sources import linkable
 
 _CHANGES = ("participant", "place", "participant place", "participant place", "one name", "day", "day", "copy", "copy")
 _LEAD_CHARACTERS = 250
@@ -18,16 +18,16 @@ _SENTENCE = re.compile(r"[^\n]+?(?:\.(?= [A-Z])|$)", re.MULTILINE)
 _NAMELESS_SENTENCE = re.compile(r"(?<=[.\n]\s)[A-Z][^A-Z.\n]{15,160}\.")
 
 
-def look_alikes(items: list[Labelled], share: float, seed: int) -> list[Document]:
-    """Twins of about `share` of the documents. The `extra` of a twin that is no copy says what was changed."""
+def look_alikes(documents: list[Document], found: list[dict[str, set[str]]], share: float, seed: int) -> list[Document]:
+    """Twins of about `share` of the documents, given the words of each one's participants and places."""
     rng = random.Random(seed)
-    stock = {role: sorted({word for item in items for word in item.names[role]}) for role in ("participant", "place")}
+    stock = {role: sorted({word for own in found for word in own[role]}) for role in ("participant", "place")}
     twins = []
-    for item in items:
-        change, document = rng.choice(_CHANGES), item.document
+    for document, own in zip(documents, found, strict=True):
+        change = rng.choice(_CHANGES)
         roles = [role for role in change.split() if role in stock]
-        names = {word: rng.choice(stock[role]) for role in roles for word in sorted(item.names[role])}
-        if change == "one name" and (leading := sorted(item.names["participant"] & _lead_words(document))):
+        names = {word: rng.choice(stock[role]) for role in roles for word in sorted(own[role])}
+        if change == "one name" and (leading := sorted(own["participant"] & _lead_words(document))):
             names = {rng.choice(leading): rng.choice(stock["participant"])}
         if rng.random() >= share:
             continue
@@ -73,18 +73,6 @@ def with_stock_sentences(documents: list[Document], share: float, seed: int) -> 
     return extended
 
 
-def is_ambiguous(first: Document, second: Document) -> bool:
-    """Whether one is a twin, and the other a report of the same story that gives no way to tell them apart."""
-    twin, other = (first, second) if "changed" in first.extra else (second, first)
-    if first is second or first.story != second.story or "changed" not in twin.extra:
-        return False
-    if "changed" in other.extra:
-        return True
-    if twin.extra["changed"]:
-        return not twin.extra["changed"] & _lead_words(other)
-    return other.published != twin.extra["first_published"]
-
-
 def _lead_words(document: Document) -> set[str]:
     return set(WORD.findall(document.text[:_LEAD_CHARACTERS]))
 
@@ -104,7 +92,8 @@ def _other(document: Document, names: dict[str, str], days_later: int, rng: rand
     twin = _retold(document, names, rng.random() < 0.75, days_later, rng)
     for mention in twin.mentions:
         mention.event = f"{twin.id}:{mention.event}"
-    twin.extra = {"changed": set(names), "first_published": document.published}
+    # Another report of the story may lack all that was changed, so only the original is known to differ.
+    twin.extra = {"changed": set(names), "twin_of": document.id}
     return twin
 
 

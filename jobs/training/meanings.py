@@ -7,34 +7,33 @@ import numpy as np
 import torch
 
 from indexer.model.network import load_pretrained
-from indexer.model.padding import padded_groups
+from jobs.training.packing import half_precision, packed
 
-_TEXTS_FOR_AXES = 4_000
+_TEXTS_FOR_AXES = 2_000
+_TEXTS_AT_ONCE = 96
 
 
 class Meanings:
     def __init__(self, shape: dict[str, Any], device: str) -> None:
-        self._body, self._tokenizer = load_pretrained(shape["base"], shape["revision"])
-        self._body.eval().to(device, torch.float16 if device == "cuda" else torch.float32)
+        self._body, self._tokenizer = load_pretrained(shape["base"], shape["revision"], attn_implementation="eager")
+        self._body.eval().to(device)
 
     def of(self, texts: Iterable[str], width: int) -> dict[str, np.ndarray]:
         """Each text's token states along the principal axes of the texts' means, with unit variance on average."""
         texts = sorted(set(texts))
         sample = texts[:: 1 + len(texts) // _TEXTS_FOR_AXES]
-        means = torch.cat([(states * mask).sum(1) / mask.sum(1) for _, states, mask in self._states(sample)])
+        means = torch.stack([states.mean(0) for states in self._states(sample)])
         centre = means.mean(0)
         axes = torch.linalg.eigh(torch.cov(means.T)).eigenvectors.flip(1)[:, :width]
         axes = torch.nn.functional.pad(axes / ((means - centre) @ axes).std(), (0, width - axes.shape[1]))
-        found: dict[str, np.ndarray] = {}
-        for numbers, states, mask in self._states(texts):
-            reduced, lengths = ((states - centre) @ axes).half().cpu().numpy(), mask.sum((1, 2)).tolist()
-            found |= {texts[n]: row[:length] for n, row, length in zip(numbers, reduced, lengths, strict=True)}
-        return found
+        reduced = (((states - centre) @ axes).half().cpu().numpy() for states in self._states(texts))
+        return dict(zip(texts, reduced, strict=True))
 
     @torch.no_grad()
-    def _states(self, texts: list[str]) -> Iterator[tuple[np.ndarray, torch.Tensor, torch.Tensor]]:
-        device = self._body.device
-        sequences = [np.array(encoded.ids) for encoded in self._tokenizer.encode_batch(texts)]
-        for numbers, *inputs in padded_groups(sequences, 32_768 if device.type == "cuda" else 1024):
-            token_ids, mask = (torch.tensor(array, device=device) for array in inputs)
-            yield numbers, self._body(token_ids, mask)[0].float(), mask[..., None]
+    def _states(self, texts: list[str]) -> Iterator[torch.Tensor]:
+        for start in range(0, len(texts), _TEXTS_AT_ONCE):
+            encoded = self._tokenizer.encode_batch(texts[start : start + _TEXTS_AT_ONCE])
+            token_ids, mask, positions, places = packed([np.array(text.ids) for text in encoded], self._body)
+            with half_precision(self._body.device):
+                states = self._body(token_ids, mask, position_ids=positions)[0]
+            yield from states.flatten(0, 1)[places].float().split([len(text) for text in encoded])

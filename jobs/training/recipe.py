@@ -1,64 +1,40 @@
-"""Which documents train, and for what. Nothing that is reported on is read here.
+"""Which documents train the default model, and for what. Nothing that is reported on is read here."""
 
-The pair model must learn from vectors of events that the encoder has not been told about, or it would trust them
-too much. So each corpus is divided by topic or story: the encoder learns chains from one share, the pair model from
-the other. All of it teaches detection.
-"""
-
-import re
-import zlib
-from dataclasses import dataclass
 from pathlib import Path
 
-from indexer.batches import Draft
-from indexer.errors import CorefeedError
 from jobs.evaluation.corpus import Document, read_corpus
-from jobs.evaluation.story_split import read_news
+from jobs.evaluation.labelled_stream import is_labelled_stream, read_stream
+from jobs.training.sources import Source, draw
 from jobs.training.story_markup import read_stories
 from jobs.training.thesaurus import word_lists
 
-_IN_BASIL = re.compile("Fox |Huff|New York Times")
-
-
-@dataclass(slots=True)
-class Source:
-    name: str
-    documents: list[Document]
-    every_event_marked: bool = True
-    has_chains: bool = True
-    pair_share: float = 0.5
-    # Its part in fitting the pair model, among look-alikes and without; and the share of its documents that get one.
-    weight: float = 4.0
-    plain_weight: float = 2.0
-    twin_share: float = 0.3
-    # The share of its sentences that the encoder sees in one epoch.
-    rate: float = 1.0
-    # Look-alike stories share a topic, and are of most use side by side.
-    group_by_topic: bool = False
-    # Whether its text is read again with a teacher: not if it is no news, or a copy of another source.
-    is_reread: bool = True
-
-    def group(self, document: Document) -> str:
-        first_event = document.mentions[0].event if document.mentions else document.id
-        label = document.topic if self.group_by_topic else document.story
-        return f"{self.name}:{label or document.topic or first_event}"
-
-    def teaches_pair_model(self, document: Document) -> bool:
-        return self.has_chains and _draw(self.group(document)) < self.pair_share
-
-
-def _draw(name: str) -> float:
-    return zlib.crc32(name.encode()) % 1000 / 1000
+LABELS = Path(__file__).parent / "labels"
+# Each period of real news, and whether it is kept from the encoder's event head.
+_PERIODS = {
+    "autumn2018": False,
+    "spring2019": True,
+    "winter2020": True,
+    "spring2020": False,
+    "march1987": True,
+    "april1987": False,
+    "guns2015": False,
+    "wikinews": False,
+}
 
 
 def stories(part: str) -> list[Document]:
     """The model-labelled stories: a tenth for `dev`, a twentieth for `test`, the rest for `train`."""
 
     def part_of(document: Document) -> str:
-        draw = _draw(f"part of {document.story}")
-        return "dev" if draw < 0.1 else "test" if draw < 0.15 else "train"
+        number = draw(f"part of {document.story}")
+        return "dev" if number < 0.1 else "test" if number < 0.15 else "train"
 
     return [document for document in read_stories() if part_of(document) == part]
+
+
+def is_held_out(document: Document) -> bool:
+    """Whether a paragraph of WEC-Eng is on one of the half of its events that are reported on."""
+    return draw(f"held out {document.mentions[0].event}") < 0.5
 
 
 def public_sources(corpora: Path) -> list[Source]:
@@ -73,36 +49,39 @@ def public_sources(corpora: Path) -> list[Source]:
     for mention in (mention for document in meantime for mention in document.mentions):
         # Most translations of a mention were never linked to it, and must not be taught as other events.
         mention.labels["unlinked"] = mention.event not in english & dutch
-    # The rest tunes, since the corpus's dev part is reported on.
-    gun_violence = [document for document in read("gvc/train") if _draw(f"tune {document.story}") >= 0.17]
+    # The incidents of the last quarter of 2016 are kept for testing.
+    gun_violence = [d for d in read("gvc/train") if not "2016-10" <= (d.published or "") < "2017-01"]
+    wec = [document for document in read("wec/dev") if not is_held_out(document)]
     return [
-        Source("ecbplus", read("ecbplus/train"), pair_share=0.7, weight=3, plain_weight=1.5, group_by_topic=True),
-        Source("eventstoryline", read("eventstoryline/train"), has_chains=False, rate=0.6, is_reread=False),
-        Source("gvc", gun_violence, every_event_marked=False, weight=1.5, plain_weight=0.75, rate=0.5),
-        Source("meantime", meantime, pair_share=0),
-        Source("wec", read("wec/dev"), every_event_marked=False, pair_share=0, rate=0.2, is_reread=False),
-        Source(
-            "litbank", read("litbank/all")[::10], every_event_marked=False, has_chains=False, rate=0.2, is_reread=False
-        ),
+        Source("ecbplus", read("ecbplus/train"), "all", linker_share=0.7, twin_share=0.2, group_by_topic=True),
+        Source("eventstoryline", read("eventstoryline/train"), "all", has_chains=False, rate=0.3),
+        Source("gvc", gun_violence, "some", linker_share=0.6, rate=0.6),
+        Source("meantime", meantime, "all", linker_share=0.5),
+        Source("wec", wec, "some", linker_share=1),
     ]
 
 
-def public_news(folder: Path) -> list[Draft]:
-    """Wikinews and half of AllSides, less the outlets whose articles BASIL may hold too."""
-    try:
-        wikinews, allsides = (read_news(folder / f"{name}.jsonl.gz") for name in ("wikinews", "allsides"))
-    except OSError as error:
-        raise CorefeedError(f"Cannot read the news in {folder}: {error}") from error
-    kept = (record for record in wikinews + allsides[::2] if not _IN_BASIL.search(record["source"] or ""))
-    return [Draft(0, record["title"], record["text"], record["lang"]) for record in kept]
+def news_sources(news: Path, streams: Path | None) -> list[Source]:
+    """The bundled labels on the news in this folder, with any labels of the same periods in `streams`."""
+    sources = []
+    for name, is_kept in _PERIODS.items():
+        paths = [LABELS / f"{name}.jsonl.gz", *(streams.glob(f"{name}.jsonl") if streams else ())]
+        sources.append(Source(name, read_stream(paths, news), linker_share=float(is_kept), is_stream=True))
+    return sources
 
 
 def bundled_sources() -> list[Source]:
     return [
-        Source("stories", stories("train"), pair_share=0.4, weight=7, plain_weight=1, twin_share=0.8),
-        Source("thesaurus", word_lists(), every_event_marked=False, has_chains=False),
+        Source("stories", stories("train"), "all", linker_share=0.5, twin_share=0.5, rate=0.5),
+        Source("dutch", read_corpus(LABELS / "invented-dutch.jsonl.gz"), linker_share=0.6),
+        Source("thesaurus", word_lists(), "some", has_chains=False),
     ]
 
 
-def own_sources(paths: list[Path]) -> list[Source]:
-    return [Source(f"{number}-{path.name}", read_corpus(path)) for number, path in enumerate(paths)]
+def own_sources(paths: list[Path], news: Path | None) -> list[Source]:
+    return [
+        Source(f"{number}-{path.name}", read_stream([path], news), linker_share=1, is_stream=True)
+        if is_labelled_stream(path)
+        else Source(f"{number}-{path.name}", read_corpus(path))
+        for number, path in enumerate(paths)
+    ]

@@ -16,14 +16,16 @@ from jobs.training.examples import Example, examples_of
 from jobs.training.fine_tuning import fine_tune
 from jobs.training.meanings import Meanings
 from jobs.training.narrowing import add_glosses, narrow
-from jobs.training.recipe import Source
-from jobs.training.rewording import with_synonyms
+from jobs.training.rewording import name_stock, with_other_names, with_synonyms
+from jobs.training.sources import Source, draw
 from jobs.training.thesaurus import concept_count, concepts
 
-_SENTENCES_TOGETHER = {"cpu": 20, "cuda": 40}
-_BATCH_TOKENS = {"cpu": 900, "cuda": 2400}
-_REWORDED = 0.25
-_LEARNING_RATE = 4e-4
+_SENTENCES_TOGETHER = 8
+_BATCH_TOKENS = {"cpu": 1500, "cuda": 3000}
+_REWORDED, _RENAMED = 0.15, 0.3
+# The whole encoder is slow, and English is plentiful.
+_ENGLISH_SENTENCES_READ = 16_000
+_LEARNING_RATE = 5e-4
 log = logging.getLogger(__name__)
 
 
@@ -31,25 +33,27 @@ def train_encoder(shape: dict[str, Any], sources: list[Source], epochs: int, che
     torch.manual_seed(0)
     network = Network(shape).to(device)
     examples = [example for source in sources for example in examples_of(source, network.tokenizer)]
-    log.info("Reading %d sentences with the whole encoder", len(examples))
+    log.info("Training the encoder on %d sentences", len(examples))
     meanings, phrases = _targets(shape, examples, device)
     rng = random.Random(0)
     sample = [example.token_ids for example in rng.sample(examples, min(700, len(examples)))]
     narrow(network, shape["width"], shape["attention_heads"], sample)
     add_glosses(network, torch.tensor(np.concatenate([example.token_ids for example in examples])))
 
-    prototypes = torch.nn.Embedding(concept_count(), heads.PHRASE.stop - heads.PHRASE.start)
+    prototypes = torch.nn.Embedding(concept_count(), heads.KIND.stop - heads.KIND.start)
     with torch.no_grad():
         prototypes.weight *= 0.01
         for phrase in sorted(concepts().keys() & phrases.keys()):
             prototypes.weight[concepts()[phrase]] += 0.01 * torch.tensor(phrases[phrase])
     prototypes.to(device)
     reworded = _REWORDED * any(source.name == "thesaurus" for source in sources)
+    names = name_stock(examples)
 
     def weighted_losses(batch: list[Example]) -> dict[str, torch.Tensor]:
         # Drawn from torch, whose seed a resumed run restores.
         varying = random.Random(int(torch.randint(1 << 30, ())))
         batch = [with_synonyms(example, reworded, network.tokenizer, varying) for example in batch]
+        batch = [with_other_names(e, names, varying) if varying.random() < _RENAMED else e for e in batch]
         found = losses(network, batch, meanings, phrases, prototypes.weight)
         return {name: WEIGHTS.get(name, ATTRIBUTE_WEIGHT) * loss for name, loss in found.items()}
 
@@ -63,8 +67,10 @@ def _targets(
 ) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
     """The states of each sentence's tokens, and a vector for each phrase."""
     meanings = Meanings(shape, device)
-    phrases = meanings.of((span.phrase for e in examples for span in e.spans), heads.PHRASE.stop - heads.PHRASE.start)
-    sentences = meanings.of((example.text for example in examples), heads.MEANING.stop - heads.MEANING.start)
+    phrases = meanings.of((span.phrase for e in examples for span in e.spans), heads.KIND.stop - heads.KIND.start)
+    share = _ENGLISH_SENTENCES_READ / (1 + sum(example.lang == "en" for example in examples))
+    read = (example.text for example in examples if example.lang != "en" or draw(example.text) < share)
+    sentences = meanings.of(read, heads.MEANING.stop - heads.MEANING.start)
     return sentences, {phrase: states.mean(0, dtype=np.float32) for phrase, states in phrases.items()}
 
 
@@ -73,11 +79,10 @@ def _epoch(examples: list[Example], rng: random.Random, device: str) -> list[lis
     groups = defaultdict(list)
     for example in rng.sample(examples, len(examples)):
         groups[example.group].append(example)
-    together = _SENTENCES_TOGETHER[device]
     runs = [
-        group[start : start + together]
+        group[start : start + _SENTENCES_TOGETHER]
         for group in groups.values()
-        for start in range(0, len(group), together)
+        for start in range(0, len(group), _SENTENCES_TOGETHER)
         if rng.random() < group[0].rate
     ]
     rng.shuffle(runs)

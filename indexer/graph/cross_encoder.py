@@ -1,9 +1,8 @@
-"""The cross-encoder reads both sentences of a doubtful pair together, and corrects the pair model's log-odds."""
+"""The cross-encoder reads both sentences of a doubtful pair together, and corrects the event model's log-odds."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit
 from tokenizers import Tokenizer
 
 from indexer.encoding.layout import pool, spread
@@ -14,16 +13,19 @@ SHIFT, GAIN, VECTOR = 0, 1, slice(2, None)
 DOUBTFUL = (0.15, 0.85)
 DEFAULT_BUDGET = 20_000
 _CONTEXT_CHARACTERS = 110
-# On the tuning sets, pairs rank best with about this much of the correction.
-_TRUST = 0.8
 
 
 class Passage(NamedTuple):
-    """A sentence, and where the mention is in it."""
+    """A mention in its sentence."""
 
+    article_id: int
     sentence: str
     start: int
     end: int
+
+    @property
+    def phrase(self) -> str:
+        return self.sentence[self.start : self.end]
 
 
 def doubtful(scores: np.ndarray, budget: int) -> np.ndarray:
@@ -32,10 +34,10 @@ def doubtful(scores: np.ndarray, budget: int) -> np.ndarray:
     return np.sort(unsure[np.argsort(np.abs(scores[unsure] - 0.5), kind="stable")[:budget]])
 
 
-def reread(runtime: Runtime, pairs: list[tuple[Passage, Passage]], scores: np.ndarray) -> np.ndarray:
+def corrections(runtime: Runtime, pairs: list[tuple[Passage, Passage]]) -> np.ndarray:
     sequences, ranges = joint_tokens(runtime.tokenizer, pairs)
     mentions = pool(runtime.outputs(sequences), *spread(*ranges.T), len(ranges))
-    return expit(logit(scores) + _TRUST * correction(mentions[0::2], mentions[1::2]))
+    return correction(mentions[0::2], mentions[1::2])
 
 
 def correction(first: Any, second: Any) -> Any:
@@ -64,7 +66,7 @@ def joint_tokens(tokenizer: Tokenizer, pairs: list[tuple[Passage, Passage]]) -> 
 
 
 def _marked(passage: Passage) -> Passage:
-    text, start, end = passage
+    article_id, text, start, end = passage
     before, after = text[:start], text[end:]
     if len(before) > _CONTEXT_CHARACTERS:
         before = before[-_CONTEXT_CHARACTERS:].partition(" ")[2]
@@ -73,4 +75,4 @@ def _marked(passage: Passage) -> Passage:
     parts = [" ".join(part.split()) for part in (before, text[start:end][:_CONTEXT_CHARACTERS], after)]
     before, phrase, after = (part.lower() if text.isupper() else part for part in parts)
     phrase = phrase if any(character.isalnum() for character in phrase) else "it"
-    return Passage(f"{before} « {phrase} » {after}", len(before) + 3, len(before) + 3 + len(phrase))
+    return Passage(article_id, f"{before} « {phrase} » {after}", len(before) + 3, len(before) + 3 + len(phrase))

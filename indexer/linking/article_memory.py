@@ -1,4 +1,4 @@
-"""What linking remembers between batches. All of it can be rebuilt from the store."""
+"""What is remembered of articles between batches. All of it can be rebuilt from the store."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from indexer.linking.signatures import SIGNATURE
 from indexer.linking.weighting import WINDOW, TermCounts
 
 
-class Memory:
+class ArticleMemory:
     def __init__(self, source: EncodingSource) -> None:
         stored = source.signatures().select(["article_id", "signature"]).sort_by("article_id")
         article_ids = stored["article_id"].to_numpy()

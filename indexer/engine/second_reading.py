@@ -1,0 +1,62 @@
+"""A judge that has the cross-encoder read the doubtful pairs, and goes by what it has read before."""
+
+import numpy as np
+import pyarrow as pa
+from scipy.special import expit, logit
+
+from indexer.batches import EncodingSource
+from indexer.engine.plugins import stored_passages
+from indexer.engine.pool import Pool
+from indexer.engine.worker import Worker
+from indexer.errors import CorefeedError
+from indexer.graph.cross_encoder import doubtful
+from indexer.linking.evidence import Measured
+from indexer.linking.merging import Judge
+from indexer.model.bundle import CROSS_ENCODER, ModelBundle
+from storage.adjacency import edge_table
+
+_PAIRS_AT_ONCE = 256
+
+
+class SecondReading:
+    """A reading is of the mentions that stand for two groups. Its score is the chance that a toss-up becomes."""
+
+    def __init__(self, judge: Judge, bundle: ModelBundle, pool: Pool, source: EncodingSource, budget: int) -> None:
+        if budget and CROSS_ENCODER not in bundle.files:
+            raise CorefeedError(
+                f"The model {bundle.name} has no cross-encoder, so it cannot recluster with --accurate."
+            )
+        self._judge, self._pool, self._source, self._budget = judge, pool, source, budget
+        self._trust = bundle.thresholds["trust_in_cross_encoder"]
+        self._known = source.rereadings()
+        self.read: pa.Table = self._known.slice(0, 0)
+
+    def __call__(self, measured: Measured, small: np.ndarray, large: np.ndarray, groups: np.ndarray) -> np.ndarray:
+        chances = self._judge(measured, small, large, groups)
+        if not (self._budget or len(self._known)):
+            return chances
+        sides = np.stack([small, large], axis=1)
+        pairs = edge_table(*measured.profiles["mention"][sides].T, 0.5).drop_columns("score")
+        unread = np.flatnonzero(np.isnan(self._scores(pairs)))
+        chosen = unread[doubtful(chances[unread], self._budget - len(self.read))]
+        self._read(measured.profiles[["mention", "article_id", "ordinal"]][sides[chosen]])
+        return expit(logit(chances) + self._trust * logit(np.nan_to_num(self._scores(pairs), nan=0.5)))
+
+    def _scores(self, pairs: pa.Table) -> np.ndarray:
+        numbered = pairs.append_column("row", pa.arange(0, len(pairs)))
+        found = numbered.join(self._known, ["mention_a", "mention_b"], join_type="inner", use_threads=False)
+        scores = np.full(len(pairs), np.nan, np.float32)
+        scores[found["row"].to_numpy()] = found["score"].to_numpy()
+        return scores
+
+    def _read(self, pairs: np.ndarray) -> None:
+        names = pairs[["article_id", "ordinal"]].tolist()
+        passages = stored_passages(self._source, {name for pair in names for name in pair})
+        readable = [a in passages and b in passages for a, b in names]
+        texts = [(passages[a], passages[b]) for a, b in names if a in passages and b in passages]
+        if texts:
+            parts = (texts[start : start + _PAIRS_AT_ONCE] for start in range(0, len(texts), _PAIRS_AT_ONCE))
+            running = [self._pool.submit(Worker.reread, part) for part in parts]
+            scores = expit(np.concatenate([future.result() for future in running]))
+            read = edge_table(*pairs["mention"][readable].T, scores).cast(self._known.schema)
+            self._known, self.read = pa.concat_tables([self._known, read]), pa.concat_tables([self.read, read])

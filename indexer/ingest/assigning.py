@@ -1,0 +1,68 @@
+"""Gives each mention of a batch its event, and the links that say why."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+
+from indexer.ingest.edits import Inheritance
+from storage.adjacency import CERTAIN, distinct_edges, edge_table
+from storage.event_keys import clear_stale, save_keys
+from storage.events import NO_EVENT
+from storage.session import Transaction
+
+if TYPE_CHECKING:
+    from indexer.engine.engine import Engine
+    from indexer.engine.linker import ChainedBatch
+
+
+def renew_stale_keys(transaction: Transaction, engine: "Engine") -> None:
+    """The engine reads what is committed, so call this before the transaction moves any mention."""
+    if renewed := engine.events.catch_up():
+        save_keys(transaction, *renewed)
+        clear_stale(transaction)
+
+
+def assign_events(
+    transaction: Transaction,
+    engine: "Engine",
+    batch: "ChainedBatch",
+    mention_ids: np.ndarray,
+    inherited: Inheritance,
+    twins: np.ndarray,
+) -> tuple[np.ndarray, pa.Table]:
+    """An unchanged sentence keeps its events, and a copied one takes its original's. Their chains cost no linking."""
+    renew_stale_keys(transaction, engine)
+    chains, rows = batch.chains, np.arange(len(mention_ids))
+    copied, twin_ids, twin_events = twins[~inherited.settled[twins[:, 0]]].T
+    is_anchored = inherited.settled | np.isin(rows, copied)
+    anchors = np.full(len(chains.keys), -1)
+    anchors[chains.of_mention[is_anchored][::-1]] = rows[is_anchored][::-1]
+
+    named = replace(chains, profiles=chains.profiles.copy())
+    named.profiles["mention"] = mention_ids[chains.profiles["mention"]]
+    linked = engine.assign(replace(batch, chains=named), anchors < 0, transaction.counter("event") + 1)
+    keys = engine.events.learn(linked, max(batch.encodings["article_id"].to_pylist()))
+    save_keys(transaction, linked.changed_ids, keys)
+
+    event_ids = np.where(inherited.settled, inherited.old_events, linked.event_ids[chains.of_mention])
+    event_ids[copied] = twin_events
+    leaders = np.where(is_anchored, rows, anchors[chains.of_mention])
+    by_id, in_batch = np.argsort(mention_ids), twin_events == NO_EVENT
+    leaders[copied[in_batch]] = by_id[np.searchsorted(mention_ids, twin_ids[in_batch], sorter=by_id)]
+    # At the longest: a copy's new word, its copied one, the original's new word, the original's unchanged one.
+    for _ in range(3):
+        event_ids = np.where(event_ids == NO_EVENT, event_ids[leaders], event_ids)
+
+    # The chains of a copy are its original's, and those of unchanged sentences are stored already.
+    within = chains.links[~(is_anchored[chains.links["small"]] & is_anchored[chains.links["large"]])]
+    found = [
+        edge_table(twin_ids, mention_ids[copied], CERTAIN, linked=True),
+        edge_table(mention_ids[within["small"]], mention_ids[within["large"]], within["chance"], linked=True),
+        *(
+            edge_table(links["small"], links["large"], links["chance"], linked=links is linked.links)
+            for links in (linked.links, linked.near_misses)
+        ),
+    ]
+    return event_ids, distinct_edges(found, without=list(inherited.gone))

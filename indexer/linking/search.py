@@ -1,0 +1,98 @@
+"""Find the events that a profile may belong to, however long ago they were reported.
+
+FAISS keeps a list of events for each term. A profile looks in the lists of its most telling terms, and in that of the
+latest news, for those of its own kind and meaning.
+"""
+
+import numpy as np
+
+from indexer.encoding.layout import ranks
+from indexer.linking import profiles as layout
+from indexer.linking.profiles import SHARES, rarity
+
+_AXES = {"kind": (48, 0.7), "event": (32, 0.45), "sentence": (24, 0.4), "lead": (24, 0.35)}
+_WIDTH = sum(axes for axes, _ in _AXES.values())
+_LISTS = 1 << 16
+_OWN_TERMS, _TOPIC_TERMS = 3, 2
+# All that a search needs of an event. It is stored, so that the lists can be filled without reading any article.
+KEY = np.dtype([("code", "u1", _WIDTH // 2), ("lists", "<u2", _OWN_TERMS + _TOPIC_TERMS + 1)])
+_NO_LIST, _NEWS_LISTS = 0, 4096
+_ARTICLES_PER_NEWS_LIST = 128
+_RANGE = 0.25
+_HITS = 5
+_LIST_BONUS = 0.06
+_OWN_CLAIMS = np.array([0.25, 1, 1, 0.4, 0.1, 0], np.float32)
+
+
+def keys_of(profiles: np.ndarray, newest_articles: np.ndarray | None = None) -> np.ndarray:
+    """`newest_articles` are those that last reported each, if not the one that stands for it."""
+    keys = np.zeros(len(profiles), KEY)
+    parts = []
+    for name, (axes, weight) in _AXES.items():
+        vectors = profiles["vectors"][:, layout.VECTORS.index(name), :axes].astype(np.float32)
+        parts.append(vectors * (weight / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-3)))
+    levels = ((np.hstack(parts) / _RANGE + 1) * 7.5).clip(0, 15).astype(np.uint8)
+    keys["code"] = levels[:, ::2] | levels[:, 1::2] << 4
+
+    terms, shares = profiles["terms"], SHARES[profiles["term_shares"]]
+    weights = (0.2 + rarity(terms)) * np.where(terms & 3, 1, np.float32(0.5))
+    own = np.argsort(-weights * (shares @ _OWN_CLAIMS), axis=1, kind="stable")[:, :_OWN_TERMS]
+    np.put_along_axis(weights, own, -1, axis=1)
+    topical = weights * (shares[..., layout.TOPIC] ** 2 + 0.3 * shares[..., layout.PASSAGE] + 1e-3)
+    slots = np.hstack([own, np.argsort(-topical, axis=1, kind="stable")[:, :_TOPIC_TERMS]])
+    chosen = np.take_along_axis(terms, slots, axis=1)
+    keys["lists"][:, :-1] = np.where(chosen, 1 + _NEWS_LISTS + (chosen >> 8) % (_LISTS - _NEWS_LISTS - 1), _NO_LIST)
+    newest = profiles["article_id"] if newest_articles is None else newest_articles
+    keys["lists"][:, -1] = 1 + newest // _ARTICLES_PER_NEWS_LIST % _NEWS_LISTS
+    return keys
+
+
+class KeyIndex:
+    """Keys are numbered as they are added. One that is out of date is passed over, not removed."""
+
+    def __init__(self) -> None:
+        import faiss
+
+        self._quantizer = faiss.IndexFlatIP(_WIDTH)  # never asked: terms choose the lists
+        self._index = faiss.IndexIVFScalarQuantizer(
+            self._quantizer, _WIDTH, _LISTS, faiss.ScalarQuantizer.QT_4bit_uniform, faiss.METRIC_INNER_PRODUCT, False
+        )
+        faiss.copy_array_to_vector(np.array([-_RANGE, 2 * _RANGE], np.float32), self._index.sq.trained)
+        self._index.is_trained = True
+        self._current = np.zeros(0, np.uint8)  # a bit for each key
+        self.count = 0
+
+    def add(self, keys: np.ndarray) -> np.ndarray:
+        numbers = self.count + np.arange(len(keys))
+        self.count += len(keys)
+        if self.count > 8 * len(self._current):
+            self._current = np.append(self._current, np.full(self.count // 4 + 1, 255, np.uint8))
+        rows, columns = np.nonzero(keys["lists"])
+        list_numbers = keys["lists"][rows, columns].astype("<u2")[:, None].view(np.uint8)
+        self._index.add_sa_codes(np.hstack([list_numbers, keys["code"][rows]]), numbers[rows])
+        return numbers
+
+    def retire(self, numbers: np.ndarray) -> None:
+        np.bitwise_and.at(self._current, numbers >> 3, ~(1 << (numbers & 7)).astype(np.uint8))
+
+    def nearest(self, keys: np.ndarray, limit: int, hits: int = _HITS) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Rows of a query, the number of a key, and how alike they are."""
+        import faiss
+
+        faiss.omp_set_num_threads(1)
+        lists = np.hstack([keys["lists"], keys["lists"][:, -1:] - 1]).astype(np.int64)
+        queries, columns = np.nonzero(lists)
+        vectors = self._index.sq.decode(np.ascontiguousarray(keys["code"]))[queries]
+        probed, unused = np.ascontiguousarray(lists[queries, columns]), np.zeros(len(queries), np.float32)
+        likeness, found = np.empty((len(queries), hits), np.float32), np.empty((len(queries), hits), np.int64)
+        selector = faiss.IDSelectorBitmap(self._current)
+        arrays = map(faiss.swig_ptr, (probed, unused, likeness, found))
+        settings = faiss.SearchParametersIVF(nprobe=1, sel=selector)
+        self._index.search_preassigned_c(len(queries), faiss.swig_ptr(vectors), hits, *arrays, False, settings)
+        rows = np.nonzero(found >= 0)[0]
+        pairs, first, lists_shared = np.unique(
+            queries[rows] << 32 | found[found >= 0], return_index=True, return_counts=True
+        )
+        likeness = likeness[found >= 0][first] + _LIST_BONUS * lists_shared
+        best = ranks(pairs >> 32, likeness.clip(min=0)) < limit
+        return pairs[best] >> 32, pairs[best] & 0xFFFFFFFF, likeness[best]
