@@ -22,7 +22,7 @@ COMMANDS = {
     "merge": Command("corrections", "Make two events one, for good."),
     "split": Command("corrections", "Move mentions out into an event of their own, for good."),
     "corrections": Command("corrections", "List, undo and export merges and splits."),
-    "evaluate": Command("evaluate", "Score the index against labelled corpora."),
+    "evaluate": Command("evaluate", "Score the index against labelled corpora and streams."),
     "reindex": Command("ingest", "Rebuild the index with another model, keeping event ids."),
     "node": Command("node", "Run a Ray node that other machines' commands can use with --ray."),
     "outlets": Command("outlets", "List publishers, and say which names are one outlet."),

@@ -1,6 +1,8 @@
-"""The command that scores the index against labelled corpora."""
+"""The command that scores the index against labelled corpora and streams."""
 
+from collections.abc import Callable
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -9,15 +11,17 @@ import typer
 from indexer.errors import CorefeedError, UsageError
 from jobs.cli.common import Device, Format, Model, Ray, Workers, open_index, progress_bar
 from jobs.cli.output import print_rows
-from jobs.cli.terminal import counted, one_line, say
+from jobs.cli.score_reports import print_corpus_report, print_stream_report
+from jobs.cli.terminal import say
 
 if TYPE_CHECKING:
+    from indexer.index import Index
     from jobs.evaluation.corpus import Document
+    from jobs.evaluation.runs import Protocol
     from jobs.research.running import Runner
 
 
 _MISTAKES_IN_TABLE = 5
-_MOST_CASES_NAMED = 8
 _AT_ONCE = "all at once"
 
 
@@ -27,8 +31,14 @@ def _paper_option(metavar: str | None, help: str) -> Any:
 
 def evaluate(
     corpora: Annotated[
-        list[Path], typer.Argument(metavar="CORPUS...", help="Labelled JSON Lines, or ECB+ XML as FOLDER[@test].")
+        list[Path],
+        typer.Argument(
+            metavar="CORPUS...", help="A labelled corpus or stream as JSON Lines, or ECB+ XML as FOLDER[@test]."
+        ),
     ],
+    news: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Holds a stream's news file [default: beside the labels]")
+    ] = None,
     raw: Annotated[bool, typer.Option("--raw", help="Detect mentions, instead of giving the gold ones.")] = False,
     pool: Annotated[bool, typer.Option("--pool", help="Put all the corpora in one index.")] = False,
     topic: Annotated[list[str] | None, typer.Option(help="Only documents of this topic; repeatable.")] = None,
@@ -71,6 +81,7 @@ def evaluate(
 ) -> None:
     """Ingest each corpus into a temporary index, without its labels, and score what is stored. Figures are percent."""
     from jobs.evaluation.conll import write_conll
+    from jobs.evaluation.labelled_stream import is_labelled_stream
     from jobs.evaluation.mistakes import worst_mistakes
     from jobs.evaluation.report import stage_figures
     from jobs.evaluation.runs import Protocol, run_stages
@@ -78,9 +89,27 @@ def evaluate(
 
     if distractor_count and not distractors:
         raise UsageError("--distractor-count needs --distractors, the articles to draw from")
+    listed = _MISTAKES_IN_TABLE * (format == "table") if mistakes is None else mistakes
+    opener = partial(open_index, create=True, workers=workers, ray=ray, device=device, model=model)
+    protocol = Protocol(
+        raw=raw, order=order, runs=runs, recluster=recluster, without_graph=without_graph, accurate=accurate
+    )
+    paper = {
+        "all_pairs": all_pairs,
+        "cut": cut,
+        "prune": prune,
+        "map_by_embedding": map_by_embedding,
+        "encoder": encoder,
+    }
+    if any(map(is_labelled_stream, corpora)):
+        arrangement = {"pool": pool, "topic": topic, "order": order, "runs": runs, "distractors": distractors}
+        _refuse(arrangement | {"conll": conll, "system": system} | paper, "does not go with a labelled stream")
+        _evaluate_streams(corpora, news, protocol, listed, opener, format)
+        return
+    _refuse({"news": news}, "needs a labelled stream, whose first line names its news file")
     run_paper = _paper_system(
         system,
-        {"all_pairs": all_pairs, "cut": cut, "prune": prune, "map_by_embedding": map_by_embedding, "encoder": encoder},
+        paper,
         {
             "order": order,
             "runs": runs,
@@ -97,10 +126,6 @@ def evaluate(
     orders = {name: _AT_ONCE if run_paper else choose_order(documents, order) for name, documents in pools.items()}
     if conll:
         conll.mkdir(parents=True, exist_ok=True)
-    listed = _MISTAKES_IN_TABLE * (format == "table") if mistakes is None else mistakes
-    protocol = Protocol(
-        raw=raw, order=order, runs=runs, recluster=recluster, without_graph=without_graph, accurate=accurate
-    )
 
     rows = []
     for name, documents in pools.items():
@@ -109,12 +134,7 @@ def evaluate(
             if run_paper:
                 stages = {stage: [alignment] for stage, alignment in run_paper(documents).items()}
             else:
-                stages = run_stages(
-                    documents,
-                    replace(protocol, distractors=others),
-                    lambda path: open_index(path, create=True, workers=workers, ray=ray, device=device, model=model),
-                    update,
-                )
+                stages = run_stages(documents, replace(protocol, distractors=others), opener, update)
         setting = {"mentions": "detected" if raw else "gold", "order": orders[name], "documents": len(documents)}
         for stage, alignments in stages.items():
             for singletons in (True, False):
@@ -126,11 +146,47 @@ def evaluate(
                 for number, alignment in enumerate(alignments, 1):
                     write_conll(alignment, conll, f"{name} {stage} {number}")
         if format == "table":
-            _print_report(rows[-2 * len(stages) :])
+            print_corpus_report(rows[-2 * len(stages) :])
     if format != "table":
         print_rows(rows, format)
     if conll:
         say(f"The files for the reference scorer are in {conll}.")
+
+
+def _evaluate_streams(
+    paths: list[Path],
+    news: Path | None,
+    protocol: "Protocol",
+    listed: int,
+    opener: "Callable[[Path], Index]",
+    format: str,
+) -> None:
+    from jobs.evaluation.labelled_stream import is_labelled_stream, read_stream
+    from jobs.evaluation.stream_runs import stream_figures
+    from jobs.evaluation.stream_scores import FEWEST_WORDS, event_scores, gold_event
+
+    streams = {}
+    for name, path in _named(paths).items():
+        if path.exists() and not is_labelled_stream(path):
+            raise UsageError(f"{path} is no labelled stream; score streams and corpora in separate runs")
+        streams[name] = read_stream([path], news)
+        gold = [gold_event(label) for document in streams[name] for label in document.mentions]
+        if not event_scores(gold, gold):
+            raise CorefeedError(f"{name} has no event with {FEWEST_WORDS} or more labelled words to score against")
+    rows = []
+    for name, documents in streams.items():
+        with progress_bar(f"Evaluating {name}", 1) as update:
+            stages = [{"stream": name} | row for row in stream_figures(documents, protocol, listed, opener, update)]
+        if format == "table":
+            print_stream_report(stages)
+        rows += stages
+    if format != "table":
+        print_rows(rows, format)
+
+
+def _refuse(options: dict[str, Any], reason: str) -> None:
+    for option in (option for option, value in options.items() if value):
+        raise UsageError(f"--{option.replace('_', '-')} {reason}")
 
 
 def _paper_system(
@@ -144,10 +200,10 @@ def _paper_system(
 ) -> "Runner | None":
     """Options that would have no effect are refused."""
     options = {option: value for option, value in options.items() if value is not None}
-    for option in [option for option, value in streaming.items() if value] if name else options:
-        raise UsageError(f"--{option.replace('_', '-')} {'does not go with' if name else 'needs'} --system")
     if not name:
+        _refuse(dict.fromkeys(options, True), "needs --system")
         return None
+    _refuse(streaming, "does not go with --system")
     from jobs.research.systems import System, require_extra
 
     system = System.named(name)
@@ -159,13 +215,16 @@ def _paper_system(
     return Runner.of(system, model, device or "auto", **options)
 
 
+def _named(paths: list[Path]) -> dict[str, Path]:
+    paths = list(dict.fromkeys(paths))
+    names = [f"{path.parent.name}/{path.name.removesuffix('.gz').removesuffix('.jsonl')}".lstrip("/") for path in paths]
+    return dict(zip(names if len(set(names)) == len(names) else map(str, paths), paths, strict=True))
+
+
 def _read_pools(paths: list[Path], pool: bool, topics: list[str]) -> "dict[str, list[Document]]":
     from jobs.evaluation.corpus import read_corpus
 
-    paths = list(dict.fromkeys(paths))
-    names = [f"{path.parent.name}/{path.name.removesuffix('.gz').removesuffix('.jsonl')}".lstrip("/") for path in paths]
-    names = names if len(set(names)) == len(names) else list(map(str, paths))
-    pools = {name: read_corpus(path) for name, path in zip(names, paths, strict=True)}
+    pools = {name: read_corpus(path) for name, path in _named(paths).items()}
     if pool:
         pools = {" + ".join(pools): [document for documents in pools.values() for document in documents]}
     for name, documents in pools.items():
@@ -176,59 +235,3 @@ def _read_pools(paths: list[Path], pool: bool, topics: list[str]) -> "dict[str, 
         if not any(document.mentions for document in pools[name]):
             raise CorefeedError(f"{name} has no event mentions to score against")
     return pools
-
-
-def _print_report(rows: list[dict[str, Any]]) -> None:
-    first, stages = rows[0], [row for row in rows if row["singletons"]]
-    among = f" among {first['distractors']:,} others" if first["distractors"] else ""
-    arrival = {"date": "oldest first", "newest": "newest first"}.get(first["order"], first["order"])
-    facts = f"{first['mentions']} mentions, {arrival}, {counted(len(first['conll_by_run']), 'run')}"
-    print(one_line(f"{first['corpus']}: {counted(first['documents'], 'document')}{among}, {facts}"), end="\n\n")
-    print_rows([_table_line(row) for row in sorted(rows, key=lambda row: not row["singletons"])])
-    print()
-    for line in _other_figures(stages):
-        print(one_line(line))
-    for mistake in stages[-1].get("mistakes", []):
-        cost = f"{counted(mistake['pairs'], 'pair')} in {mistake['parts']} parts"
-        print(f"\n{mistake['kind'].capitalize()} ({stages[-1]['stage']}): {cost}")
-        for example in mistake["examples"]:
-            print(f"  {example['mentions']:>3} ×", one_line(f"{example['document']}: {example['sentence']}"))
-    print()
-
-
-def _table_line(row: dict[str, Any]) -> dict[str, Any]:
-    metrics = {"MUC": "muc", "B³": "b3", "CEAF-e": "ceaf_e", "LEA": "lea", "CoNLL": "conll"}
-    line = {"stage": row["stage"], "singletons": "counted" if row["singletons"] else "left out"}
-    line |= {label: round(row[name], 1) for label, name in metrics.items()}
-    return line | {"95% interval": _interval(row, "conll")}
-
-
-def _interval(row: dict[str, Any], name: str) -> str:
-    return f"{row[f'{name}_low']:.1f} to {row[f'{name}_high']:.1f}"
-
-
-def _other_figures(stages: list[dict[str, Any]]) -> list[str]:
-    from jobs.evaluation.measures import ATTRIBUTES
-
-    def parts(row: dict[str, Any], name: str) -> str:
-        return f"precision {row[f'{name}_precision']:.1f}, recall {row[f'{name}_recall']:.1f}, F1 {row[name]:.1f}"
-
-    first, lines = stages[0], []
-    if first["mentions"] == "detected":
-        lines.append(f"Mentions: {parts(first, 'mention')} ({_interval(first, 'mention')})")
-    for name in (name for name in ATTRIBUTES if f"{name}_accuracy" in first):
-        accuracy, majority, f1 = (first[f"{name}_{measure}"] for measure in ("accuracy", "majority", "macro_f1"))
-        lines.append(
-            f"{name.capitalize()}: accuracy {accuracy:.1f} (commonest label {majority:.1f}), macro F1 {f1:.1f}"
-        )
-    for row in stages:
-        if "cross_language" in row:
-            lines.append(
-                f"Links across languages, {row['stage']}: {parts(row, 'cross_language')};"
-                f" precision among bridged chains {row['cross_language_bridged_precision']:.1f}"
-            )
-    # Large topics are never wholly right, which says nothing.
-    for row in stages if any(row.get("cases_right") for row in stages) else []:
-        wrong = f" (not {', '.join(row['cases_wrong'])})" if 0 < len(row["cases_wrong"]) <= _MOST_CASES_NAMED else ""
-        lines.append(f"Topics wholly right, {row['stage']}: {row['cases_right']:g} of {row['cases']}{wrong}")
-    return lines

@@ -18,10 +18,10 @@ def is_labelled_stream(path: Path) -> bool:
 
 
 def read_stream(paths: list[Path], news: Path | None = None) -> list[Document]:
-    """Every article of the period, oldest first, with the labels of all these files.
+    """Every article of the period, in the news file's order, with the labels of all these files.
 
     The files name events alike, but a line with a `scope` can be compared only with the others of that scope.
-    The news file is looked for in `news`, or else in the folder of that name beside the labels'.
+    The news file is looked for in `news`, or else beside the labels and in the folder `news` beside theirs.
     """
     documents: dict[str, Document] = {}
     for file, path in enumerate(paths):
@@ -29,19 +29,35 @@ def read_stream(paths: list[Path], news: Path | None = None) -> list[Document]:
             try:
                 row = json.loads(line)
                 if count:
-                    _add_label(documents[row["id"]], row, file)
+                    _add_label(documents, row, file)
                 elif not documents:
-                    documents = _period((news or path.resolve().parents[1] / "news") / row["news"], row)
+                    documents = _period(_news_file(row["news"], path, news), row)
             except KeyError as error:
-                raise CorpusError(f"{path}, line {number}: {error} is missing, here or in the news") from None
+                raise CorpusError(f"{path}, line {number}: {error} is missing") from None
             except (TypeError, ValueError) as error:
                 raise CorpusError(f"{path}, line {number}: {error}") from None
     return list(documents.values())
 
 
+def _news_file(name: str, labels: Path, news: Path | None) -> Path:
+    beside = labels.resolve().parent
+    folders = [news] if news else [beside, beside.parent / "news"]
+    for folder in folders:
+        if (folder / name).is_file():
+            return folder / name
+    raise CorpusError(f"{labels} labels {name}, which is not in {folders[0]}; name its folder with --news")
+
+
 @lru_cache(maxsize=1)
 def _records(path: Path) -> list[dict[str, Any]]:
-    return [json.loads(line) for _, line in numbered_lines(path)]
+    records = []
+    for number, line in numbered_lines(path):
+        try:
+            record = json.loads(line)
+            records.append(record | {"id": str(record["id"]), "text": record["text"] or ""})
+        except (KeyError, TypeError, ValueError):
+            raise CorpusError(f"{path}, line {number}: not a JSON object with an `id` and a `text`") from None
+    return records
 
 
 def _period(path: Path, period: dict[str, Any]) -> dict[str, Document]:
@@ -62,11 +78,16 @@ def _period(path: Path, period: dict[str, Any]) -> dict[str, Document]:
     return documents
 
 
-def _add_label(document: Document, row: dict[str, Any], file: int) -> None:
-    shift = 0 if row.get("field") == "title" else document.body_start
+def _add_label(documents: dict[str, Document], row: dict[str, Any], file: int) -> None:
+    if not (document := documents.get(str(row["id"]))):
+        raise ValueError(f"the news of the period has no article {row['id']!r}")
+    field = "title" if row.get("field") == "title" else "text"
+    shift, limit = (0, document.body_start) if field == "title" else (document.body_start, len(document.text))
     start, end = row["start"] + shift, row["end"] + shift
-    if not shift <= start < end <= len(document.text):
-        raise ValueError(f"the span {row['start']}:{row['end']} is not within the article")
+    if not shift <= start < end <= limit:
+        raise ValueError(f"the span {row['start']}:{row['end']} is not within the article's {field}")
+    if row.get("phrase", phrase := document.text[start:end]) != phrase:
+        raise ValueError(f"the span {row['start']}:{row['end']} of the {field} is {phrase!r}, not {row['phrase']!r}")
     if "event" not in row:
         document.annotated = [*(document.annotated or []), (start, end)]
         return

@@ -32,12 +32,12 @@ def stage_figures(documents: Sequence[Document], runs: Sequence[Alignment], *, s
     if links := [score for run in runs if (score := cross_language_links(run))]:
         figures |= _named("cross_language", *Score(*np.mean(links, axis=0)))
         bridged = [score.precision for run in runs if (score := cross_language_links(run, bridged=True))]
-        figures["cross_language_bridged_precision"] = _percent(fmean(bridged))
+        figures["cross_language_bridged_precision"] = percent(fmean(bridged))
     attributes = [attribute_scores(run) for run in runs]
     for name, measures in attributes[0].items():
         for measure in measures:
-            figures[f"{name}_{measure}"] = _percent(fmean(run[name][measure] for run in attributes if name in run))
-    each_run = [_percent(run[0, _IN_CONLL, 2].mean()) for run in by_run]
+            figures[f"{name}_{measure}"] = percent(fmean(run[name][measure] for run in attributes if name in run))
+    each_run = [percent(run[0, _IN_CONLL, 2].mean()) for run in by_run]
     return figures | {"conll_by_run": each_run} | _case_figures(runs)
 
 
@@ -71,13 +71,13 @@ def _case_figures(runs: Sequence[Alignment]) -> dict[str, Any]:
 
 
 def _named(name: str, recall: float, precision: float, f1: float) -> dict[str, float]:
-    return {name: _percent(f1), f"{name}_recall": _percent(recall), f"{name}_precision": _percent(precision)}
+    return {name: percent(f1), f"{name}_recall": percent(recall), f"{name}_precision": percent(precision)}
 
 
 def _with_interval(name: str, samples: np.ndarray) -> dict[str, Any]:
     low, high = np.percentile(samples[1:], [2.5, 97.5])
-    return {name: _percent(samples[0]), f"{name}_low": _percent(low), f"{name}_high": _percent(high)}
+    return {name: percent(samples[0]), f"{name}_low": percent(low), f"{name}_high": percent(high)}
 
 
-def _percent(share: float) -> float:
+def percent(share: float) -> float:
     return round(100 * float(share), 2)

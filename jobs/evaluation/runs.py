@@ -1,7 +1,8 @@
 """Puts a corpus through a temporary index, as a user would, and reads back what was stored."""
 
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -63,44 +64,42 @@ def run_stages(
         def report(share: float, note: str, seed: int = seed) -> None:
             progress((seed + share) / len(seeds), f"run {seed + 1} of {len(seeds)}, {note}")
 
-        with tempfile.TemporaryDirectory(prefix="corefeed-evaluate-") as folder:
-            for stage, alignment in _run_once(documents, protocol, seed, Path(folder), open_index, report):
+        order = choose_order(documents, protocol.order)
+        articles, places = blind_stream(documents, protocol.distractors, order=order, raw=protocol.raw, seed=seed)
+        with closing(indexed_stages(articles, protocol, open_index, report)) as indexed:
+            for stage, index in indexed:
+                _refuse_rejects(index, documents, places)
+                alignment = Alignment(documents, _stored_mentions(index, places), raw=protocol.raw)
                 stages.setdefault(stage, []).append(alignment)
     return stages
 
 
-def _run_once(
-    documents: Sequence[Document],
+def indexed_stages(
+    articles: list[Article],
     protocol: Protocol,
-    seed: int,
-    folder: Path,
     open_index: Callable[[Path], Index],
-    report: Callable[[float, str], None],
-) -> Iterator[tuple[str, Alignment]]:
-    order = choose_order(documents, protocol.order)
-    articles, places = blind_stream(documents, protocol.distractors, order=order, raw=protocol.raw, seed=seed)
+    progress: Callable[[float, str], None],
+) -> Generator[tuple[str, Index], None, None]:
+    """The index as each stage leaves it, until the next is asked for."""
     reclusterings = protocol.reclusterings()
-    copies = {stage: folder / f"copy-{number}.duckdb" for number, stage in enumerate(list(reclusterings)[1:])}
 
-    def aligned(index: Index) -> Alignment:
-        return Alignment(documents, _stored_mentions(index, places), raw=protocol.raw)
-
-    def reclustered(index: Index, stage: str) -> tuple[str, Alignment]:
-        report(0.8, "reclustering")
+    def reclustered(index: Index, stage: str) -> tuple[str, Index]:
+        progress(0.8, "reclustering")
         graph, accurate = reclusterings[stage]
         index.recluster(graph=graph, accurate=accurate)
-        return stage, aligned(index)
+        return stage, index
 
-    with open_index(folder / "index.duckdb") as index:
-        index.add(articles, progress=lambda so_far: report(0.8 * so_far.records / len(articles), "indexing"))
-        _refuse_rejects(index, documents, places)
-        yield STREAMED, aligned(index)
-        for path in copies.values():
-            index.backup(path)
-        yield from (reclustered(index, stage) for stage in reclusterings if stage not in copies)
-    for stage, path in copies.items():
-        with open_index(path) as index:
-            yield reclustered(index, stage)
+    with tempfile.TemporaryDirectory(prefix="corefeed-evaluate-") as folder:
+        copies = {stage: Path(folder, f"copy-{number}.duckdb") for number, stage in enumerate(list(reclusterings)[1:])}
+        with open_index(Path(folder, "index.duckdb")) as index:
+            index.add(articles, progress=lambda so_far: progress(0.8 * so_far.records / len(articles), "indexing"))
+            yield STREAMED, index
+            for path in copies.values():
+                index.backup(path)
+            yield from (reclustered(index, stage) for stage in reclusterings if stage not in copies)
+        for stage, path in copies.items():
+            with open_index(path) as index:
+                yield reclustered(index, stage)
 
 
 def _refuse_rejects(index: Index, documents: Sequence[Document], places: dict[str, int]) -> None:
