@@ -1,12 +1,14 @@
 """Labelled articles put through the product's own linker without an index, to learn from the choices that it meets."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 
 import numpy as np
 from scipy import sparse
 
 from indexer.encoding.encoder import Encoded
 from indexer.encoding.features import Features
+from indexer.graph.cross_encoder import Passage
 from indexer.graph.regrouping import nodes_of, pieces_of
 from indexer.linking.event_memory import EventMemory
 from indexer.linking.linker import chains_of, link
@@ -24,7 +26,8 @@ class Replay:
 
     def __init__(self, documents: list[Document], encoded: Encoded, *, count_terms: bool = True) -> None:
         self.documents = documents
-        self.profiles = _weighed_profiles(encoded.features, count_terms)
+        batches = weighed_batches(encoded.features, count_terms=count_terms)
+        self.profiles = np.concatenate([np.zeros(0, PROFILE), *(profiles_of(batch, ids) for ids, batch in batches)])
         self.profiles["mention"] = np.arange(len(self.profiles))
         table = encoded.mentions
         articles, in_title = table["article_id"].to_numpy(), table["in_title"].to_numpy(zero_copy_only=False)
@@ -56,6 +59,14 @@ class Replay:
         self.profiles, self.spans, self.sentences = self.profiles[chosen], self.spans[chosen], self.sentences[chosen]
         self.profiles["mention"] = np.arange(len(self.profiles))
         self.labelled = (np.cumsum(chosen) - 1)[self.labelled]
+
+    def passage(self, mention: int) -> Passage:
+        article, (first, last), (start, end) = (
+            self.profiles["article_id"][mention],
+            self.sentences[mention],
+            self.spans[mention],
+        )
+        return Passage(article, self.documents[article].text[first:last], start - first, end - first)
 
     def stream(
         self, judge: Judge, thresholds: dict[str, float], articles_at_once: int = ARTICLES_AT_ONCE
@@ -134,12 +145,12 @@ def _scopes(document: Document, gold: GoldMention, open_files: set[int]) -> list
     return own_file if gold.labels["unnamed"] else [gold.labels["scope"], *own_file]
 
 
-def _weighed_profiles(features: Features, count_terms: bool) -> np.ndarray:
-    blobs, counts, parts = features.to_blobs(), TermCounts(), [np.zeros(0, PROFILE)]
+def weighed_batches(features: Features, *, count_terms: bool = True) -> Iterator[tuple[np.ndarray, Features]]:
+    """The articles' numbers and features, with their terms weighed as an index would on their arrival."""
+    blobs, counts = features.to_blobs(), TermCounts()
     for start in range(0, len(blobs), ARTICLES_AT_ONCE):
         batch = Features.from_blobs(blobs[start : start + ARTICLES_AT_ONCE])
         if count_terms:
             counts.add(batch)
         counts.weigh(batch)
-        parts.append(profiles_of(batch, start + np.arange(len(batch.articles))))
-    return np.concatenate(parts)
+        yield start + np.arange(len(batch.articles)), batch

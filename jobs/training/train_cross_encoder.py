@@ -1,4 +1,4 @@
-"""Fine-tune a copy of the encoder to read two sentences at once, on the pairs that the pair model is unsure of."""
+"""Fine-tune a copy of the encoder to read two sentences at once, on the pairs that the event model is unsure of."""
 
 import logging
 from pathlib import Path
@@ -8,38 +8,36 @@ import numpy as np
 import torch
 from scipy.special import logit
 
-from indexer.encoding.layout import Layout, spread
-from indexer.graph.rereading import VECTOR, Passage, correction, doubtful, joint_tokens
+from indexer.encoding.layout import spread
+from indexer.graph.cross_encoder import VECTOR, Passage, correction, doubtful, joint_tokens
 from indexer.model import heads
 from indexer.model.network import Network
-from indexer.model.perceptron import Perceptron
-from jobs.training.encoder_losses import means, token_outputs
-from jobs.training.examples import draft_of
+from jobs.training.choices import Choices
+from jobs.training.encoder_losses import means
 from jobs.training.fine_tuning import fine_tune
-from jobs.training.rehearsal import Rehearsal, linkable
+from jobs.training.packing import token_outputs
+from jobs.training.replay import Replay
 
 _BATCH = 24
 log = logging.getLogger(__name__)
 Pair = tuple[Passage, Passage, float, float]
 
 
-def train_cross_encoder(
-    shape: dict[str, Any],
-    encoder: bytes,
-    rehearsals: list[tuple[Rehearsal, float]],
-    pair_model: Perceptron,
-    size: int,
-    work: Path,
-    device: str,
-) -> bytes | None:
-    """Trains on about `size` pairs; gives nothing if the pair model is in doubt about none."""
+def doubtful_pairs(replay: Replay, choices: Choices, chances: np.ndarray, size: int) -> list[Pair]:
+    """Up to `size` pairs, each with the event model's log-odds and the answer. None is there twice."""
     rng = np.random.default_rng(0)
-    total = sum(share for _, share in rehearsals)
-    pairs = [
-        pair for r, share in rehearsals for pair in _doubtful_pairs(r, pair_model, round(size * share / total), rng)
+    unsure = rng.permutation(doubtful(chances, len(chances)))
+    unsure = unsure[np.sort(np.unique(np.sort(choices.mentions[unsure]), axis=0, return_index=True)[1])]
+    return [
+        (*map(replay.passage, rng.permutation(choices.mentions[n])), float(logit(chances[n])), float(choices.same[n]))  # type: ignore[misc]
+        for n in unsure[:size]
     ]
-    if not pairs:
-        return None
+
+
+def train_cross_encoder(
+    shape: dict[str, Any], encoder: bytes, pairs: list[Pair], checkpoint: Path, device: str
+) -> bytes:
+    rng = np.random.default_rng(0)
     log.info("Training the cross-encoder on %d pairs", len(pairs))
     order = rng.permutation(len(pairs))
     batches = [[pairs[n] for n in order[start : start + _BATCH]] for start in range(0, len(pairs), _BATCH)]
@@ -63,28 +61,5 @@ def train_cross_encoder(
     # One pass, in quarters so that it can be resumed.
     quarter = -(-len(batches) // 4)
     parts = [batches[start : start + quarter] for start in range(0, len(batches), quarter)]
-    fine_tune(network, parts, losses, work / "cross-encoder.pt", 1e-4)
+    fine_tune(network, parts, losses, checkpoint, 1e-4)
     return network.weights()
-
-
-def passages(rehearsal: Rehearsal) -> list[Passage]:
-    found = []
-    for item in rehearsal.stream:
-        layout = Layout.of([draft_of(item.document, 0)])
-        starts = layout.given_offsets(layout.sentences["start"], np.arange(len(layout.sentences)))
-        edges = [0, *starts[1:].tolist(), len(item.document.text)]
-        for mention in linkable(item.document):
-            number = int(np.searchsorted(edges, mention.start, side="right"))
-            start, end = edges[number - 1], max(edges[number], mention.end)
-            found.append(Passage(item.document.text[start:end], mention.start - start, mention.end - start))
-    return found
-
-
-def _doubtful_pairs(rehearsal: Rehearsal, pair_model: Perceptron, size: int, rng: np.random.Generator) -> list[Pair]:
-    scores = pair_model.probabilities(rehearsal.evidence)
-    texts, same = passages(rehearsal), rehearsal.same_event
-    pairs = []
-    for n in rng.permutation(doubtful(scores, len(scores)))[:size]:
-        first, second = rng.permutation([rehearsal.a[n], rehearsal.b[n]])
-        pairs.append((texts[first], texts[second], float(logit(scores[n])), float(same[n])))
-    return pairs
