@@ -61,6 +61,10 @@ class KnownEvents:
         """The profile of an event without one of its mentions, in an array that is empty if nothing is left."""
         return self._made_anew(np.array([event_id]), but)[1]
 
+    def profiles(self, event_ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Those of these events that have a profile, and the profiles, made anew from their mentions."""
+        return self._made_anew(event_ids)[:2]
+
     def mention_profiles(self, mentions: pa.Table) -> np.ndarray:
         """In order, for those of these `mention_id, article_id, ordinal` whose articles still have their vectors."""
         mention_ids, articles, ordinals = (
@@ -83,7 +87,7 @@ class KnownEvents:
         if self._loaded is None:
             stored = self._source.event_keys()
             keys = np.frombuffer(b"".join(stored["key"].to_pylist()), KEY)
-            self._loaded = EventMemory(lambda event_ids: self._made_anew(event_ids)[:2])
+            self._loaded = EventMemory(self.profiles)
             self._loaded.file(stored["event_id"].to_numpy(), keys)
         return self._loaded
 

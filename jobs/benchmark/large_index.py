@@ -10,10 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from indexer.encoding.features import Features
-from indexer.linking.memory import stored_blobs
+from indexer.linking.article_memory import stored_blobs
+from indexer.linking.profiles import combined, named_profiles
+from indexer.linking.search import keys_of
 from indexer.linking.signatures import sign
 from jobs.benchmark.perturbation import Perturbation
 from storage.encodings import StoredEncodings, save_encodings
+from storage.event_keys import save_keys
 from storage.schema import private_tables
 from storage.status import bytes_of_text_and_model
 from storage.store import Store
@@ -38,6 +41,7 @@ class LargeIndex:
     path: Path
     articles: int
     mentions: int
+    events_in_a_copy: int  # ids, of which some are unused
     perturbations: list[Perturbation]
 
 
@@ -50,7 +54,7 @@ def build(original: Path, path: Path, mentions: int) -> LargeIndex:
     blobs = stored_blobs(StoredEncodings(source), article_ids)
     source.close()
     features = Features.from_blobs([blobs[article_id] for article_id in article_ids.tolist()])
-    del tables["features"]
+    del tables["features"], tables["event_keys"]
 
     each = max(len(features.mentions), 1)
     copies = max(1, round(mentions / each))
@@ -72,15 +76,15 @@ def build(original: Path, path: Path, mentions: int) -> LargeIndex:
             with store.write() as transaction:
                 for name, rows in repeated.items():
                     transaction.insert(name, pa.concat_tables(_copy(name, rows, counts, *place) for place in places))
-                encodings = (
-                    _encodings(article_ids + place * counts["article"], change.apply(features))
-                    for place, change in places
-                )
-                save_encodings(transaction, pa.concat_tables(encodings))
+                for place, change in places:
+                    encodings = _encodings(article_ids + place * counts["article"], change.apply(features))
+                    save_encodings(transaction, encodings)
+                    members = _copy("mentions", tables["mentions"], counts, place, change)
+                    save_keys(transaction, *_event_keys(members, encodings))
         store.checkpoint()
     finally:
         store.close()
-    return LargeIndex(path, copies * len(article_ids), copies * len(features.mentions), perturbations)
+    return LargeIndex(path, copies * len(article_ids), copies * len(features.mentions), counts["event"], perturbations)
 
 
 def bytes_beside_text(path: Path) -> float:
@@ -118,3 +122,12 @@ def _copy(table: str, rows: pa.Table, counts: dict[str, int], place: int, change
 def _encodings(article_ids: np.ndarray, features: Features) -> pa.Table:
     signatures = [row.tobytes() for row in sign(features)]
     return pa.table({"article_id": article_ids, "signature": signatures, "features": features.to_blobs()})
+
+
+def _event_keys(mentions: pa.Table, encodings: pa.Table) -> tuple[np.ndarray, np.ndarray]:
+    blobs = dict(zip(encodings["article_id"].to_pylist(), encodings["features"].to_pylist(), strict=True))
+    articles, ordinals, events = (mentions[name].to_numpy() for name in ("article_id", "ordinal", "event_id"))
+    event_ids, event = np.unique(events, return_inverse=True)
+    newest = np.zeros_like(event_ids)
+    np.maximum.at(newest, event, articles)
+    return event_ids, keys_of(combined(named_profiles(blobs, articles, ordinals), event), newest)

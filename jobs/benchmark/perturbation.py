@@ -9,6 +9,9 @@ from indexer.encoding.features import EMPTY_SLOT, NAME, NUMBER, Features
 # Reversing this share of the dimensions keeps the angles within a copy, and leaves a cosine of 0.8 to the original.
 _REVERSED = 0.1
 _RARE_WEIGHT = 150
+_DAYS = ("day", "first_day")
+_VECTORS = ("vectors", "meaning", "lead", "setting")
+_SLOTS = ("trigger", "who", "where", "words", "names", "places", "numbers", "slot", "forename")
 _BYTES = np.arange(256)
 _HIGH, _LOW = _BYTES >> 4, _BYTES & 15
 _REVERSALS = np.array(
@@ -39,21 +42,25 @@ class Perturbation:
         slots = np.full(len(terms) + 1, EMPTY_SLOT)
         slots[order] = np.arange(len(terms)) - edges[owners]
 
+        def renumbered(old: np.ndarray, articles: np.ndarray) -> np.ndarray:
+            """`old` has a slot, or a row of them, for each of `articles`."""
+            return slots[np.where(old.T == EMPTY_SLOT, -1, old.T + edges[articles])].T
+
         def changed(rows: np.ndarray, articles: np.ndarray) -> np.ndarray:
             rows = rows.copy()
             for name in rows.dtype.names or ():
                 values = rows[name]
-                if name in ("day", "first_day"):
+                if name in _DAYS:
                     values[values > 0] += self.days
-                elif values.ndim == 2 and values.dtype == np.uint8:
-                    values[:] = _REVERSALS[reversal[: values.shape[1]], values]
-                elif values.ndim == 2:
-                    values[:] = slots[np.where(values == EMPTY_SLOT, -1, values + edges[articles, None])]
+                elif name in _VECTORS:
+                    values[:] = _REVERSALS[reversal[: values.shape[-1]], values]
+                elif name in _SLOTS:
+                    values[:] = renumbered(values, articles)
             return rows
 
         return Features(
             changed(features.articles, np.arange(len(features.articles))),
             changed(features.mentions, features.owners("mentions")),
-            changed(features.sentences, features.owners("sentences")),
-            terms[order],
+            changed(features.content_words, features.owners("content_words")),
+            changed(terms[order], owners),
         )

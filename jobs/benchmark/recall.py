@@ -1,66 +1,62 @@
-"""How many of the links that an exact search would give are found with FAISS."""
+"""How often the FAISS search offers a chain the event that judging every event would have chosen."""
 
-from dataclasses import replace
 from pathlib import Path
-from unittest import mock
 
 import numpy as np
 
+from indexer.engine.known_events import KnownEvents
 from indexer.engine.linker import Signed
 from indexer.engine.worker import Worker
-from indexer.linking import neighbours
-from indexer.linking.assignment import LINK
-from indexer.linking.memory import Memory, stored_blobs
-from indexer.linking.signatures import sign
+from indexer.linking.article_memory import ArticleMemory
+from indexer.linking.evidence import Measured
+from indexer.linking.linker import FROM_THE_PAST, chains_of
+from indexer.linking.merging import Judge, by_size
+from indexer.linking.profiles import profiles_of
 from indexer.model.bundle import ModelBundle
 from jobs.benchmark.large_index import LargeIndex
-from jobs.benchmark.perturbation import Perturbation
 from jobs.benchmark.sample import read_drafts
 from storage.encodings import StoredEncodings, load_model
 from storage.store import Store
 
-_QUERIES = 200
-_AT_ONCE = 5
+_ARTICLES, _CHAINS = 200, 500
 
 
 def recall(index: LargeIndex, following: Path) -> dict[str, tuple[int, int]]:
-    """Links found and links in all: for the next articles, and for those that take up a story of long ago.
+    """Joins found and joins in all: for the next articles, and for the same as late reports of the oldest copy.
 
-    The latter are the same articles with the same dates, perturbed as an old part of the index was. The exact search
-    ranks every stored signature, and a link is a pair that the pair model then accepts.
+    FAISS searches the whole index. Only the events of the copy that a chain belongs with are all judged: the others
+    are about other names.
     """
     store = Store(index.path, read_only=True)
     source = StoredEncodings(store)
     with store.read() as session:
-        worker = Worker(ModelBundle(load_model(session)), "cpu")
-    memory = Memory(source)
-    drafts = read_drafts(following, 2 * index.articles)[:_QUERIES]
+        bundle = ModelBundle(load_model(session))
+    worker, events, thresholds = Worker(bundle, "cpu"), KnownEvents(source), bundle.thresholds
+    encoded = Signed.of(
+        worker.encode(read_drafts(following, index.articles + 1)[:_ARTICLES]), ArticleMemory(source)
+    ).encoded
 
-    def links(signed: Signed) -> set[tuple[int, ...]]:
-        nearest = worker.search(signed.shard, *memory.shards)
-        blobs = stored_blobs(source, np.unique(nearest[:, 0])) | signed.blobs
-        pairs = worker.score(blobs, signed.encoded.article_ids, nearest)[0].to_pydict()
-        rows = zip(*pairs.values(), strict=True)
-        return {tuple(names) for *names, score in rows if score >= LINK and names[0] not in signed.blobs}
-
-    random = np.random.default_rng(0)
-    old = index.perturbations[: max(1, len(index.perturbations) // 2)]
-    counts = {"the next articles": np.zeros(2, int), "articles on old stories": np.zeros(2, int)}
-    for start in range(0, len(drafts), _AT_ONCE):
-        signed = Signed.of(worker.encode(drafts[start : start + _AT_ONCE]), memory)
-        about_old = _perturbed(signed, replace(old[random.integers(len(old))], days=0))
-        for count, queries in zip(counts.values(), (signed, about_old), strict=True):
-            with mock.patch.object(neighbours, "search", _every_row):
-                exact = links(queries)
-            count += len(exact & links(queries)), len(exact)
+    counts = {}
+    for name, place in {"the next articles": len(index.perturbations) - 1, "late reports of old stories": 0}.items():
+        mentions = profiles_of(index.perturbations[place].apply(encoded.features), encoded.article_ids)
+        chains = np.random.default_rng(0).permutation(chains_of(mentions, worker.judge, thresholds["chain"]).profiles)[
+            :_CHAINS
+        ]
+        own_ids, own = events.profiles(place * index.events_in_a_copy + np.arange(1, index.events_in_a_copy + 1))
+        best, chances = _best_events(chains, own, worker.judge)
+        found_ids, _, offers = events.near(chains, FROM_THE_PAST, but=own_ids[:0])
+        is_offered = np.isin(np.arange(len(chains)), offers[found_ids[offers[:, 0]] == own_ids[best[offers[:, 1]]], 1])
+        joins = chances > thresholds["join"]
+        counts[name] = int((is_offered & joins).sum()), int(joins.sum())
     store.close()
-    return {name: (int(found), int(total)) for name, (found, total) in counts.items()}
+    return counts
 
 
-def _perturbed(signed: Signed, change: Perturbation) -> Signed:
-    features = change.apply(signed.encoded.features)
-    return Signed(signed.encoded, sign(features), dict(zip(signed.blobs, features.to_blobs(), strict=True)))
-
-
-def _every_row(queries: np.ndarray, codes: np.ndarray, limit: int) -> np.ndarray:
-    return np.tile(np.arange(len(codes)), (len(queries), 1))
+def _best_events(chains: np.ndarray, events: np.ndarray, judge: Judge) -> tuple[np.ndarray, np.ndarray]:
+    """For each chain, the position of its likeliest event, and that one's chance."""
+    measured = Measured.of(np.concatenate([events, chains]))
+    nodes, sizes = np.arange(len(measured.profiles)), measured.profiles["mentions"]
+    chances = np.zeros((len(chains), len(events)), np.float32)
+    for row, chain in zip(chances, nodes[len(events) :], strict=True):
+        row[:] = judge(measured, *by_size(np.full(len(events), chain), nodes[: len(events)], sizes), nodes)
+    return chances.argmax(axis=1), chances.max(axis=1)

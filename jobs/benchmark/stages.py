@@ -29,14 +29,14 @@ from storage.encodings import StoredEncodings
 ON_WORKERS = {
     "sentences, tokens and features": (Worker, "encode"),
     "encoder": (Runtime, "outputs"),
-    "candidate search": (Worker, "search"),
-    "pair scoring": (Worker, "score"),
+    "search for neighbouring articles": (Worker, "search"),
+    "profiles, chains and story links": (Worker, "compare"),
 }
 _SERIAL = {
     "admission": (admission.Admission, "admit"),
     "signatures": (Signed, "of"),
     "fetching stored features": (StoredEncodings, "features"),
-    "assignment": (Engine, "assign"),
+    "finding and judging events": (Engine, "assign"),
     "writing": (loop, "commit_batch"),
 }
 Step = Callable[..., Any]

@@ -96,7 +96,7 @@ class Suite:
         index = self._large(self._options.mentions)
         for name, (found, total) in in_fresh_process(recall, index, self._sample.following).items():
             if total:
-                yield Figure(f"{name}, {total:,} links, at {_size(index)}", 100 * found / total, "%")
+                yield Figure(f"{name}, {total:,} joins, at {_size(index)}", 100 * found / total, "%")
 
     def scale(self) -> Iterator[Figure]:
         small, large = (

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from indexer import plugins
+from indexer.engine import plugins
 from indexer.engine.pool import local_device
 from indexer.errors import UsageError
 from indexer.model.bundle import ModelBundle
@@ -49,8 +49,8 @@ class Runner:
             raise UsageError(f"--prune takes {', '.join(STRATEGIES)}, not {min(unknown)!r}")
         if (self.prune or self.map_by_embedding) and not self.detects:
             raise UsageError(f"Pruning and mapping need a system with a detector, such as crf+{self.system.name}")
-        if self.all_pairs and self.system.pair_model in (PRODUCT, "topic-lemma"):
-            raise UsageError(f"--all-pairs does not go with {self.system.pair_model}, which chooses its own pairs")
+        if self.all_pairs and self.system.pair_model == "topic-lemma":
+            raise UsageError("--all-pairs does not go with topic-lemma; over all pairs, it is lemma")
 
     @property
     def detects(self) -> bool:
@@ -106,7 +106,7 @@ def tuned_graph(system: System, bundle: ModelBundle, documents: list[Document], 
 
 
 def load_parts(system: System, bundle: ModelBundle, documents: list[Document], device: str) -> dict[str, Any]:
-    """By role. The product's own pair model is given as the bundle."""
+    """By role. The product's own event model is given as the bundle."""
     parts: dict[str, Any] = {plugins.PAIR_SCORER: bundle} if system.pair_model == PRODUCT else {}
     for role, name in system.plugins.items():
         if name == "lemma":
@@ -143,14 +143,16 @@ def blinded(documents: Sequence[Document], spans: Spans) -> list[Document]:
 
 
 def scored_pairs(scorer: Any, documents: list[Document], *, all_pairs: bool = False) -> Links:
-    """Every pair within predicted topics, or every pair at all. The product picks its own candidates."""
+    """Every pair within predicted topics, or every pair at all."""
     size = sum(len(document.mentions) for document in documents)
     refuse_above_limit(size, "mentions")
-    if isinstance(scorer, ModelBundle):
-        return _product_pairs(scorer, documents, size)
     topics = np.zeros(len(documents), int) if all_pairs else predicted_topics(documents)
     a, b = pairs_within(for_mentions(topics, documents))
-    return Links(size, a, b, scorer.score(passages_of(documents), a, b) if len(a) else np.zeros(0, np.float32))
+    if not len(a):
+        return Links(size, a, b, np.zeros(0, np.float32))
+    if isinstance(scorer, ModelBundle):
+        return Links(size, a, b, _product_scores(scorer, documents, a, b))
+    return Links(size, a, b, scorer.score(passages_of(documents), a, b))
 
 
 def aligned(documents: Sequence[Document], spans: Spans, labels: np.ndarray, *, raw: bool) -> Alignment:
@@ -162,14 +164,16 @@ def aligned(documents: Sequence[Document], spans: Spans, labels: np.ndarray, *, 
     return Alignment(documents, found, raw=raw)
 
 
-def _product_pairs(bundle: ModelBundle, documents: list[Document], size: int) -> Links:
+def _product_scores(bundle: ModelBundle, documents: list[Document], a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """The event model as a pair model: each of its two profiles is a single mention's."""
     from indexer.engine.worker import Worker
-    from jobs.training.rehearsal import Rehearsal, encode_labelled
+    from indexer.linking.evidence import Measured
+    from jobs.training.replay import Replay
+    from jobs.training.replay_sources import encoded
 
     worker = Worker(bundle, "cpu")
-    stream = Rehearsal(encode_labelled(worker, documents))
-    scores = worker.pair_model.probabilities(stream.evidence) if len(stream.a) else np.zeros(0, np.float32)
-    return Links(size, stream.a, stream.b, scores)
+    mentions = Replay(documents, encoded(worker, documents)).profiles
+    return worker.judge(Measured.of(mentions), b, a, np.arange(len(mentions)))
 
 
 def _encoder_of(system: System, bundle: ModelBundle) -> str:

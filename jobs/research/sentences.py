@@ -12,7 +12,7 @@ from indexer.encoding.layout import Layout
 from indexer.encoding.lexicon import WORD
 from indexer.engine.plugins import Passage
 from jobs.evaluation.corpus import Document, Span
-from jobs.training.examples import draft_of
+from jobs.training.sources import draft_of
 
 
 @dataclass(frozen=True, slots=True)

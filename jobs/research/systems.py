@@ -11,8 +11,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from indexer import plugins
 from indexer.article import Article
+from indexer.engine import plugins
 from indexer.errors import CorefeedError, UsageError
 from indexer.model.bundle import PLUGIN_FILES, SETTINGS, ModelBundle
 from jobs.evaluation.corpus import Document, read_corpus
@@ -122,6 +122,9 @@ def train_on(system: System, documents: list[Document], recipe: Recipe, out: Pat
     """Write the default model with the system's parts plugged in."""
     default = ModelBundle.default()
     settings: dict[str, Any] = default.settings | {"name": system.name}
+    if plugins.PAIR_SCORER in system.plugins:
+        # Workers chain an article's mentions with the product's own model, which a plug-in is there to replace.
+        settings["thresholds"] = default.thresholds | {"chain": 1}
     files = dict(default.files)
     development: list[Document] = []
     if system.graph:

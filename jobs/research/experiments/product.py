@@ -21,9 +21,8 @@ def product(study: Study) -> Result:
     for split, corpus in (("test", "ECB+"), ("dutch test", "Dutch MEANTIME")):
         for raw in (False, True):
             key = ("product", study.key(Entrant(PRODUCT), split), raw, study.size.name)
-            pairs = {} if raw else {"pairs scored": len(study.links(Entrant(PRODUCT), split).a)}
             setting = {"corpus": corpus, "mentions": "detected" if raw else "gold"}
-            rows += [setting | row | pairs | costs for row in study.value(key, partial(_stages, study, split, raw))]
+            rows += [setting | row | costs for row in study.value(key, partial(_stages, study, split, raw))]
     return Result(f"The product, with the model {study.product.name}", rows)
 
 

@@ -16,7 +16,7 @@ from sklearn.preprocessing import normalize
 
 from indexer.batches import Draft
 from indexer.encoding import lexicon
-from indexer.encoding.features import unpack
+from indexer.encoding.features import VECTORS, unpack
 from indexer.engine.plugins import Passage
 from indexer.engine.worker import Worker
 from indexer.model.bundle import ModelBundle
@@ -115,7 +115,7 @@ def _read_arguments(
             for number, sentence in enumerate(sentences[start : start + _SENTENCES_AT_ONCE], start)
         ]
         encoded = worker.encode(drafts)
-        phrases = unpack(encoded.features.mentions["phrase"])
+        phrases = unpack(encoded.features.mentions["vectors"][:, VECTORS.index("kind")])
         for mention, vector in zip(encoded.mentions.to_pylist(), phrases, strict=True):
             row = rows_in[sentences[mention["article_id"]]][mention["ordinal"]]
             vectors[row] = vector

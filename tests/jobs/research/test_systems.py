@@ -1,6 +1,7 @@
 """Each system through training, `evaluate` and a real index."""
 
 import json
+import re
 
 import pytest
 
@@ -56,6 +57,10 @@ def test_lemma_baselines_need_no_training_and_write_scorer_files(command, corpus
     assert len(list(tmp_path.glob("*.conll"))) == 4
 
 
+def test_the_product_serves_as_a_pair_model(command, corpus):
+    assert conll(command(evaluate, corpus, "--system", "corefeed"))["corefeed"] > 70
+
+
 def test_crf_and_xgboost_learn_their_corpus_and_run_in_an_index(train, command, corpus, tmp_path):
     model = tmp_path / "model"
     train_system("crf+xgboost", [corpus], model, device="cpu")
@@ -93,6 +98,15 @@ def test_the_index_uses_the_plugged_in_scores_also_after_the_folder_is_gone(trai
         assert index.sql("SELECT mention_a, mention_b, score FROM links").to_pylist() == [
             {"mention_a": 1, "mention_b": 3, "score": 1.0}
         ]
+
+
+def test_a_plugged_in_scorer_also_decides_within_an_article(train, tmp_path):
+    text = "The earthquake struck Padang on Tuesday. The quake killed twelve people, and a second earthquake followed."
+    mentions = [{"start": word.start(), "end": word.end()} for word in re.finditer(r"\w*quake", text)]
+    with Index(tmp_path / "news.duckdb", model=train("lemma"), workers=0) as index:
+        index.add([Article(text=text, lang="en", mentions=mentions)])
+        first, second, third = index.sql("SELECT event_id FROM mentions ORDER BY start_char")["event_id"].to_pylist()
+    assert first == third != second
 
 
 def test_a_plugged_in_detector_reads_titles_and_leaves_given_mentions_alone(tmp_path, write_corpus):
