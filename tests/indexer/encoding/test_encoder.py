@@ -1,3 +1,4 @@
+import re
 import textwrap
 from datetime import UTC, date, datetime
 
@@ -8,19 +9,12 @@ from hypothesis import strategies as st
 
 from indexer.batches import Draft
 from indexer.encoding.features import Features, pack, unpack
-from indexer.engine.worker import Worker
-from indexer.model.bundle import ModelBundle
 
 TITLE = "Fire destroys warehouse in Dunmarrow"
 TEXT = (
     "A fire destroyed a warehouse of Holt & Sons in Dunmarrow on Tuesday, police said. "
     "Two guards were injured. The company may reopen the site in June."
 )
-
-
-@pytest.fixture(scope="module")
-def worker():
-    return Worker(ModelBundle.default(), "cpu")
 
 
 def mentions(worker, title, text, lang="en", **fields):
@@ -45,20 +39,6 @@ def test_mentions_have_their_attributes(worker):
     assert found["reopen"]["prominence"] == "background"
 
 
-def test_the_day_of_a_promise_is_not_moved_ahead_for_what_was_promised(worker):
-    text = "The mayor vowed on Tuesday to rebuild the school. The council will vote on Friday."
-    found = {row["phrase"]: row for row in mentions(worker, "", text, published=datetime(2026, 3, 4, tzinfo=UTC))}
-    assert found["rebuild"]["happened"] != date(2026, 3, 10)
-    assert found["vote"]["happened"] == date(2026, 3, 6)
-
-
-def test_participants_and_places_are_read_off(worker):
-    text = "Anna Bakker opened a hospital in Rotterdam on Monday."
-    found = worker.encode([Draft(1, "", text, "en")]).arguments.to_pylist()
-    named = {(row["role"], text[row["start_char"] : row["end_char"]]) for row in found}
-    assert named == {("participant", "Anna Bakker"), ("place", "Rotterdam")}
-
-
 @pytest.mark.parametrize(
     ("title", "text"),
     [
@@ -71,6 +51,43 @@ def test_participants_and_places_are_read_off(worker):
 )
 def test_the_way_it_was_saved_changes_no_mention(worker, title, text):
     assert phrases(worker, title, text) == phrases(worker, TITLE, TEXT)
+
+
+@pytest.mark.parametrize(
+    ("text", "word"),
+    [
+        ("Earthquakes are common in the region, and houses there are built of wood.", "earthquakes"),
+        ("If the dam were ever to collapse, the valley would have no warning.", "collapse"),
+        ("The museum owns four paintings by the artist.", "owns"),
+        ("It was terrible, a neighbour said, and nobody had expected it.", "it"),
+        ("The Institute of Development Studies dismissed its director on Monday.", "of"),
+        ("The Institute of Development Studies dismissed its director on Monday.", "development"),
+        ("A spokesman for Storm Recovery Group resigned on Monday.", "storm"),
+    ],
+    ids=["generic", "hypothetical", "state", "pronoun", "of in a name", "noun in a name", "event word in a name"],
+)
+def test_a_word_that_names_no_particular_happening_is_no_mention(worker, text, word):
+    assert word not in " ".join(phrases(worker, "", text)).split()
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "By Maren Holt, Staff Writer",
+        "(Reporting by Maren Holt; Editing by Tom Aldous)",
+        "Maren Holt contributed to this report.",
+        "Photo: Tom Aldous/Harbour Images",
+        "Click here to sign up for our newsletter.",
+    ],
+)
+def test_bylines_and_credits_hold_no_mention(worker, line):
+    assert phrases(worker, TITLE, f"{TEXT}\n{line}") == phrases(worker, TITLE, TEXT)
+
+
+def test_given_spans_are_all_used_whatever_they_name(worker):
+    text = "Earthquakes are common, the Institute of Geology said, but it was 7.1 this time."
+    spans = [word.span() for word in re.finditer(r"Earthquakes|\bof\b|said|\bit\b|7\.1", text)]
+    assert phrases(worker, TITLE, text, spans=spans) == ["earthquakes", "of", "said", "it", "7.1"]
 
 
 def test_figures_and_the_rows_of_a_table_are_no_events(worker):

@@ -24,10 +24,7 @@ from jobs.research.networks import Classifier
 from jobs.research.pairs import balanced, pairs_within, predicted_topics
 from jobs.research.recipe import Recipe
 from jobs.research.sentences import narrowed, passages_of
-
-
-def partition(labels):
-    return {frozenset(np.flatnonzero(labels == label).tolist()) for label in set(labels.tolist())}
+from tests.profiles import partition
 
 
 def cliques(groups):
