@@ -29,7 +29,7 @@ def random_features(seed, articles, each=1, *, vocabulary=40, days=5):
 
     count = articles * each
     mentions = np.zeros(count, features.MENTION)
-    mentions["vectors"] = pack(random.normal(size=(count * len(features.VECTORS), 64))).reshape(count, -1, 32)
+    mentions["vectors"] = np.stack([pack(random.normal(size=(count, 64))) for _ in features.VECTORS], axis=1)
     for name in ("trigger", "who", "where"):
         mentions[name] = features.EMPTY_SLOT
         mentions[name][:, 0] = random.integers(_TERMS, size=count)

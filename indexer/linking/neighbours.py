@@ -13,7 +13,7 @@ _HITS = {"words": 24, "meaning": 12}
 _FAR_HITS = {"words": 12}
 
 
-def nearest_articles(batch: Shard, shards: list[Shard], *, exhaustive: bool = False) -> np.ndarray:
+def nearest_articles(batch: Shard, shards: list[Shard]) -> np.ndarray:
     """Rows of (earlier article, article of the batch), grouped by the latter in the batch's order."""
     earlier = np.tile(np.arange(len(batch)), (len(batch), 1))
     found = [_ranked(batch, batch, np.where(earlier < earlier.T, earlier, -1))]
@@ -21,7 +21,7 @@ def nearest_articles(batch: Shard, shards: list[Shard], *, exhaustive: bool = Fa
     # Among shards equally near, the newest come first.
     for rank, number in enumerate(np.lexsort((-np.arange(len(shards)), distances))):
         shard = shards[number]
-        hits = _HITS if exhaustive or rank < NEAR_SHARDS else _FAR_HITS
+        hits = _HITS if rank < NEAR_SHARDS else _FAR_HITS
         rows = np.sort(np.hstack([search(getattr(batch, by), getattr(shard, by), k) for by, k in hits.items()]))
         rows[:, 1:][rows[:, 1:] == rows[:, :-1]] = -1
         found.append(_ranked(batch, shard, rows))
