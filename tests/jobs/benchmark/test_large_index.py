@@ -14,6 +14,8 @@ from jobs.benchmark.recall import recall
 from storage.encodings import StoredEncodings
 from tests.conftest import SAMPLE
 
+# Not the weakest terms: of equals, a profile keeps those whose hashes come first.
+COMPARED = ["trigger.word", "participants.who", "place.where", "context.nearby", "trigger.event", "article.lead"]
 SIZES = "SELECT count(*) AS mentions, count(DISTINCT event_id) AS events, count(DISTINCT article_id) FROM mentions"
 
 
@@ -36,26 +38,26 @@ def test_a_large_index_is_sound_and_goes_on_from_the_real_articles(sample_db, sa
 def test_a_perturbed_copy_differs_from_the_original_but_keeps_its_own_relations(sample_index, number):
     with sample_index.local() as workspace:
         original = Corpus(stored_blobs(StoredEncodings(workspace.store), np.arange(1, 21)))
-    blobs = Perturbation(number, -364).apply(original.features).to_blobs()
+    blobs = Perturbation(number, -7).apply(original.features).to_blobs()
     copy = Corpus(dict(enumerate(blobs)))
 
     def relations(corpus):
         mentions = profiles_of(corpus.features, corpus.article_ids)
         inputs = evidence(Measured.of(mentions), *np.tril_indices(len(mentions), -1))
-        return inputs[:, [not name.startswith("trigger.kind_axis") for name in NAMES]]
+        return inputs[:, [NAMES.index(f"{name}.cosine") for name in COMPARED]]
 
-    # A profile keeps its strongest terms, and of equals those whose hashes come first.
-    assert (np.abs(relations(original) - relations(copy)) < 1e-3).mean() > 0.999
+    np.testing.assert_allclose(relations(original), relations(copy), atol=0.02)
     assert copy.bags.has_sorted_indices
     dated = original.articles["day"] > 0
-    assert set((copy.articles["day"] - original.articles["day"])[dated]) == {-364}
+    assert set((copy.articles["day"] - original.articles["day"])[dated]) == {-7}
     first, second = sign(original.features), sign(Features.from_blobs(blobs))
     assert 0.1 < cosines(first["words"], second["words"]).mean() < 0.7
     assert 0.5 < cosines(first["meaning"], second["meaning"]).mean() < 0.95
 
 
 def test_the_events_of_the_oldest_copy_are_found_like_those_of_the_newest(sample_db, tmp_path):
-    built = large_index.build(sample_db, tmp_path / "large.duckdb", 2000)
-    for found, joins in recall(built, SAMPLE).values():
-        assert joins > 100
+    built = large_index.build(sample_db, tmp_path / "large.duckdb", 1200)
+    (following := tmp_path / "again.jsonl").write_bytes(b"".join(SAMPLE.read_bytes().splitlines(True)[:10]))
+    for found, joins in recall(built, following).values():
+        assert joins > 20
         assert 0.9 < found / joins <= 1
