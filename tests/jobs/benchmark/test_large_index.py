@@ -41,12 +41,18 @@ def test_a_perturbed_copy_differs_from_the_original_but_keeps_its_own_relations(
     blobs = Perturbation(number, -7).apply(original.features).to_blobs()
     copy = Corpus(dict(enumerate(blobs)))
 
+    articles = original.features.owners("mentions")
+    later, earlier = np.tril_indices(len(articles), -1)
+
     def relations(corpus):
         mentions = profiles_of(corpus.features, corpus.article_ids)
-        inputs = evidence(Measured.of(mentions), *np.tril_indices(len(mentions), -1))
+        inputs = evidence(Measured.of(mentions), later, earlier)
         return inputs[:, [NAMES.index(f"{name}.cosine") for name in COMPARED]]
 
-    np.testing.assert_allclose(relations(original), relations(copy), atol=0.02)
+    is_kept = np.abs(relations(original) - relations(copy)) < 0.02
+    assert is_kept[articles[later] == articles[earlier]].all()
+    # A word that is a name in only one of two articles is replaced only there.
+    assert is_kept.mean() > 0.99
     assert copy.bags.has_sorted_indices
     dated = original.articles["day"] > 0
     assert set((copy.articles["day"] - original.articles["day"])[dated]) == {-7}

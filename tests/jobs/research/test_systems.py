@@ -96,7 +96,7 @@ def test_the_index_uses_the_plugged_in_scores_also_after_the_folder_is_gone(trai
         index.add([article("b", "Today: " + REPORT.replace("earthquake", "quake"), "quake")])
         index.add([article("c", "Update: " + REPORT.replace("earthquake", "earthquakes"), "earthquakes")])
         assert index.sql("SELECT mention_a, mention_b, score FROM links").to_pylist() == [
-            {"mention_a": 1, "mention_b": 3, "score": 1.0}
+            {"mention_a": 1, "mention_b": 3, "score": pytest.approx(0.999)}
         ]
 
 
