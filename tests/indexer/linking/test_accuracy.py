@@ -16,8 +16,8 @@ from tests.conftest import SAMPLE
 
 CONLL_FLOORS = {"streamed": 70, "reclustered": 70}
 STREAM_FLOORS = {
-    "streamed": {"f1": 60, "precision": 85, "words_found": 85},
-    "reclustered": {"f1": 60, "precision": 85},
+    "streamed": {"f1": 85, "precision": 90, "words_found": 90},
+    "reclustered": {"f1": 85, "precision": 90},
 }
 open_index = partial(Index, workers=0)
 
