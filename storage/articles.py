@@ -16,12 +16,16 @@ from storage.words import save_words
 
 
 def revisions_with_keys(session: Session, keys: Ids) -> list[dict[str, Any]]:
-    """Every revision of the articles that were ever known by one of these hashes."""
+    """Every revision of the articles that were ever known by one of these hashes.
+
+    Of the thousands that may give one section page as their URL, only the latest come.
+    """
     return session.rows(
         """
         FROM _store.revisions WHERE article_id IN (
             SELECT article_id FROM _store.revisions WHERE id_key IN (FROM keys)
             UNION ALL SELECT article_id FROM _store.revisions WHERE url_key IN (FROM keys)
+                QUALIFY dense_rank() OVER (PARTITION BY url_key ORDER BY article_id DESC) <= 100
             UNION ALL SELECT article_id FROM _store.revisions WHERE content_key IN (FROM keys))
         ORDER BY article_id, revision
         """,
@@ -40,8 +44,8 @@ def known_names(session: Session, article_ids: Ids) -> pa.Table:
 
 def articles_named(session: Session, external_ids: tuple[str, str], url_key: int) -> list[int]:
     return session.column(
-        "SELECT article_id FROM _store.articles WHERE external_id IN (?, ?)"
-        " UNION SELECT article_id FROM _store.revisions WHERE url_key = ?",
+        "SELECT article_id FROM _store.articles WHERE external_id IN ($1, $2) OR url = $1"
+        " UNION SELECT article_id FROM _store.revisions WHERE url_key = $3",
         [*external_ids, url_key],
     ).tolist()
 

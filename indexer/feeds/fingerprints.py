@@ -1,8 +1,8 @@
 """Fingerprints of text, so that a feed's memory holds no text itself."""
 
 import hashlib
-import zlib
 
+from indexer.ingest.wording import hashed
 from storage.tokenizer import word_set
 
 SKETCH_SIZE = 24
@@ -15,7 +15,7 @@ def fingerprint(*parts: object) -> str:
 
 def sketch(text: str) -> list[int]:
     """A sample of the text's words that is the same sample in every text."""
-    return sorted({zlib.crc32(word.encode(errors="replace")) >> 8 for word in word_set(text)})[:SKETCH_SIZE]
+    return hashed(word_set(text))[:SKETCH_SIZE]
 
 
 def alike(a: list[int], b: list[int]) -> bool:

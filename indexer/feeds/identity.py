@@ -1,12 +1,17 @@
-"""Which of a feed's entries were seen before. Neither GUIDs nor links can be trusted alone."""
+"""Which of a feed's entries were seen before. The feed shows how far its GUIDs and links can be trusted."""
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Self
 from urllib.parse import urlsplit
 
 from indexer.article import Article
-from indexer.feeds.fingerprints import alike, fingerprint, sketch
+from indexer.feeds.fingerprints import fingerprint, sketch
+from indexer.ingest.identity import Sighting, Trust, is_same_article, trust_in_id, trust_in_link
+from indexer.ingest.wording import Likeness, Wording
 from indexer.reading.feeds import Feed
 from indexer.web.urls import canonical_url, is_front_page
 
@@ -22,7 +27,7 @@ class Item:
     text: str | None
     content: str
     published: str | None
-    words: list[int]
+    wording: Wording
     headline: list[int]
     listed: bool = True  # in the feed at the last poll
     # The index knows the article by `external_id` if it has one, else by `url`. Neither ever changes.
@@ -33,6 +38,18 @@ class Item:
     forgotten: bool = False  # by the user, so it is never handed on again
     edges: list[str] = field(default_factory=list)
     page_edges: list[str] = field(default_factory=list)
+
+    @classmethod
+    def from_json(cls, stored: str) -> Self:
+        facts = json.loads(stored)
+        if "words" in facts:  # format 1 kept one sample, of the title and text together
+            words = facts.pop("words")
+            return cls(**facts, wording=Wording(facts["headline"], [], words, words, is_whole=True))
+        return cls(**facts | {"wording": Wording(**facts["wording"])})
+
+    def sighting(self, *, by_guid: bool = True, by_link: bool = True) -> Sighting:
+        published = datetime.fromisoformat(self.published).replace(tzinfo=UTC) if self.published else None
+        return Sighting(self.guid if by_guid else None, self.link if by_link else None, published, self.wording)
 
 
 @dataclass(slots=True)
@@ -92,7 +109,7 @@ def _describe(article: Article) -> Item:
         # With the publisher, because one wire story from two sites is two articles.
         content=fingerprint(title, text, article.source, urlsplit(article.url or "").hostname),
         published=str(article.published) if article.published else None,
-        words=sketch(f"{title} {text}"),
+        wording=Wording.of(article, sample=True),
         headline=sketch(title or text[:100]),
     )
 
@@ -127,35 +144,21 @@ def _match(
                 candidates.remove(entry.earlier)
 
 
-def _shares_a_field(now: Item, then: Item) -> bool:
-    return bool((now.title and now.title == then.title) or (now.text and now.text == then.text))
-
-
 def _unchanged(entry: Entry, then: Item) -> bool:
     now = entry.item
     return (now.guid, now.link, now.published) == (then.guid, then.link, then.published)
 
 
-def _same_by_link(entry: Entry, then: Item) -> bool:
-    """A link names an article, unless it is reused for wholly other news ("/today")."""
-    now = entry.item
-    if not entry.own_link:
+def _same_by_name(entry: Entry, then: Item) -> bool:
+    """A GUID is firm only beside its link and other entries: it may number a place in the feed, or be the only one."""
+    article, now = entry.article, entry.item.sighting(by_guid=entry.own_guid, by_link=entry.own_link)
+    same_link = entry.own_link and now.link == then.link
+    if not (same_link or (entry.own_guid and now.id == then.guid)):
         return False
-    named_twice = entry.own_guid and not entry.alone and now.guid == then.guid
-    if named_twice or _shares_a_field(now, then) or alike(now.words, then.words):
-        return True
-    return now.published == then.published and (now.published is not None or now.guid == then.guid)
-
-
-def _same_by_guid(entry: Entry, then: Item) -> bool:
-    """A feed of one item at a time can hide that it has only one GUID, so something else must agree."""
-    now = entry.item
-    if not entry.own_guid:
-        return False
-    same_time, similar = now.published == then.published, alike(now.words, then.words)
-    if entry.own_link:
-        return _shares_a_field(now, then) or (same_time and similar)
-    return _shares_a_field(now, then) or similar or (same_time and now.published is not None)
+    repeats_link = trust_in_id(article.extra.get("guid"), article.url) == Trust.FAIR
+    in_link = trust_in_link(article.url)
+    in_guid = Trust.FIRM if same_link and in_link and not (entry.alone or repeats_link) else Trust.FAIR
+    return is_same_article(then.sighting(), now, in_guid, in_link)
 
 
 def _same_by_content(entry: Entry, then: Item) -> bool:
@@ -166,14 +169,15 @@ def _same_by_content(entry: Entry, then: Item) -> bool:
 def _edited_without_a_name(entry: Entry, then: Item) -> bool:
     now = entry.item
     nameless = not entry.own_guid and not entry.own_link
-    return nameless and then.listed and now.published == then.published and alike(now.words, then.words)
+    is_candidate = nameless and then.listed and now.published == then.published
+    return is_candidate and Likeness(then.wording, now.wording).is_edited()
 
 
 # Strongest evidence first; each remembered item is claimed once.
 _RULES: list[tuple[Callable[[Item], str | None], Callable[[Entry, Item], bool]]] = [
     (lambda item: item.content, _unchanged),
-    (lambda item: item.link, _same_by_link),
-    (lambda item: item.guid, _same_by_guid),
+    (lambda item: item.link, _same_by_name),
+    (lambda item: item.guid, _same_by_name),
     (lambda item: item.content, _same_by_content),
     (lambda item: item.text, _edited_without_a_name),
     (lambda item: item.title, _edited_without_a_name),

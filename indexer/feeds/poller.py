@@ -2,7 +2,6 @@
 
 import asyncio
 import hashlib
-import json
 import logging
 import time
 from collections import Counter
@@ -128,7 +127,7 @@ class Poller:
     def _compare(self, feed: Row, answer: Download) -> tuple[Feed, Comparison]:
         document = parse_feed(answer.body, answer.url, answer.content_type)
         with self._store.read() as session:
-            known = [Item(**json.loads(facts)) for facts in feed_items(session, feed["feed_id"])]
+            known = [Item.from_json(facts) for facts in feed_items(session, feed["feed_id"])]
         return document, Comparison(document, _address(feed), known)
 
 

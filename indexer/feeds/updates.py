@@ -3,15 +3,17 @@
 import asyncio
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field, replace
-from urllib.parse import urlsplit
+from datetime import UTC, datetime
 
 from indexer.article import Article
 from indexer.feeds.fingerprints import fingerprint
 from indexer.feeds.footers import edges, repeated, without_boilerplate
 from indexer.feeds.identity import Entry, Item, identify
 from indexer.feeds.pages import Pages, Visit
+from indexer.ingest.versions import EDIT_SEEN
 from indexer.reading.feeds import Feed
 from indexer.reading.walls import is_wall_item, is_wall_text
+from indexer.web.urls import host_of
 
 PAGES_AT_ONCE = 16
 PAGE_RETRIES = 3
@@ -34,7 +36,7 @@ class Comparison:
     """A feed's document beside what is remembered of it."""
 
     def __init__(self, feed: Feed, feed_url: str, known: list[Item]) -> None:
-        self._site = _host(feed.site or feed_url)
+        self._site = host_of(feed.site or feed_url)
         news = [article for article in feed.articles if not is_wall_item(article.title or "", article.text or "")]
         self._entries = identify(replace(feed, articles=news), feed_url, known)
         listed = {entry.item.number for entry in self._entries}
@@ -99,6 +101,8 @@ class Comparison:
             item.version, item.retries = version, retries
             if article.url and not item.url:
                 article.extra.setdefault("source_url", article.url)
+            if entry.earlier:
+                article.extra[EDIT_SEEN] = datetime.now(UTC).isoformat()
             article.url, article.id = item.url, item.external_id
             update.items.append(item)
             update.new += entry.earlier is None
@@ -120,7 +124,7 @@ class Comparison:
             article.published, article.published_precision = page.published, page.published_precision
 
     def _is_own(self, page: Article) -> bool:
-        host = _host(page.url or "")
+        host = host_of(page.url)
         return host.endswith(self._site) or self._site.endswith(host)
 
     def housekeeping(self) -> Update:
@@ -134,7 +138,3 @@ class Comparison:
         kept = max(DEPARTED_KEPT, len(self._entries))
         changed += [replace(item, listed=False) for item in departed[:kept] if item.listed]
         return Update(items=changed, dropped=[item.number for item in departed[kept:]])
-
-
-def _host(url: str) -> str:
-    return (urlsplit(url).hostname or "").removeprefix("www.")

@@ -1,17 +1,33 @@
-"""What makes two records one article."""
+"""Whether two records are one article, for files, pushes and feeds alike.
+
+Ids and links get reused, so the less a shared name is trusted, the more of the words must agree. When in doubt, two
+records are two articles: a duplicate can be repaired, and a loss cannot.
+"""
 
 import hashlib
 import json
 import re
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, time, timedelta
+from enum import IntEnum
 from typing import Any, cast
 
 from indexer.article import Article
-from indexer.web.urls import canonical_url, host_of, is_front_page
-from storage.tokenizer import word_set
+from indexer.ingest.wording import Likeness, Wording
+from indexer.web.urls import canonical_url, host_of, is_article_address, is_section_page
 
-_ROW_NUMBER = re.compile(r"[0-9]{1,6}")
+_ROW_NUMBER = re.compile(r"(?:(?:row|line|record|item|doc|document|article)[-_ ]?)?[0-9]{1,6}", re.IGNORECASE)
+_NEXT_EDITION = timedelta(hours=18)
+
+
+class Trust(IntEnum):
+    """What the words must show for two records with one name to be one article."""
+
+    NONE = 0  # nothing would be lost
+    FAINT = 1  # a few words were corrected
+    WEAK = 2  # it was edited
+    FAIR = 3  # it is about the same thing
+    FIRM = 4  # nothing
 
 
 @dataclass(slots=True, frozen=True)
@@ -23,6 +39,20 @@ class Version:
     content_key: int
     details_key: int
     published: datetime | None
+
+    @property
+    def keys(self) -> list[int]:
+        return [key for key in (self.id_key, self.url_key, self.content_key) if key is not None]
+
+
+@dataclass(slots=True, frozen=True)
+class Sighting:
+    """What is compared of a record. `id` and `link` may be any hashes."""
+
+    id: int | str | None
+    link: int | str | None
+    published: datetime | None
+    wording: Wording
 
 
 def published_of(article: Article) -> datetime | None:
@@ -46,27 +76,73 @@ def url_key_of(url: str) -> int:
     return _hash(canonical_url(url))
 
 
-def could_be_revision(old: Article, new: Article) -> bool:
-    """Whether two records with one id or URL are one article. Exports number their rows from 1; sites reuse links."""
-    moved = bool(old.url and new.url and canonical_url(old.url) != canonical_url(new.url))
-    redated = bool(old.published and new.published and old.published != new.published)
-    same_moment = old.published and not redated and new.published_precision in ("second", "minute")
-    if not (moved or redated) and (same_moment or not _is_weakly_named(new)):
+def trust_in_id(name: str | None, url: str | None) -> Trust:
+    """Exports number their rows from 1, and an id that repeats the link adds little to it."""
+    if name is None or _ROW_NUMBER.fullmatch(name):
+        return Trust.WEAK
+    return Trust.FAIR if url and canonical_url(name) == canonical_url(url) else Trust.FIRM
+
+
+def trust_in_link(url: str | None) -> Trust:
+    if not url or is_section_page(url):
+        return Trust.NONE
+    return Trust.FAIR if is_article_address(url) else Trust.WEAK if host_of(url) else Trust.NONE
+
+
+def is_repeat(seen: Version, new: Version) -> bool:
+    """Whether a record with the same publisher and words as one seen before is that same article."""
+    if new.id_key is not None and new.id_key == seen.id_key:
         return True
-    if moved and redated:
-        return _overlap(old.text or old.title, new.text or new.title) >= 0.8
-    return _overlap(old.text, new.text) >= 0.6 or _overlap(old.title, new.title) >= 0.6
+    if new.url_key is not None and new.url_key == seen.url_key:
+        return True
+    nameless = new.id_key is None and new.url_key is None
+    relinked = new.url_key is not None and seen.url_key is not None  # as aggregators do on every poll
+    return (nameless or relinked) and new.published == seen.published
 
 
-def _is_weakly_named(article: Article) -> bool:
-    """It has no link of its own, and no id but what may be a row's number."""
-    own_link = article.url and not is_front_page(article.url)
-    return not own_link and (article.id is None or _ROW_NUMBER.fullmatch(article.id) is not None)
+def is_same_article(old: Sighting, new: Sighting, in_id: Trust, in_link: Trust) -> bool:
+    """For records that share an id or a link. `in_id` and `in_link` are the trust in those of the new one."""
+    likeness, gap = Likeness(old.wording, new.wording), time_between(old.published, new.published)
+    if likeness.is_headline_and_text and gap < _NEXT_EDITION:
+        gap = timedelta()  # lists of headlines give the time at which a crawler came by
+    trust = _trust(old, new, in_id, in_link, gap)
+    return (
+        trust == Trust.FIRM
+        or likeness.is_contained(telling=gap >= _NEXT_EDITION)
+        or (trust >= Trust.FAINT and likeness.is_corrected())
+        or (trust >= Trust.WEAK and likeness.is_edited(redated=bool(gap)))
+        or (trust >= Trust.FAIR and likeness.is_related())
+    )
 
 
-def _overlap(one: str | None, other: str | None) -> float:
-    first, second = word_set(one), word_set(other)
-    return len(first & second) / max(1, min(len(first), len(second)))
+def time_between(one: datetime | None, other: datetime | None) -> timedelta:
+    """Zero unless both are known. Midnight stands for its whole day."""
+    if not (one and other):
+        return timedelta()
+    return abs(one.date() - other.date()) if time() in (one.time(), other.time()) else abs(one - other)
+
+
+def _trust(old: Sighting, new: Sighting, in_id: Trust, in_link: Trust, gap: timedelta) -> Trust:
+    same_id = new.id is not None and new.id == old.id
+    same_link = new.link is not None and new.link == old.link and in_link > Trust.NONE
+    moved = None not in (old.link, new.link) and new.link != old.link
+    moment = new.published if new.published == old.published else None
+    if same_id and in_id == Trust.FIRM:
+        if moved:
+            return Trust.FAIR if moment else Trust.WEAK
+        return Trust.FAIR if gap and not same_link else Trust.FIRM
+    if not (same_id or same_link):
+        return Trust.NONE
+    if gap >= _NEXT_EDITION or (moved and in_id < Trust.FAIR):
+        return Trust.FAINT
+    if not same_link:
+        return in_id if moment else Trust.WEAK
+    # Many records are dated on the hour, so only an odd time is as good as a second name.
+    if (same_id and in_id == Trust.FAIR) or (moment and (moment.minute or moment.second)):
+        return Trust(in_link + 1)
+    if gap:
+        return Trust.WEAK
+    return Trust.FAIR if same_id or (moment and moment.hour) else in_link
 
 
 def _hash(*parts: Any) -> int:

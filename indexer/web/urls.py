@@ -8,9 +8,22 @@ from yarl import URL
 
 _TRACKING = re.compile(
     r"(utm|at|mc|ns|pk|mtm|hsa|itm|wt|_hs|_ga|oly|vero)[_.].*|_ga|_hs.*|[a-z]*clid|[gw]braid|igshid|ito|mkt_tok"
-    r"|cmp|cmpid|ocid|ncid|icid|xtor|smid|smtyp|emc|partner|ref|ref_src|referrer|rss|ftag|taid|guccounter|maca|oc",
+    r"|cmp|cmpid|ocid|ncid|icid|xtor|smid|smtyp|emc|ref_src|referrer|rss|ftag|taid|guccounter|maca|oc",
     re.IGNORECASE,
 )
+# These say where a visitor came from, or with a number which article is meant.
+_REFERRERS = ("ref", "partner")
+_DECORATIVE_FRAGMENT = re.compile(r"[^/!]*=.*|\..*|top|comments?|respond|main|content|more(?:-\d+)?|rss|amp|", re.I)
+_SECTION = re.compile(
+    r"""(?:/(?:[a-z]{2}|(?:19|20)\d\d(?:/\d\d){0,2}|(?:index|home|default)(?:\.\w+)?|articles?|stories|latest|archive
+    |(?:\w+-)?news|world|international|national|local|regional|politics|business|economy|markets?|finance|money|sports?
+    |tech(?:nology)?|science|health|culture|entertainment|lifestyle|opinion|crime|weather|live|blog|videos?|africa
+    |americas|asia|europe|middle-east|nieuws|binnenland|buitenland|economie|regio|politiek|404|error|not-found
+    |not-available|unavailable|login|subscribe|consent))*(?:/(?:categor(?:y|ie)|sections?|tags?|topics?)/[^/?#]+)?
+    (?:/page/\d+|\?page=\d+)?""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_NUMBER_OR_SLUG = re.compile(r"\d{3}|[/=#-]\d+(?:\.\w+)?(?:$|[/&])|(?:[^\W_][-_][^\W_]*){3}")
 _FRONT_PAGE = re.compile(r"[^/?#]*(?:/[a-z]{2}(?:-[a-z]{2})?)?(?:/(?:index|home|default)(?:\.\w+)?)?", re.IGNORECASE)
 _SITE_PREFIX = re.compile(r"^(www\d?|m|mobile|amp)\.(?=.*\.)")
 
@@ -25,19 +38,29 @@ def web_address(url: str) -> URL | None:
 
 
 def canonical_url(url: str) -> str:
-    """The address without scheme, `www.`, fragment or tracking parameters: for comparing, not for fetching."""
+    """The address without scheme, `www.` or tracking: for comparing, not for fetching. `#post-3` is another page."""
     try:
         parts = urlsplit(url.strip())
         port = f":{parts.port}" if parts.port not in (None, 80, 443) else ""
     except ValueError:
         return url.strip()
-    kept = sorted(pair for pair in parse_qsl(parts.query, keep_blank_values=True) if not _TRACKING.fullmatch(pair[0]))
-    route = f"#{parts.fragment}" if parts.fragment.startswith(("/", "!")) else ""
-    return host_of(url) + port + unquote(parts.path).rstrip("/") + (f"?{urlencode(kept)}" if kept else "") + route
+    kept = sorted(pair for pair in parse_qsl(parts.query, keep_blank_values=True) if not _is_tracking(*pair))
+    fragment = "" if _DECORATIVE_FRAGMENT.fullmatch(parts.fragment) else f"#{parts.fragment}"
+    return host_of(url) + port + unquote(parts.path).rstrip("/") + (f"?{urlencode(kept)}" if kept else "") + fragment
 
 
 def is_front_page(url: str) -> bool:
     return _FRONT_PAGE.fullmatch(canonical_url(url)) is not None
+
+
+def is_section_page(url: str) -> bool:
+    """A front page, or one that by its name lists or stands in for many articles."""
+    return is_front_page(url) or _SECTION.fullmatch(_after_host(url)) is not None
+
+
+def is_article_address(url: str) -> bool:
+    """It has a number or a headline in it."""
+    return _NUMBER_OR_SLUG.search(_after_host(url)) is not None
 
 
 def host_of(url: str | None) -> str:
@@ -45,3 +68,11 @@ def host_of(url: str | None) -> str:
         return _SITE_PREFIX.sub("", urlsplit((url or "").strip()).hostname or "")
     except ValueError:
         return ""
+
+
+def _after_host(url: str) -> str:
+    return re.sub(r"^[^/?#]*", "", canonical_url(url))[:2000]
+
+
+def _is_tracking(name: str, value: str) -> bool:
+    return not re.search(r"\d", value) if name.lower() in _REFERRERS else _TRACKING.fullmatch(name) is not None

@@ -7,16 +7,20 @@ from itertools import pairwise
 
 import pytest
 
+from indexer import Index
 from indexer.article import Article
+from indexer.feeds.identity import Item, identify
 from indexer.feeds.poller import Poller
 from indexer.feeds.subscriptions import add_feeds, remove_feed
 from indexer.ingest.inbox import Inbox, Lane
+from indexer.reading.feeds import parse_feed
 from indexer.web.fetch import Fetcher, FetchRules
 from indexer.web.urls import canonical_url
 from storage.feeds import feed_health, feed_items, update_feed
 from storage.store import Store
 from tests.feed_site import STORIES, Site, answer, bomb, drip, item, page, redirect, rss
-from tests.rows import take_waiting
+from tests.rows import column, take_waiting
+from tests.storage.released import unpacked
 
 QUAKE, STRIKE, MERGER, FIRE, VOTE = STORIES.values()
 DAY = "Tue, 03 Mar 2026 {:02}:00:00 GMT".format
@@ -351,6 +355,42 @@ def test_an_edit_in_the_feed_does_not_bring_a_forgotten_article_back(index, own_
             assert [article.title for article in desk.poll(*listing(more))] == [STRIKE[0]]
         with workspace.store.read() as session:
             assert "zyxwv" not in "".join(feed_items(session, 1))
+
+
+@pytest.mark.parametrize(("guid", "link"), [("7", "/quake"), ("link", "/news/40123"), ("7", None), (None, "/quake")])
+def test_the_index_follows_an_item_that_changes_and_changes_back(index, guid, link):
+    def poll(title, text, hour=8):
+        url = link and site.url(link)
+        listed = item(title, text, link=url, guid=url if guid == "link" else guid, date=DAY(hour))
+        index.add(desk.poll(listed, item(*STRIKE, guid="8", date=DAY(1)), fetch_pages=False))
+        assert sorted(column(index, "SELECT title FROM articles")) == sorted([title, STRIKE[0]])
+
+    with Site() as site, index.local() as workspace:
+        desk = Desk(workspace.store, site)
+        for toll in (3, 30, 3):
+            poll(f"{toll} killed in Chile", QUAKE[1].replace("three", str(toll)))
+        if guid and link:
+            poll("Iquique buries its dead", "Thousands attended funerals after this week's disaster.", hour=11)
+
+
+@pytest.mark.parametrize("guid", ["link", "own", None])
+def test_a_daily_briefing_at_one_address_is_an_article_a_day(index, guid):
+    with Site() as site, index.local() as workspace:
+        desk, url = Desk(workspace.store, site), site.url("/your-daily-morning-briefing")
+        texts = [f"Good morning. Here is what you need to know today. {text}" for _, text in (QUAKE, FIRE, VOTE)]
+        for day, text in enumerate(texts, 3):
+            names = {"link": url, "guid": {"link": url, "own": str(day)}.get(guid)}
+            briefing = item("Morning briefing", text, **names, date=f"2026-03-0{day}T06:00Z")
+            index.add(desk.poll(briefing, item(*STRIKE, guid="x"), fetch_pages=False))
+    assert sorted(column(index, "SELECT text FROM articles")) == sorted([*texts, STRIKE[1]])
+
+
+def test_items_that_format_1_remembered_are_known_again(tmp_path):
+    with Index(unpacked(1, tmp_path)) as index, index.local() as workspace, workspace.store.read() as session:
+        known = [Item.from_json(facts) for facts in feed_items(session, 1)]
+    listed = [item(title, f"{text} More follows.", guid=name) for name, (title, text) in STORIES.items()]
+    entries = identify(parse_feed(rss(*listed).encode()), "https://news.test/rss", known)
+    assert len(known) == 5 and all(entry.earlier for entry in entries)
 
 
 def test_a_feed_goes_quiet_by_its_own_habit(desk):

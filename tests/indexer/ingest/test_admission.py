@@ -66,6 +66,11 @@ def test_urls_are_compared_without_their_decoration():
     plain = canonical_url("https://news.example/a?id=7")
     assert canonical_url("HTTP://www.News.example:80/a/?fbclid=1&id=7&utm_medium=rss#comments") == plain
     assert canonical_url("https://news.example/a?id=8") != plain != canonical_url("https://news.example/A?id=7")
+    ends = ["", "?ref=101", "?ref=102", "#post-1", "#post-2", "#/fire"]
+    assert len({canonical_url(f"https://news.example/a{end}") for end in ends}) == len(ends)
+    assert {canonical_url(f"https://news.example/a{end}") for end in ("?ref=rss", "#xtor=RSS-3208")} == {
+        "news.example/a"
+    }
     assert canonical_url("http://[broken") == "http://[broken"
 
 
@@ -82,6 +87,15 @@ def test_an_oversized_article_is_rejected_and_the_rest_goes_in(index):
     summary = index.add([{"text": "word " * 300_000}, {"title": "Quake hits Chile"}])
     assert (summary.added, summary.rejected) == (1, 1)
     assert "1,000,000" in value(index, "SELECT reason FROM rejects")
+
+
+def test_the_model_reads_only_the_start_of_a_very_long_text(index, monkeypatch):
+    monkeypatch.setattr("indexer.ingest.admission.READ_CHARS", 200)
+    text = f"{FIRE} {VOTE} " * 5 + "Zebras escaped."
+    summary = index.add([{"text": text}, {"text": text, "mentions": [{"start": len(text) - 8, "end": len(text) - 1}]}])
+    assert (summary.added, summary.rejected) == (1, 1) and "first 200 characters" in summary.first_rejects[0].reason
+    assert value(index, "SELECT text FROM articles") == text
+    assert 0 < value(index, "SELECT max(end_char) FROM _store.mentions") <= 200 and index.check() == []
 
 
 def test_what_was_read_before_the_input_broke_is_kept(index, monkeypatch):
@@ -103,7 +117,7 @@ def test_what_was_read_before_the_input_broke_is_kept(index, monkeypatch):
         ({"id": 1}, 2),
         ({"id": 1, "published": "2026-03-02"}, 2),
         ({"url": "https://herald.example/"}, 2),
-        ({"id": 1, "published": "2026-03-02T08:15Z"}, 1),
+        ({"id": 1, "published": "2026-03-02T08:15Z"}, 2),
         ({"id": "a1"}, 1),
     ],
 )
