@@ -2,16 +2,16 @@
 
 import atexit
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack
 from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 
 import pyarrow as pa
 
-from indexer import outlets
 from indexer.alerts import watches
 from indexer.article import Article, Reject
+from indexer.corrections import outlets
 from indexer.errors import BusyError, CorefeedError, UsageError
 from indexer.feeds import subscriptions
 from indexer.ipc.client import Client
@@ -74,12 +74,17 @@ class Index:
 
             return Compute(workers, ray_address, device)
 
-        self._client = Client(
-            self.path,
-            lambda read_only: Workspace(self.path, compute, read_only=read_only, memory_limit=memory_limit),
-            OPERATIONS,
-            resident=resident,
-        )
+        def open_workspace(read_only: bool) -> Workspace:
+            if not (create or (self.path.exists() and self.path.stat().st_size)):
+                raise CorefeedError(f"{path} is empty or gone: restore a backup, or start anew with `corefeed ingest`")
+            workspace = Workspace(self.path, compute, read_only=read_only, memory_limit=memory_limit)
+            with ExitStack() as undo:
+                undo.callback(workspace.close)
+                outlets.part_look_alikes(workspace.store)
+                undo.pop_all()
+            return workspace
+
+        self._client = Client(self.path, open_workspace, OPERATIONS, resident=resident)
         atexit.register(self.close)
         self._client.run(upkeep.ping, heavy=resident)
         if resident:
@@ -255,8 +260,15 @@ class Index:
         """Move mentions out into an event of their own, for good. In the row returned, that is `event_id`."""
         from indexer.corrections.decisions import split
 
-        named = mention_ids if isinstance(mention_ids, Iterable) and not isinstance(mention_ids, str) else [mention_ids]
-        return self.call(split, [int(mention_id) for mention_id in named], author, note)
+        return self.call(split, _mention_ids(mention_ids), author, note)
+
+    def move(
+        self, mention_ids: Iterable[int] | int, event_id: int, *, author: str | None = None, note: str | None = None
+    ) -> dict[str, Any]:
+        """Move mentions from their event to another, for good, as one correction."""
+        from indexer.corrections.decisions import move
+
+        return self.call(move, _mention_ids(mention_ids), int(event_id), author, note)
 
     def undo(self, correction_id: int) -> dict[str, Any]:
         """Withdraw a correction, and put its mentions back."""
@@ -363,9 +375,24 @@ class Index:
         conditions = forgetting.Conditions(_references(articles), source, to_datetime(before))
         return self.call(forgetting.forget, conditions, text_only, dry_run)
 
+    def would_forget(
+        self,
+        articles: Iterable[int | str] | int | str | None = None,
+        *,
+        source: str | None = None,
+        before: TimeLimit | None = None,
+    ) -> pa.Table:
+        """The articles that `forget` would take. Those that wait in the inbox have no `article_id`."""
+        conditions = forgetting.Conditions(_references(articles), source, to_datetime(before))
+        return self.call(forgetting.would_forget, conditions)
+
     def alias_outlet(self, outlet: str, *aliases: str) -> int:
         """Count these names and domains as `outlet`, in past articles too. Returns how many articles moved."""
         return self.call(outlets.alias_outlet, outlet, list(aliases))
+
+    def unalias_outlet(self, alias: str) -> int:
+        """Make a name or domain an outlet of its own again. Returns how many articles moved."""
+        return self.call(outlets.unalias_outlet, alias)
 
     def call(
         self,
@@ -401,6 +428,10 @@ def _checked_limit(limit: int) -> int:
 
 def _absolute(path: str | Path) -> Path:
     return Path(path).expanduser().resolve()
+
+
+def _mention_ids(named: Iterable[int] | int) -> list[int]:
+    return [int(one) for one in (named if isinstance(named, Iterable) and not isinstance(named, str) else [named])]
 
 
 def _references(articles: Any) -> list[int | str] | None:

@@ -1,25 +1,89 @@
-"""One outlet for each publisher, whatever its feeds and domains call it."""
+"""One outlet for each publisher, whatever its feeds call it. Only a person joins two sites."""
 
+import itertools
 import re
 import unicodedata
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 
 from indexer.article import Article
-from indexer.errors import UsageError
+from indexer.web.domains import is_platform, site_of
 from indexer.web.urls import host_of
-from storage.events import events_of_articles
-from storage.outlets import keys_of_outlets, merge_outlets, outlets_of_brands, outlets_with_key
+from storage.outlets import Source, outlets_of_brands, outlets_with_key
 from storage.session import Session, Transaction
-from storage.summaries import summarise
-
-if TYPE_CHECKING:
-    from indexer.workspace import Workspace
 
 _DOMAIN = re.compile(r"(https?://)?([\w-]+\.)+[a-z]{2,}/?", re.IGNORECASE)
-_COUNTRY_SUFFIXES = {"co", "com", "org", "net", "gov", "ac", "edu", "or", "ne", "gob"}
-# Each subdomain of these is a publisher of its own.
-_PLATFORMS = {"blogspot", "wordpress", "substack", "medium", "github", "tumblr", "ghost", "go", "example"}
+_SHORTEST_BRAND = 3
+
+
+@dataclass(slots=True, frozen=True)
+class Publisher:
+    """What an article says of its publisher. Either may be empty."""
+
+    name: str
+    host: str
+
+    @classmethod
+    def of(cls, source: str | None, url: str | None, source_url: object = None) -> "Publisher":
+        """A link counts only if it looks like the name: it may be an aggregator's."""
+        name = (source or "").strip()
+        if host := _host_named(name):
+            return cls("", host)
+        if isinstance(source_url, str):
+            return cls(name, host_of(source_url))
+        host = host_of(url)
+        return cls(name, host if host and (not name or _resembles(key_of(name), site_of(host))) else "")
+
+    @property
+    def site(self) -> str:
+        return self.host and site_of(self.host)
+
+    @property
+    def key(self) -> str:
+        """The key that decides its outlet."""
+        return self.site or key_of(self.name)
+
+    @property
+    def aliases(self) -> dict[str, str]:
+        """By their keys."""
+        return {key: alias for key, alias in ((key_of(self.name), self.name), (self.site, self.site)) if key}
+
+
+class Directory:
+    """Keys and their outlets. It grows as publishers are placed."""
+
+    def __init__(self, outlet_ids: dict[str, int], new_id: Callable[[], int]) -> None:
+        self.new_names: dict[int, str] = {}
+        self.new_aliases: list[dict] = []
+        self._ids, self._new_id = outlet_ids, new_id
+
+    def place(self, publisher: Publisher) -> int | None:
+        if not publisher.key:
+            return None
+        unknown = {key: alias for key, alias in publisher.aliases.items() if key not in self._ids}
+        outlet_id = self._ids.get(publisher.key) or self._relative(publisher)
+        if outlet_id is None:
+            outlet_id = self._new_id()
+            self.new_names[outlet_id] = next(iter(unknown.values()))
+        for key, alias in unknown.items():
+            self._ids[key] = outlet_id
+            self.new_aliases.append(alias_row(key, alias, outlet_id))
+        return outlet_id
+
+    def _relative(self, publisher: Publisher) -> int | None:
+        """The outlet that a new name or site belongs to. A name alone stands for its .com, and for no other site."""
+        name, site = key_of(publisher.name), publisher.site
+        if not site:
+            return self._ids.get(f"{name}.com") or self._ids.get(f"the{name}.com")
+        outlet_id = self._ids.get(name)
+        if outlet_id is None and site.partition(".")[2] == "com":
+            outlet_id = self._ids.get(brand_of(site))
+        if outlet_id is None:
+            return None
+        sites = [key for key, owner in self._ids.items() if owner == outlet_id and "." in key]
+        # Many papers are called The Guardian. But a group may have titles that each have a site.
+        is_namesake = not _resembles(name, site) or name not in self._ids or any(_resembles(name, s) for s in sites)
+        return None if sites and is_namesake else outlet_id
 
 
 class Outlets:
@@ -27,102 +91,73 @@ class Outlets:
 
     def __init__(self, transaction: Transaction) -> None:
         self._transaction = transaction
-        self._ids: dict[str, int] = {}
-        self._new_outlets: list[dict] = []
-        self._new_aliases: list[dict] = []
 
     def resolve(self, articles: list[Article]) -> list[int | None]:
-        names = [_names(article) for article in articles]
-        brands = sorted({_brand(_key(name)) for found in names for name in found})
-        if brands:
-            self._ids = outlets_of_brands(self._transaction, brands)
-        outlet_ids = [self._outlet(found) if found else None for found in names]
-        self._transaction.insert("outlets", self._new_outlets)
-        self._transaction.insert("outlet_aliases", self._new_aliases)
+        transaction, publishers = self._transaction, [_publisher(article) for article in articles]
+        directory = Directory(_known(transaction, publishers), lambda: int(transaction.new_ids("outlet")[0]))
+        outlet_ids = [directory.place(publisher) for publisher in publishers]
+        transaction.insert("outlets", [{"outlet_id": new, "name": name} for new, name in directory.new_names.items()])
+        transaction.insert("outlet_aliases", directory.new_aliases)
         return outlet_ids
-
-    def _outlet(self, names: list[str]) -> int:
-        keys = [_key(name) for name in names]
-        outlet_id = next((self._ids[key] for key in keys if key in self._ids), None) or next(
-            (found for key in keys for known, found in self._ids.items() if _same_brand(key, known)), None
-        )
-        if outlet_id is None:
-            outlet_id = int(self._transaction.new_ids("outlet")[0])
-            self._new_outlets.append({"outlet_id": outlet_id, "name": names[0]})
-        for key, name in zip(keys, names, strict=True):
-            if key not in self._ids:
-                self._ids[key] = outlet_id
-                self._new_aliases.append(_alias_row(name, outlet_id))
-        return outlet_id
 
 
 def find_outlets(session: Session, name: str) -> list[int]:
-    return outlets_with_key(session, _key(name))
+    return outlets_with_key(session, key_of(name))
 
 
-def published_by(session: Session, name: str) -> Callable[[Article], bool]:
-    """A test of whether an article that is not stored yet is this outlet's."""
-    keys = {_key(name), *keys_of_outlets(session, find_outlets(session, name))}
-    return lambda article: any(
-        own == key or _same_brand(own, key) for own in map(_key, _names(article)) for key in keys
-    )
+def find_source(session: Session, name: str) -> Source:
+    """What a user means by a source: an outlet, and for a domain also all that lies on it. A subdomain is no more."""
+    host = _host_named(name)
+    if not host:
+        return Source(name, find_outlets(session, name), None)
+    subdomains = r"(?:www\.)?" if is_platform(host) else r"(?:[\w.-]+\.)?"
+    pattern = rf"(?i)^(?:https?://)?{subdomains}{re.escape(host)}(?:[:/?#]|$)"
+    return Source(name, outlets_with_key(session, host) if host == site_of(host) else [], pattern)
 
 
-def alias_outlet(workspace: "Workspace", outlet: str, aliases: list[str]) -> int:
-    """Make these names and domains mean `outlet`, in past articles too. Returns how many articles moved."""
-    names = {_key(name): name.strip() for name in (*aliases, outlet)}
-    if "" in names:
-        raise UsageError("an outlet's name cannot be empty")
-    with workspace.store.write() as transaction:
-        known = {key: find_outlets(transaction, name) for key, name in names.items()}
-        outlet_id = (known[_key(outlet)] or transaction.new_ids("outlet").tolist())[0]
-        absorbed = sorted({found for ids in known.values() for found in ids} - {outlet_id})
-        moved = merge_outlets(transaction, outlet_id, outlet.strip(), absorbed)
-        transaction.insert("outlet_aliases", [_alias_row(names[key], outlet_id) for key in names if not known[key]])
-        summarise(transaction, events_of_articles(transaction, moved))
-    return len(moved)
+def published_by(session: Session, name: str, articles: Sequence[Article]) -> list[bool]:
+    """Whether each of these articles, which are not stored yet, will be of this source."""
+    source, publishers = find_source(session, name), [_publisher(article) for article in articles]
+    unstored_ids = itertools.count(-1, -1)
+    outlet_id = source.outlet_ids[0] if source.outlet_ids else next(unstored_ids)
+    known = _known(session, publishers) | {_host_named(name) or key_of(name): outlet_id}
+    directory = Directory(known, unstored_ids.__next__)
+    return [
+        directory.place(publisher) == outlet_id or source.has_address(article.url) or source.has_address(article.source)
+        for article, publisher in zip(articles, publishers, strict=True)
+    ]
 
 
-def _alias_row(name: str, outlet_id: int) -> dict:
-    return {"key": _key(name), "brand": _brand(_key(name)), "alias": name, "outlet_id": outlet_id}
-
-
-def _names(article: Article) -> list[str]:
-    """What an article calls its publisher. A link counts only if it looks like the name: it may be an aggregator's."""
-    source = (article.source or "").strip()
-    stated = article.extra.get("source_url")
-    domain = _site(host_of(stated if isinstance(stated, str) else article.url))
-    if not source:
-        return [domain] if domain else []
-    name, brand = _key(source), _brand(domain)
-    alike = len(brand) >= 3 and brand not in _PLATFORMS and "." not in name and name.startswith(brand)
-    return [source, domain] if domain and name != domain and (stated or alike) else [source]
-
-
-def _key(name: str) -> str:
+def key_of(name: str) -> str:
     """A site's domain, or a name's letters and digits. Only domains have a dot."""
-    name = name.strip()
-    if _DOMAIN.fullmatch(name):
-        return _site(host_of(name if "//" in name else f"//{name}"))
+    if host := _host_named(name):
+        return site_of(host)
     letters = "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name.casefold())))
-    return letters.removeprefix("the") or name.casefold().replace(".", "")
+    return letters.removeprefix("the") or name.strip().casefold().replace(".", "")
 
 
-def _site(host: str) -> str:
-    labels = host.split(".")
-    if labels[-1].isdigit():
-        return host
-    length = 3 if len(labels) > 2 and len(labels[-1]) == 2 and labels[-2] in _COUNTRY_SUFFIXES else 2
-    if len(labels) > length and labels[-length] in _PLATFORMS:
-        length += 1
-    return ".".join(labels[-length:])
-
-
-def _brand(key: str) -> str:
+def brand_of(key: str) -> str:
     return key if key[-1:].isdigit() else key.split(".")[0].replace("-", "").removeprefix("the")
 
 
-def _same_brand(one: str, other: str) -> bool:
-    """BBC, bbc.com and bbc.co.uk are one publisher; abc.es and abc.net.au are not."""
-    suffixes = [key.partition(".")[2] for key in (one, other)]
-    return _brand(one) == _brand(other) and any(suffix in ("", "com") for suffix in suffixes)
+def alias_row(key: str, alias: str, outlet_id: int) -> dict:
+    return {"key": key, "brand": brand_of(key), "alias": alias, "outlet_id": outlet_id}
+
+
+def _publisher(article: Article) -> Publisher:
+    return Publisher.of(article.source, article.url, article.extra.get("source_url"))
+
+
+def _known(session: Session, publishers: Iterable[Publisher]) -> dict[str, int]:
+    brands = sorted({brand_of(key) for publisher in publishers for key in publisher.aliases})
+    return outlets_of_brands(session, brands) if brands else {}
+
+
+def _host_named(name: str) -> str:
+    name = name.strip()
+    return host_of(name if "//" in name else f"//{name}") if _DOMAIN.fullmatch(name) else ""
+
+
+def _resembles(name_key: str, site: str) -> bool:
+    shorter, longer = sorted((name_key, brand_of(site)), key=len)
+    return len(shorter) >= _SHORTEST_BRAND and longer.startswith(shorter)

@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from indexer.errors import CorefeedError, UsageError
+from storage.copies import remove_abandoned_drafts
 from storage.encodings import StoredEncodings, load_model, save_model
+from storage.files import remove_database
 from storage.runs import close_abandoned_runs
 from storage.sandbox import Sandbox
 from storage.scrubbing import scrub_if_due
-from storage.store import DEFAULT_MEMORY_LIMIT, Store, remove_database
+from storage.store import DEFAULT_MEMORY_LIMIT, Store
 from storage.tables import count_rows
 
 if TYPE_CHECKING:
@@ -72,6 +74,7 @@ class Workspace:
         self.sandbox.discard()
         if not read_only:
             remove_database(self.scratch_path)
+            remove_abandoned_drafts(self.store)
         close_abandoned_runs(self.store)
         try:
             scrub_if_due(self.store)

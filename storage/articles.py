@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from storage.corrections import corrections_of_articles, derive_constraints
 from storage.events import NO_EVENT, Moves, events_of_articles, record_moves
+from storage.outlets import Source
 from storage.session import Ids, Session, Transaction
 from storage.stories import mark_for_recluster
 from storage.summaries import summarise
@@ -51,20 +52,18 @@ def articles_named(session: Session, external_ids: tuple[str, str], url_key: int
 
 
 def articles_meeting(
-    session: Session, article_ids: Ids | None, source: str | None, outlet_ids: Ids, before: datetime | None
+    session: Session, article_ids: Ids | None, source: Source | None, before: datetime | None
 ) -> np.ndarray:
-    """Those that meet every condition that is not None. `outlet_ids` are those that `source` stands for."""
+    """Those that meet every condition that is not None."""
     return session.column(
-        """
+        f"""
         SELECT article_id FROM _store.articles
-        WHERE ($all OR article_id IN (FROM named))
-          AND ($source::VARCHAR IS NULL OR lower(source) = lower($source) OR outlet_id IN (FROM chosen_outlets))
+        WHERE ($all OR article_id IN (FROM named)) AND {source.sql() if source else "true"}
           AND ($before::TIMESTAMPTZ IS NULL OR coalesce(dated, ingested) < $before)
         ORDER BY 1
         """,
-        {"all": article_ids is None, "source": source, "before": before},
+        {"all": article_ids is None, "before": before},
         named=[] if article_ids is None else article_ids,
-        chosen_outlets=outlet_ids,
     )
 
 

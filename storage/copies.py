@@ -1,15 +1,17 @@
 """Consistent copies of a live index. Rows travel as Arrow, because the index's own DuckDB may touch no other file."""
 
-from collections.abc import Collection
-from contextlib import suppress
+import json
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 import pyarrow as pa
 
 from storage.errors import CorefeedError
+from storage.files import drafting, log_of, remove_draft
 from storage.schema import private_tables, public_views
 from storage.session import Session
-from storage.store import Store, remove_database
+from storage.store import Store
 from storage.tables import empty_table
 
 _EXPORT_MARK = {b"written_by": b"corefeed export"}
@@ -19,35 +21,23 @@ def stream(session: Session, query: str, rows_per_batch: int = 8192) -> pa.Recor
     return session.cursor.sql(query).to_arrow_reader(rows_per_batch)
 
 
-def draft_of(target: Path) -> Path:
-    """Always the same name, so that the next attempt replaces what a killed one left."""
-    return target.with_name(f".{target.name}.partial")
-
-
 def copy_index(
     store: Store, target: Path, *, skip: Collection[str] = (), without_settings: Collection[str] = ()
 ) -> None:
     """Write a compact index that holds nothing of what was deleted. It appears whole or not at all."""
-    draft = draft_of(target)
-    remove_database(draft)
-    try:
-        copy = Store(draft)
-        try:
-            draft.chmod(store.path.stat().st_mode & 0o777 | 0o600)
+    with drafting(target) as draft:
+        with closing(Store(draft, memory_limit=store.memory_limit, draft=True)) as copy:
             with store.read() as source, copy.write() as transaction:
                 for table in private_tables(source):
                     if table not in skip:
                         empty_table(transaction, table)
                         transaction.insert(table, stream(source, f"FROM _store.{table}"))
-                for name in without_settings:
-                    transaction.execute("DELETE FROM _store.settings WHERE name = ?", [name])
+                for name in (*without_settings, _drafts_setting(store)):
+                    transaction.delete_setting(name)
             copy.checkpoint()
-        finally:
-            copy.close()
-        Path(f"{target}.wal").unlink(missing_ok=True)
+        draft.chmod(store.path.stat().st_mode & 0o777 | 0o600)
+        log_of(target).unlink(missing_ok=True)
         draft.replace(target)
-    finally:
-        remove_database(draft)
 
 
 def export_views(store: Store, folder: Path) -> dict[str, int]:
@@ -55,27 +45,59 @@ def export_views(store: Store, folder: Path) -> dict[str, int]:
     import pyarrow.parquet as pq
 
     folder.mkdir(parents=True, exist_ok=True)
-    counts: dict[str, int] = {}
-    drafts: dict[str, Path] = {}
-    try:
+    with store.read() as session:
+        targets = {view: folder / f"{view}.parquet" for view in public_views(session)}
+    for target in targets.values():
+        _require_replaceable(target)
+    counts = dict.fromkeys(targets, 0)
+    with noting_drafts(store, targets.values()), ExitStack() as stack:
+        drafts = {view: stack.enter_context(drafting(target)) for view, target in targets.items()}
         with store.read() as session:
-            views = public_views(session)
-            for view in views:
-                _require_replaceable(folder / f"{view}.parquet")
-            for view in views:
-                counts[view], drafts[view] = 0, draft_of(folder / f"{view}.parquet")
+            for view, draft in drafts.items():
                 reader = stream(session, f"FROM {view}")
-                schema = reader.schema.with_metadata(_EXPORT_MARK)
-                with pq.ParquetWriter(drafts[view], schema, compression="zstd") as writer:
+                with pq.ParquetWriter(draft, reader.schema.with_metadata(_EXPORT_MARK), compression="zstd") as writer:
                     for batch in reader:
                         writer.write_batch(batch)
                         counts[view] += len(batch)
         for view, draft in drafts.items():
-            draft.replace(folder / f"{view}.parquet")
-    finally:
-        for draft in drafts.values():
-            draft.unlink(missing_ok=True)
+            draft.replace(targets[view])
     return counts
+
+
+@contextmanager
+def noting_drafts(store: Store, targets: Iterable[Path]) -> Iterator[None]:
+    """For files that are written far from the index: its next opening removes what a kill leaves of them."""
+    paths = {str(target) for target in targets}
+    _change_notes(store, lambda noted: noted | paths)
+    try:
+        yield
+    finally:
+        _change_notes(store, lambda noted: noted - paths)
+
+
+def remove_abandoned_drafts(store: Store) -> None:
+    with store.read() as session:
+        abandoned = _noted(store, session)
+    for target in abandoned:
+        with suppress(OSError):  # its disk may be gone
+            remove_draft(Path(target))
+    if abandoned:
+        _change_notes(store, lambda _: set())
+
+
+def _change_notes(store: Store, change: Callable[[set[str]], set[str]]) -> None:
+    if not store.read_only:
+        with store.write() as transaction:
+            transaction.set_setting(_drafts_setting(store), json.dumps(sorted(change(_noted(store, transaction)))))
+
+
+def _noted(store: Store, session: Session) -> set[str]:
+    return set(json.loads(session.setting(_drafts_setting(store)) or "[]"))
+
+
+def _drafts_setting(store: Store) -> str:
+    """Named after the path, so that a copy of the file leaves the original's drafts alone."""
+    return f"drafts of {ascii(str(store.path))}"
 
 
 def _require_replaceable(path: Path) -> None:

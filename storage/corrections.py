@@ -12,17 +12,19 @@ from storage.session import Ids, Session, Transaction
 _HUBS = 3
 
 
-def add_correction(transaction: Transaction, row: dict, moved: Ids, stayed: Ids) -> int:
+def add_correction(transaction: Transaction, row: dict, moved: Ids, stayed: Ids, joined: Ids = ()) -> int:
     correction_id = int(transaction.new_ids("correction")[0])
     transaction.insert("corrections", [row | {"correction_id": correction_id, "made": transaction.now}])
     transaction.execute(
         """
-        INSERT INTO _store.correction_mentions SELECT ?, mention_id, article_id, mention_id IN (FROM moved)
-        FROM _store.mentions WHERE mention_id IN (FROM moved UNION ALL FROM stayed)
+        INSERT INTO _store.correction_mentions
+        SELECT ?, mention_id, article_id, mention_id IN (FROM moved), mention_id IN (FROM joined)
+        FROM _store.mentions WHERE mention_id IN (FROM moved UNION ALL FROM stayed UNION ALL FROM joined)
         """,
         [correction_id],
         moved=moved,
         stayed=stayed,
+        joined=joined,
     )
     return correction_id
 
@@ -44,26 +46,30 @@ def derive_constraints(transaction: Transaction, correction_ids: Ids) -> None:
     for correction in transaction.rows(
         "FROM _store.corrections WHERE undone IS NULL AND correction_id IN (FROM chosen)", chosen=correction_ids
     ):
-        correction_id, merges = correction["correction_id"], correction["kind"] == "merge"
-        # A merge lets go of stray mentions that were later split off.
+        correction_id, kind = correction["correction_id"], correction["kind"]
+        # A merge or move lets go of stray mentions that were later taken out.
         members = transaction.table(
             """
-            SELECT mention_id, moved, coalesce(split_by, 0) AS part FROM _store.correction_mentions
+            SELECT mention_id, moved, joined, coalesce(split_by, 0) AS part FROM _store.correction_mentions
             LEFT JOIN (
                 SELECT mention_id, max(correction_id) AS split_by
                 FROM _store.correction_mentions JOIN _store.corrections USING (correction_id)
-                WHERE $merges AND kind = 'split' AND moved AND undone IS NULL AND correction_id > $id GROUP BY ALL
+                WHERE kind != 'merge' AND moved AND undone IS NULL AND correction_id > $id GROUP BY ALL
             ) USING (mention_id)
             WHERE correction_id = $id
             ORDER BY row_number() OVER (PARTITION BY article_id ORDER BY mention_id), mention_id
             """,
-            {"id": correction_id, "merges": merges},
+            {"id": correction_id},
         )
-        ids, moved, part = (column.to_numpy() for column in members.columns)
-        across = [_ties(ids[moved & (part == one)], ids[~moved & (part == one)]) for one in np.union1d(part, [0])]
-        add_constraints(transaction, correction_id, np.vstack(across), must_link=merges)
-        if not merges:
+        ids, moved, joined, part = (column.to_numpy() for column in members.columns)
+        if kind == "split":
             add_constraints(transaction, correction_id, _ties(ids[moved], ids[moved]), must_link=True)
+        else:
+            partners = ~moved if kind == "merge" else joined
+            ties = [_ties(ids[moved & (part == one)], ids[partners & (part == one)]) for one in np.union1d(part, [0])]
+            add_constraints(transaction, correction_id, np.vstack(ties), must_link=True)
+        if kind != "merge":
+            add_constraints(transaction, correction_id, _ties(ids[moved], ids[~moved & ~joined]), must_link=False)
     transaction.execute(
         """
         DELETE FROM _store.anchors WHERE mention_id NOT IN
@@ -115,9 +121,9 @@ def corrections_of_articles(session: Session, article_ids: Ids) -> np.ndarray:
 
 
 def sides(session: Session, correction_id: int) -> pa.Table:
-    """`mention_id, article_id, event_id, moved` of a correction's mentions that exist."""
+    """`mention_id, article_id, event_id, moved, joined` of a correction's mentions that exist."""
     return session.table(
-        "SELECT mention_id, m.article_id, event_id, moved FROM _store.correction_mentions"
+        "SELECT mention_id, m.article_id, event_id, moved, joined FROM _store.correction_mentions"
         " JOIN _store.mentions m USING (mention_id) WHERE correction_id = ? ORDER BY 1",
         [correction_id],
     )
@@ -129,7 +135,8 @@ def corrections_between(session: Session, first: int, second: int, events: list[
         bearing = f"""
             SELECT correction_id FROM _store.correction_mentions JOIN _store.corrections USING (correction_id)
             WHERE mention_id IN ({first}, {second}) GROUP BY correction_id, kind
-            HAVING count(*) FILTER (moved) = CASE kind WHEN 'merge' THEN 1 ELSE 2 END AND count(*) = 2"""
+            HAVING count(*) = 2 AND CASE kind WHEN 'merge' THEN count(*) FILTER (moved) = 1
+                                   ELSE bool_or(moved) AND bool_and(moved OR joined) END"""
     else:
         members = f"(FROM _store.mentions WHERE event_id IN {id_list(events)})"
         bearing = f"""

@@ -65,6 +65,11 @@ def waiting_headers(session: Session) -> list[dict[str, Any]]:
     )
 
 
+def waiting_records(session: Session, seqs: Ids) -> list[str]:
+    query = "SELECT record FROM _store.inbox WHERE seq IN (FROM chosen) ORDER BY seq"
+    return session.column(query, chosen=seqs).tolist()
+
+
 def dequeue(transaction: Transaction, seqs: Sequence[int]) -> None:
     transaction.delete("inbox", seqs, "seq")
 

@@ -1,6 +1,10 @@
 """What must be true of every index."""
 
+import duckdb
+
+from storage.errors import CorefeedError, first_line
 from storage.session import Session
+from storage.store import Store
 from storage.tables import LINK_TABLES, TABLES
 
 _MENTIONS = "(SELECT mention_id FROM _store.mentions)"
@@ -128,3 +132,19 @@ def _stale_summaries(session: Session) -> list[int]:
         for start in range(0, len(event_ids), _EVENTS_PER_PASS)
         for event_id in session.column(query, touched=event_ids[start : start + _EVENTS_PER_PASS]).tolist()
     ]
+
+
+def unreadable_tables(store: Store) -> list[str]:
+    """A line for each table that has a damaged block. DuckDB verifies a block's checksum when it reads it."""
+    store.drop_cache()
+    damage = []
+    for table in TABLES:
+        try:
+            with store.read() as session:
+                session.value(f"SELECT max(hash(COLUMNS(*))) FROM _store.{table.name}")
+                if table.name in ("articles", "features"):  # their indexes have blocks too
+                    ids = session.column(f"SELECT article_id FROM _store.{table.name}")
+                    session.by_article(table.name, "count(*)", ids)
+        except (CorefeedError, duckdb.Error) as error:
+            damage.append(f"the table {table.name} cannot be read: {first_line(error)}")
+    return damage

@@ -1,39 +1,46 @@
 """Records that could not be indexed."""
 
-from datetime import datetime
 from typing import Any
 
 import pyarrow as pa
 
-from storage.session import Session, Transaction
+from storage.session import Ids, Session, Transaction
 
 _REJECT = pa.schema({"origin": pa.string(), "position": pa.int64(), "reason": pa.string(), "raw": pa.string()})
+_QUOTED = r"""(?s)\B['"].*['"]"""
 
 
 def add_rejects(transaction: Transaction, rejects: list[dict[str, Any]]) -> None:
-    """Reading a file again does not list its bad records twice."""
+    """Reading a file again does not list its bad records twice, nor those that were forgotten."""
     if rejects:
         transaction.execute(
-            "INSERT INTO _store.rejects SELECT *, ?"
-            " FROM (FROM incoming EXCEPT SELECT origin, position, reason, raw FROM _store.rejects) ORDER BY ALL",
+            """
+            INSERT INTO _store.rejects BY NAME SELECT *, ? AS rejected
+            FROM (FROM incoming EXCEPT SELECT origin, position, reason, raw FROM _store.rejects)
+            ANTI JOIN (SELECT forgotten_raw FROM _store.rejects) ON forgotten_raw = md5(raw) ORDER BY ALL
+            """,
             [transaction.now],
             incoming=pa.Table.from_pylist(rejects, _REJECT),
         )
 
 
-def count_kept_rejects(session: Session, holding: str = "") -> int:
+def count_kept_rejects(session: Session, holding: str) -> int:
     """Of those whose record is still kept, how many hold this string."""
     return session.value("SELECT count(*) FROM _store.rejects WHERE contains(raw, ?)", [holding])
 
 
-def blank_rejects(transaction: Transaction, quotes: list[str], before: datetime | None) -> None:
-    """Delete what is kept of the bad records that hold one of these strings, and that arrived before this time."""
-    if quotes or before:
-        transaction.execute(
-            """
-            UPDATE _store.rejects SET raw = NULL WHERE ($before::TIMESTAMPTZ IS NULL OR rejected < $before)
-            AND (len($quotes) = 0 OR EXISTS (
-                FROM unnest($quotes::VARCHAR[]) quoted(quote) WHERE contains(lower(raw), lower(quote))))
-            """,
-            {"quotes": quotes, "before": before},
-        )
+def kept_rejects(session: Session) -> list[dict[str, Any]]:
+    """Those whose record is still kept. A `place` holds within one transaction."""
+    return session.rows("SELECT rowid AS place, raw, rejected FROM _store.rejects WHERE raw != ''")
+
+
+def blank_rejects(transaction: Transaction, places: Ids) -> None:
+    """Delete what is kept of these records, also where the reason quotes it."""
+    transaction.execute(
+        """
+        UPDATE _store.rejects SET forgotten_raw = md5(raw), raw = NULL, reason = regexp_replace(reason, ?, '…')
+        WHERE rowid IN (FROM doomed)
+        """,
+        [_QUOTED],
+        doomed=places,
+    )

@@ -1,6 +1,8 @@
 """SQL from strangers, run in other processes over a copy of the index, because DuckDB's memory limit leaks."""
 
+import os
 import queue
+import re
 import resource
 import socket
 import subprocess
@@ -12,11 +14,12 @@ from dataclasses import replace
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-from storage.copies import copy_index, draft_of
+from storage.copies import copy_index
 from storage.errors import CorefeedError, QueryError, QueryTimeoutError
+from storage.files import remove_database
 from storage.guard import Limits, QueryResult, run_query
 from storage.session import Params
-from storage.store import Store, remove_database
+from storage.store import Store
 from storage.tables import TABLES
 
 PROCESSES = 2
@@ -25,6 +28,8 @@ DEFAULT_LIMITS = Limits(seconds=10, rows=10_000, bytes=64 * 2**20)
 # The copy is renewed when the index has changed, but copying may take no more than this share of the time.
 _COPYING_SHARE = 0.1
 _START_SECONDS = 10
+# NumPy and Arrow would each start a thread for every core, and the child's memory limit counts them.
+_FEW_THREADS = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 
 
 class Sandbox:
@@ -69,7 +74,6 @@ class Sandbox:
                 runner.stop()
             if not self._store.read_only:
                 remove_database(self._path)
-                remove_database(draft_of(self._path))
 
     def _renew_copy(self) -> None:
         if not self._copying.acquire(blocking=self._copied_commits is None):
@@ -119,18 +123,20 @@ class _Runner:
         program = f"import sys; sys.path.insert(0, {root!r}); from storage.sandbox import serve; serve()"
         with theirs:
             process = subprocess.Popen(
-                [sys.executable, "-P", "-c", program], stdin=theirs.fileno(), stderr=subprocess.DEVNULL
+                [sys.executable, "-P", "-c", program],
+                stdin=theirs.fileno(),
+                stderr=subprocess.DEVNULL,
+                env=os.environ | _FEW_THREADS,
             )
         return process, Connection(ours.detach())
 
 
 def serve() -> None:
     """The child's loop. It ends when the parent's end of standard input closes."""
-    resource.setrlimit(resource.RLIMIT_DATA, (PROCESS_BYTES, PROCESS_BYTES))
     with suppress(OSError):  # if the machine runs out of memory all the same, Linux should pick this process
         Path("/proc/self/oom_score_adj").write_text("1000")
     connection = Connection(0)
-    store, opened = None, None
+    store, opened, allowance = None, None, 0
     while True:
         path, generation, query, params, limits = connection.recv()
         try:
@@ -138,6 +144,16 @@ def serve() -> None:
                 if store:
                     store.close()
                 store, opened = Store(path, read_only=True, memory_limit="512MB"), generation
+                allowance = allowance or _limit_memory()
             connection.send(run_query(store, query, params, limits, public_only=True))
         except CorefeedError as error:
             connection.send(error)
+
+
+def _limit_memory() -> int:
+    """On top of what is taken at rest, which grows with the machine's cores: each thread reserves a stack."""
+    status = Path("/proc/self/status")
+    at_rest = re.search(r"VmData:\s*(\d+) kB", status.read_text()) if status.exists() else None
+    allowance = PROCESS_BYTES + (int(at_rest[1]) * 1024 if at_rest else 0)
+    resource.setrlimit(resource.RLIMIT_DATA, (allowance, allowance))
+    return allowance

@@ -104,8 +104,11 @@ class Transaction(Session):
         return np.arange(first, first + count, dtype=np.int64)
 
     def set_setting(self, name: str, value: str) -> None:
-        self.execute("DELETE FROM _store.settings WHERE name = ?", [name])
+        self.delete_setting(name)
         self.execute("INSERT INTO _store.settings VALUES (?, ?)", [name, value])
+
+    def delete_setting(self, name: str) -> None:
+        self.execute("DELETE FROM _store.settings WHERE name = ?", [name])
 
     def commit(self) -> None:
         if self._counters_changed:

@@ -9,7 +9,9 @@ from pathlib import Path
 
 import duckdb
 
+from storage.cores import usable_cores
 from storage.errors import CorefeedError, FormatError, LockedError, first_line
+from storage.files import guard_side_files, log_of, remove_database, spill_folder_of, tidy_side_files
 from storage.gate import Gate
 from storage.schema import is_current, needs_migration, readable_version, upgrade
 from storage.session import Session, Transaction
@@ -21,17 +23,29 @@ MAX_LOG_BYTES = 256 * 2**20
 QUERY_PATIENCE_SECONDS, JOB_PATIENCE_SECONDS = 5.0, 600.0
 # Older DuckDB clients can read this storage version. Small blocks keep the fetch of one article's vectors cheap.
 _NEW_FILE = "STORAGE_VERSION 'v1.4.0', BLOCK_SIZE 65536"
+_TROUBLE_OF_THE_FILE = (
+    duckdb.IOException,
+    duckdb.FatalException,
+    duckdb.OutOfMemoryException,
+    duckdb.TransactionException,
+)
 
 
 class Store:
-    """An open index file. The caller sees to it that no other Store has the same file open for writing."""
+    """An open index file. The caller sees to it that no other Store has the same file open for writing.
 
-    def __init__(self, path: Path, *, read_only: bool = False, memory_limit: str = DEFAULT_MEMORY_LIMIT) -> None:
+    A `draft` is thrown away after a crash, so it keeps no log, which would hold everything a second time.
+    """
+
+    def __init__(
+        self, path: Path, *, read_only: bool = False, memory_limit: str = DEFAULT_MEMORY_LIMIT, draft: bool = False
+    ) -> None:
         self.path = path
         self.read_only = read_only
         self.commits = 0
         self.user_queries: dict[int, duckdb.DuckDBPyConnection] = {}  # by thread
-        self._memory_limit = memory_limit
+        self.memory_limit = memory_limit
+        self._access = "READ_ONLY" if read_only else "RECOVERY_MODE no_wal_writes" if draft else "READ_WRITE"
         self._writing = threading.Lock()
         self._cursors = Gate()
         self._last_write = datetime.min.replace(tzinfo=UTC)
@@ -45,7 +59,8 @@ class Store:
                 current = is_current(session, version)
             if not read_only:
                 self._database.close()
-                self._database = _connect(path, "READ_WRITE", memory_limit)
+                tidy_side_files(path)
+                self._open()
                 if not current:
                     self._upgrade(version)
             elif needs_migration(version):
@@ -67,6 +82,7 @@ class Store:
         if self.read_only:
             raise CorefeedError(f"{self.path} cannot be changed: no permission to write it or its folder")
         with self._writing:
+            guard_side_files(self.path)
             with self._cursor() as cursor:
                 cursor.begin()
                 self._last_write = max(datetime.now(UTC), self._last_write + timedelta(microseconds=1))
@@ -91,21 +107,29 @@ class Store:
             try:
                 write_successor(successor)
                 with self._cursors.shut(QUERY_PATIENCE_SECONDS, self.interrupt_user_queries, JOB_PATIENCE_SECONDS):
+                    # Closing alone leaves a log that was replayed after a crash.
+                    self._database.execute("CHECKPOINT corefeed")
                     self._database.close()
                     try:
                         if self.log_bytes():  # it would be replayed into the wrong file
                             raise CorefeedError(f"{self.path}: its log could not be saved")
                         _take_place(successor, self.path.resolve())
                     finally:
-                        self._database = _connect(self.path, "READ_WRITE", self._memory_limit)
+                        self._open()
             finally:
                 remove_database(successor)
 
+    def drop_cache(self) -> None:
+        """Have what follows read from the disk, unless readers stand in the way."""
+        with self._writing, suppress(TimeoutError), self._cursors.shut(QUERY_PATIENCE_SECONDS, lambda: None, 0):
+            self._database.close()
+            self._open()
+
     def keep_private(self) -> None:
-        """For a file that now holds a secret: only its owner may read it. Its copies take the same mode."""
-        for file in (self.path, Path(f"{self.path}.wal")):
-            with suppress(FileNotFoundError, PermissionError):  # only the owner can change the mode
-                file.chmod(file.stat().st_mode & 0o700)
+        """For a file that is about to hold a secret: only its owner may read it. Its copies take the same mode."""
+        with suppress(PermissionError):  # only the owner can change the mode
+            self.path.chmod(self.path.stat().st_mode & 0o700)
+        guard_side_files(self.path)
 
     def interrupt_user_queries(self, thread_id: int | None = None) -> None:
         for owner, cursor in self.user_queries.copy().items():
@@ -115,13 +139,19 @@ class Store:
 
     def log_bytes(self) -> int:
         try:
-            return Path(f"{self.path}.wal").stat().st_size
+            return log_of(self.path).stat().st_size
         except FileNotFoundError:
             return 0
 
     def close(self) -> None:
         with self._writing:
             self._database.close()
+            if not self.read_only:
+                tidy_side_files(self.path)
+
+    def _open(self) -> None:
+        self._database = _connect(self.path, self._access, self.memory_limit)
+        guard_side_files(self.path)
 
     def _upgrade(self, version: int) -> None:
         try:
@@ -142,20 +172,19 @@ class Store:
             with self._cursors.passage(), self._database.cursor() as cursor:
                 cursor.execute("USE corefeed")
                 yield cursor
-        except (
-            duckdb.IOException,
-            duckdb.FatalException,
-            duckdb.OutOfMemoryException,
-            duckdb.TransactionException,
-        ) as error:
-            raise CorefeedError(f"{self.path}: {first_line(error)}") from error
+        except duckdb.Error as error:
+            if "Corrupt database file" in str(error):  # it has no class of its own
+                raise FormatError(f"{self.path} is damaged, so restore a backup: {first_line(error)}") from error
+            if isinstance(error, _TROUBLE_OF_THE_FILE):
+                raise CorefeedError(f"{self.path}: {first_line(error)}") from error
+            raise
 
 
 def _create(path: Path) -> None:
     """Build an empty index under another name, so that a crash leaves no half-made one."""
     draft = Path(f"{path}.new")
     remove_database(draft)
-    Path(f"{path}.wal").unlink(missing_ok=True)
+    log_of(path).unlink(missing_ok=True)
     with _connect(draft, _NEW_FILE, DEFAULT_MEMORY_LIMIT) as database:
         database.execute("USE corefeed; BEGIN")
         transaction = Transaction(database, datetime.now(UTC))
@@ -178,11 +207,6 @@ def _take_place(successor: Path, path: Path) -> None:
         os.close(folder)
 
 
-def remove_database(path: Path) -> None:
-    for suffix in ("", ".wal"):
-        Path(f"{path}{suffix}").unlink(missing_ok=True)
-
-
 def _connect(path: Path, options: str, memory_limit: str) -> duckdb.DuckDBPyConnection:
     """A DuckDB instance that can reach this file and nothing else, whatever SQL it is given."""
     try:
@@ -191,8 +215,8 @@ def _connect(path: Path, options: str, memory_limit: str) -> duckdb.DuckDBPyConn
                 "autoinstall_known_extensions": False,
                 "autoload_known_extensions": False,
                 "memory_limit": memory_limit,
-                "temp_directory": f"{path}.tmp",
-                "threads": min(os.cpu_count() or 1, 8),
+                "temp_directory": str(spill_folder_of(path)),
+                "threads": min(usable_cores(), 8),
             }
         )
     except duckdb.Error as error:
@@ -210,6 +234,7 @@ def _connect(path: Path, options: str, memory_limit: str) -> duckdb.DuckDBPyConn
         SET GLOBAL TimeZone = 'UTC';
         SET GLOBAL checkpoint_threshold = '64MB';
         SET GLOBAL index_scan_max_count = 16384;
+        SET GLOBAL write_buffer_row_group_count = 1;
         SET enable_external_access = false;
         SET allowed_configs = ['max_execution_time'];
         SET lock_configuration = true;

@@ -45,6 +45,7 @@ TABLES = (
     # These outlive the articles and mentions that they name.
     *map(Table, ("events", "memberships", "event_aliases", "changes", "story_aliases", "corrections", "constraints")),
     *map(Table, ("settings", "counters", "outlets", "outlet_aliases", "rejects", "runs", "watches", "alerts", "feeds")),
+    Table("forgotten", hidden=True),
     *(Table(name, hidden=True) for name in ("model_files", "webhooks", "inbox", "feed_items", "watched_files")),
 )
 LINK_TABLES = [table for table in TABLES if table.holds_links]

@@ -6,10 +6,11 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+import safetensors.numpy
 from huggingface_hub import constants, hf_hub_download
 
 from indexer.errors import CorefeedError
-from indexer.model.network import load_pretrained
+from indexer.model.network import _await_hub, load_pretrained
 from tests.conftest import SAMPLE
 
 SMALL = "sentence-transformers/all-MiniLM-L6-v2"
@@ -18,6 +19,9 @@ SMALL = "sentence-transformers/all-MiniLM-L6-v2"
 class HangsUp(BaseHTTPRequestHandler):
     def do_HEAD(self):
         self.server.requests.append(self.path)
+        if self.server.statuses:
+            self.send_response(self.server.statuses.pop(0))
+            self.end_headers()
 
     do_GET = do_HEAD
 
@@ -26,6 +30,7 @@ class HangsUp(BaseHTTPRequestHandler):
 def unreachable_hub():
     with HTTPServer(("127.0.0.1", 0), HangsUp) as server:
         server.requests, server.url = [], f"http://127.0.0.1:{server.server_port}"
+        server.statuses = []
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         yield server
         server.shutdown()
@@ -57,4 +62,22 @@ def test_an_encoder_without_its_tokenizer_is_not_used(tmp_path):
     for name in ("config.json", "model.safetensors"):
         shutil.copy(hf_hub_download(SMALL, name), tmp_path)
     with pytest.raises(CorefeedError, match="tokenizer"):
+        load_pretrained(str(tmp_path), None)
+
+
+def test_a_busy_hub_is_asked_again(unreachable_hub):
+    unreachable_hub.statuses = [429, 429, 200]
+    _await_hub(f"{unreachable_hub.url}/config.json")
+    assert len(unreachable_hub.requests) == 3
+
+
+def test_an_encoder_fetches_no_kernels_and_one_of_zeros_is_not_used(tmp_path):
+    for name in ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json"):
+        shutil.copy(hf_hub_download(SMALL, name), tmp_path)
+    assert not load_pretrained(str(tmp_path), None)[0].use_kernels
+    weights = safetensors.numpy.load_file(tmp_path / "model.safetensors")
+    weights["embeddings.word_embeddings.weight"][20_000:] = 0
+    (tmp_path / "model.safetensors").unlink()
+    safetensors.numpy.save_file(weights, tmp_path / "model.safetensors")
+    with pytest.raises(CorefeedError, match="damaged"):
         load_pretrained(str(tmp_path), None)

@@ -1,4 +1,4 @@
-"""Merging and splitting events by hand, and undoing that. A refused correction changes nothing."""
+"""Merging and splitting events and moving mentions by hand, and undoing that. A refused correction changes nothing."""
 
 from collections import Counter
 from typing import Any
@@ -46,25 +46,37 @@ def merge(workspace: Workspace, one: int, other: int, author: str | None, note: 
 
 
 def split(workspace: Workspace, mention_ids: list[int], author: str | None, note: str | None) -> dict[str, Any]:
-    remarks = _remarks(author, note)
+    return _take_out(workspace, mention_ids, None, _remarks(author, note))
+
+
+def move(
+    workspace: Workspace, mention_ids: list[int], event_id: int, author: str | None, note: str | None
+) -> dict[str, Any]:
+    return _take_out(workspace, mention_ids, event_id, _remarks(author, note))
+
+
+def _take_out(workspace: Workspace, mention_ids: list[int], into: int | None, remarks: dict) -> dict[str, Any]:
+    """Into another event, or else a new one."""
+    kind = "split" if into is None else "move"
     if not mention_ids:
         raise UsageError("name the mentions to move out")
     with workspace.store.write() as transaction:
-        events = sorted({mention["event_id"] for mention in existing_mentions(transaction, mention_ids)})
-        if len(events) > 1:
-            raise UsageError(
-                f"these mentions are in different events ({events[0]} and {events[1]}): split one at a time"
-            )
-        moved, new_event = np.unique(mention_ids), transaction.counter("event") + 1
-        stayed = np.setdiff1d(_members(transaction, events[0]), moved)
-        if not len(stayed):
-            raise UsageError(f"that is all of event {events[0]}: a split must leave a mention behind")
-        row = {"kind": "split", "event_id": new_event, "other_event_id": events[0], **remarks}
-        correction_id = add_correction(transaction, row, moved, stayed)
+        old, *others = sorted({mention["event_id"] for mention in existing_mentions(transaction, mention_ids)})
+        if others:
+            raise UsageError(f"these mentions are in different events ({old} and {others[0]}): {kind} one at a time")
+        new = transaction.counter("event") + 1 if into is None else existing_event(transaction, into)
+        if new == old:
+            raise UsageError(f"these mentions are in event {old} already")
+        moved = np.unique(mention_ids)
+        stayed = np.setdiff1d(_members(transaction, old), moved)
+        if not len(stayed) and into is None:
+            raise UsageError(f"that is all of event {old}: a split must leave a mention behind")
+        row = {"kind": kind, "event_id": new, "other_event_id": old, **remarks}
+        correction_id = add_correction(transaction, row, moved, stayed, _members(transaction, new))
         related = related_corrections(transaction, moved)
         binding = _binding(transaction)
         derive_constraints(transaction, related)
-        _move(transaction, moved, events[0], new_event)
+        _move(transaction, moved, old, new)
         # An earlier merge may lose strays, but not its point.
         _refuse(transaction, (binding - _binding(transaction)) | _broken(transaction))
         return _settled(transaction, correction_id)
@@ -78,11 +90,12 @@ def undo(workspace: Workspace, correction_id: int) -> dict[str, Any]:
             raise UsageError(f"correction {correction_id} was undone already")
         mark_undone(transaction, correction_id)
         named = sides(transaction, correction_id)
-        ids, events, moved = (named[column].to_numpy() for column in ("mention_id", "event_id", "moved"))
+        ids, events, moved, joined = (named[name].to_numpy() for name in ("mention_id", "event_id", "moved", "joined"))
         derive_constraints(transaction, [correction_id, *related_corrections(transaction, ids)])
-        if moved.any() and not moved.all():
-            put_back = _undo_merge if correction["kind"] == "merge" else _undo_split
-            put_back(transaction, correction, ids, events, moved)
+        if correction["kind"] != "merge" and (stayed := ~moved & ~joined).any():
+            _put_back(transaction, ids[moved], events[moved], Counter(events[stayed].tolist()).most_common(1)[0][0])
+        else:  # a whole event had moved
+            _undo_merge(transaction, correction, ids, events, moved)
         _refuse(transaction, _broken(transaction) and _later(transaction, correction_id, ids))
         return _settled(transaction, correction_id)
 
@@ -101,11 +114,12 @@ def _undo_merge(transaction: Transaction, merge: dict, ids: np.ndarray, events: 
         redirect_alias(transaction, merge["other_event_id"], new_event)
 
 
-def _undo_split(transaction: Transaction, split: dict, ids: np.ndarray, events: np.ndarray, moved: np.ndarray) -> None:
-    [(home, _)] = Counter(events[~moved].tolist()).most_common(1)
-    for event_id in set(events[moved].tolist()) - {home}:
-        if not _parting(transaction, home, event_id):
-            _move(transaction, _members(transaction, event_id), event_id, home)
+def _put_back(transaction: Transaction, ids: np.ndarray, events: np.ndarray, home: int) -> None:
+    """Only these mentions return, whatever their event has come to hold. Another correction may keep them out."""
+    for event_id in set(events.tolist()) - {home}:
+        returning = ids[events == event_id]
+        if not _parting(transaction, home, event_id, returning):
+            _move(transaction, returning, event_id, home)
 
 
 def _members(session: Session, event_id: int) -> np.ndarray:
@@ -117,11 +131,13 @@ def _move(transaction: Transaction, mention_ids: np.ndarray, old: int, new: int)
     cut_graph_links(transaction, mention_ids)
 
 
-def _parting(session: Session, one: int, other: int) -> set[int]:
-    """The corrections that keep two events apart."""
+def _parting(session: Session, one: int, other: int, among: np.ndarray | None = None) -> set[int]:
+    """The corrections that keep two events apart, or some of their mentions."""
     rules = active_constraints(session)
     ends = np.sort([rules["event_a"].to_numpy(), rules["event_b"].to_numpy()], axis=0)
     between = (ends[0] == min(one, other)) & (ends[1] == max(one, other)) & ~rules["must_link"].to_numpy()
+    if among is not None:
+        between &= np.isin(rules["mention_a"].to_numpy(), among) | np.isin(rules["mention_b"].to_numpy(), among)
     return set(rules["correction_id"].to_numpy()[between].tolist())
 
 

@@ -1,6 +1,7 @@
 """Ray actors that are started as the backlog grows, replaced when they die and let go when idle."""
 
 import atexit
+import logging
 import threading
 import time
 from collections import deque
@@ -17,9 +18,12 @@ from indexer.engine.worker import Worker
 from indexer.errors import CorefeedError, UsageError
 from indexer.linking.shards import SHARD_SIZE, Shard
 from indexer.model.bundle import ModelBundle
+from indexer.model.devices import gpu_fault
 
 IDLE_SECONDS = 120.0
 START_SECONDS = 120.0
+# Calls wait this long for an actor on a GPU, and then go to the CPUs until one is ready.
+GPU_WAIT_SECONDS = 20.0
 _ATTEMPTS = 3
 _RECOUNT_SECONDS = 5
 _POLL_SECONDS = 0.2
@@ -38,7 +42,9 @@ class Actors:
             shared = ray.put(bundle)
             self._cpu = _Group(ray, (shared, "cpu"), num_cpus=1)
             # An actor on a card claims no CPU of its own, so that it cannot starve the steps that need one.
-            self._gpu = _Group(ray, (shared, "cuda"), num_cpus=0, num_gpus=_GPU_SHARE)
+            stand_in = self._cpu if compute.device == "auto" else None
+            self._gpu = _Group(ray, (shared, "cuda"), stand_in, num_cpus=0, num_gpus=_GPU_SHARE)
+            self._cards = 0.0
             self._full_shards: WeakKeyDictionary[Shard, Any] = WeakKeyDictionary()
             self._recount()
             for close in (self._full_shards.clear, self._cpu.close, self._gpu.close):
@@ -70,6 +76,9 @@ class Actors:
         self._cpu.limit = compute.workers or int(resources.get("CPU", 0)) + spare
         if compute.device == "cuda" or (compute.device == "auto" and (resources.get("GPU") or self._gpu.limit)):
             self._gpu.limit = min(int(resources.get("GPU", 0) / _GPU_SHARE) + spare, self._cpu.limit)
+        if (cards := resources.get("GPU", 0)) != self._cards:
+            self._cards = cards
+            self._gpu.set_working(cards > 0)
 
     def _shared(self, argument: Any) -> Any:
         """A full shard is sent once to each node, however many searches use it."""
@@ -90,10 +99,16 @@ class _Call:
 
 
 class _Group:
-    """Actors of one kind that share a queue of calls. Each has a thread here that feeds it."""
+    """Actors of one kind that share a queue of calls. Each has a thread here that feeds it.
 
-    def __init__(self, ray: Any, arguments: tuple[Any, ...], **resources: float) -> None:
+    While none of them can work, their calls go to the `stand_in`, if there is one.
+    """
+
+    def __init__(
+        self, ray: Any, arguments: tuple[Any, ...], stand_in: "_Group | None" = None, **resources: float
+    ) -> None:
         self.limit = 0
+        self._stand_in, self._working = stand_in, True
         self._ray, self._arguments = ray, arguments
         self._needs = "GPU" if "num_gpus" in resources else "CPU"
         self._kind = ray.remote(scheduling_strategy="SPREAD", **resources)(Worker)
@@ -111,10 +126,21 @@ class _Group:
         with self._changed:
             if self._closed.is_set():
                 raise _closed()
+            if self._stand_in and not self._working:
+                return self._stand_in.submit(call)
             self._calls.append(call)
             self._last_call = time.monotonic()
             self._grow()
         return call.future
+
+    def set_working(self, working: bool, cause: str = "the last one is gone") -> None:
+        with self._changed:
+            if self._stand_in and not self._closed.is_set():
+                if self._working and not working:
+                    logging.getLogger(__name__).warning("Carrying on with CPUs, as no GPU works: %s.", cause)
+                self._working = working
+                while self._calls and not working:
+                    self._stand_in.submit(self._calls.popleft())
 
     def close(self) -> None:
         with self._changed:
@@ -156,13 +182,16 @@ class _Group:
 
     def _has_started(self, actor: Any) -> bool:
         """The cluster may have no room for one more, which is a fault only if no other actor runs."""
-        ready, needed_since = actor.__ray_ready__.remote(), time.monotonic()
+        ready = actor.__ray_call__.remote(_require_gpu) if self._needs == "GPU" else actor.__ray_ready__.remote()
+        needed_since = time.monotonic()
         while not self._ray.wait([ready], timeout=_POLL_SECONDS)[0]:
             now = time.monotonic()
             if self._closed.is_set() or (not self._calls and now - self._last_call > IDLE_SECONDS):
                 return False
             if self._ready or not self._calls:
                 needed_since = now
+            elif self._stand_in and now - needed_since > GPU_WAIT_SECONDS:
+                self.set_working(False, f"none has been ready for {GPU_WAIT_SECONDS:.0f} s")
             elif now - needed_since > START_SECONDS:
                 cause = f"the cluster has had no free {self._needs} for {START_SECONDS:.0f} s"
                 self._fail_waiting(CorefeedError(f"No Ray worker could be started: {cause}."))
@@ -171,15 +200,19 @@ class _Group:
             self._ray.get(ready)
         except self._ray.exceptions.RayError as error:
             self._failed_starts += 1
+            cause = str(error).strip().splitlines()[-1]
+            if not self._ready:
+                self.set_working(False, cause)
             if self._failed_starts >= _ATTEMPTS and not self._ready:
-                cause = str(error).strip().splitlines()[-1]
-                advice = "Every node needs this version of corefeed."
+                needs = " and a torch that can use its card" if self._needs == "GPU" else ""
+                advice = f"Every node needs this version of corefeed{needs}."
                 self._fail_waiting(CorefeedError(f"No Ray worker could be started ({cause}). {advice}"))
             self._closed.wait(min(self._failed_starts - 1, 30))
             return False
         with self._changed:
             self._ready.add(threading.current_thread())
             self._failed_starts = 0
+            self.set_working(True)
         return True
 
     def _next_call(self) -> _Call | None:
@@ -223,6 +256,8 @@ class _Group:
             with self._changed:
                 if call.deaths >= _ATTEMPTS or self._closed.is_set():
                     call.future.set_exception(WorkerLost(f"A worker died {call.deaths} times in the {call.step} step."))
+                elif self._stand_in and not self._working:
+                    self._stand_in.submit(call)
                 else:
                     self._calls.appendleft(call)
             return False
@@ -235,6 +270,11 @@ class _Group:
             if self._ray.wait([reference], timeout=_POLL_SECONDS, fetch_local=False)[0]:
                 return self._ray.get(reference)
         raise _closed()
+
+
+def _require_gpu(_: Worker) -> None:
+    if fault := gpu_fault():
+        raise CorefeedError(fault)
 
 
 def _closed() -> CorefeedError:

@@ -13,13 +13,15 @@ from indexer.encoding.features import unpack
 from indexer.engine.futures import done, then
 from indexer.engine.linker import Linking, Signed, remember, search_and_score
 from indexer.engine.plugins import Plugins
-from indexer.engine.pool import Pool, local_device, usable_cores
+from indexer.engine.pool import Pool
 from indexer.engine.worker import Worker
 from indexer.errors import CorefeedError
 from indexer.linking import assignment, neighbours, scoring, shards
 from indexer.linking.corpus import Corpus
 from indexer.linking.memory import Memory, stored_blobs
 from indexer.model.bundle import ModelBundle
+from indexer.model.devices import local_device
+from storage.cores import usable_cores
 
 # Ray pays once a job outlasts its start-up many times over, and sooner where there are more cores to use.
 _LARGE_JOB_CHARACTERS = 8_000_000

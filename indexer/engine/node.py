@@ -83,7 +83,8 @@ def _keep(plan: Plan) -> None:
     os.dup2(2, 1)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     parent = os.environ.get("RAY_TMPDIR") or tempfile.gettempdir()
-    folder = tempfile.mkdtemp(prefix="ray-", dir=parent if len(parent) <= _LONGEST_TEMP_PATH else "/tmp")
+    private = tempfile.mkdtemp(prefix="ray-", dir=parent if len(parent) <= _LONGEST_TEMP_PATH else "/tmp")
+    folder = f"{private}/n"  # Ray opens its own folder to everyone
     try:
         node = _start(plan, folder)
         print(json.dumps({"address": node.address, "folder": folder}), file=answers, flush=True)
@@ -94,7 +95,7 @@ def _keep(plan: Plan) -> None:
             print(json.dumps({"error": (str(error).strip() or repr(error)).splitlines()[0]}), file=answers, flush=True)
     finally:
         _kill_descendants()
-        shutil.rmtree(folder, ignore_errors=True)
+        shutil.rmtree(private, ignore_errors=True)
         # The rest of the group: orphans of a raylet that died first, and this process, whose Ray threads could linger.
         os.killpg(os.getpid(), signal.SIGKILL)
 

@@ -1,11 +1,10 @@
 """Where work runs: on threads of this process, or on Ray actors once there is enough of it."""
 
 import logging
-import os
-import shutil
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import replace
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -15,7 +14,9 @@ from indexer.engine.cluster import checked_address
 from indexer.engine.worker import Worker
 from indexer.errors import UsageError
 from indexer.model.bundle import ENCODER, ModelBundle
-from indexer.model.runtime import exported
+from indexer.model.cache import exported
+from indexer.model.devices import local_device
+from storage.cores import usable_cores
 
 if TYPE_CHECKING:
     from indexer.engine.actors import Actors
@@ -26,10 +27,6 @@ _MOST_ACTORS = 512
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Pool:
@@ -101,20 +98,12 @@ class Pool:
     def _start_actors(self) -> None:
         from indexer.engine.actors import Actors
 
-        self._actors = Actors(self._bundle, self._compute, usable_cores())
+        # Ray counts cards that torch cannot use.
+        on_cpus = self._device == "cpu" and not self._compute.ray_address
+        compute = replace(self._compute, device="cpu") if on_cpus else self._compute
+        self._actors = Actors(self._bundle, compute, usable_cores())
 
 
 def _report_failure(moving: Future[None]) -> None:
     if error := moving.exception():
         logging.getLogger(__name__).warning("Carrying on in this process. %s", error)
-
-
-def local_device(asked: str) -> str:
-    # Without the driver's tool there is no GPU, and no need to wait for torch to say so.
-    if asked == "cpu" or (asked == "auto" and not shutil.which("nvidia-smi")):
-        return "cpu"
-    import torch
-
-    if asked == "cuda" and not torch.cuda.is_available():
-        raise UsageError("The device cuda was asked for, but torch finds no GPU. Use --device cpu.")
-    return "cuda" if torch.cuda.is_available() else "cpu"

@@ -25,14 +25,14 @@ def add_feeds(workspace: Workspace, feeds: Sequence[Mapping[str, Any]]) -> list[
     """
     wanted = {feed_address(feed["url"]): _options(feed) for feed in feeds}
     defaults = {"title": None, "source": None, "every_seconds": None, "fetch_pages": True}
+    if any(without_credentials(url) != url for url in wanted):
+        workspace.store.keep_private()
     with workspace.store.write() as transaction:
         before = feed_ids_by_url(transaction)
         insert_feeds(transaction, [{"url": url} | defaults | wanted[url] for url in wanted if url not in before])
         for url in wanted.keys() & before.keys():
             update_feed(transaction, before[url], wanted[url] | {"next_poll": datetime.now(UTC)})
         ids = feed_ids_by_url(transaction)
-    if any(without_credentials(url) != url for url in wanted):
-        workspace.store.keep_private()
     return [{"feed_id": ids[url], "new": url not in before} for url in wanted]
 
 

@@ -11,8 +11,10 @@ from typing import Any
 from indexer.article import Article, Reject
 from indexer.errors import CorefeedError
 from indexer.ingest.admission import BATCH_ARTICLES, BATCH_CHARS, chunked
+from indexer.ingest.identity import Trust, trust_in_link, version_of
 from indexer.web.urls import canonical_url
-from storage.inbox import backlog, enqueue, next_waiting
+from storage.forgotten import forgotten_among
+from storage.inbox import backlog, enqueue, next_waiting, waiting_records
 from storage.session import Session, Transaction
 from storage.store import Store
 
@@ -55,6 +57,20 @@ class Inbox:
             enqueue(transaction, lane, names, encoded)
         self.arrived.set()
 
+    def put_unforgotten(self, records: Sequence[Article | Reject], lane: Lane) -> None:
+        """For records that nobody sent on purpose, as when a watched file is read again."""
+        articles = [record for record in records if isinstance(record, Article)]
+        # Many articles of a day may share the address of a section.
+        versions = [
+            asdict(version_of(article)) | ({} if trust_in_link(article.url) >= Trust.FAIR else {"url_key": None})
+            for article in articles
+        ]
+        with self._store.write() as transaction:
+            self._require_room(transaction, lane)
+            forgotten = {id(articles[position]) for position in forgotten_among(transaction, versions)}
+            self.put_within(transaction, [record for record in records if id(record) not in forgotten], lane)
+        self.arrived.set()
+
     def put_within(self, transaction: Transaction, records: Sequence[Article | Reject], lane: Lane) -> None:
         """As part of the caller's transaction, who checks for room before it and sets `arrived` after it."""
         enqueue(transaction, lane, *_encode(records))
@@ -80,6 +96,10 @@ def next_batch(store: Store, *, only: Sequence[int] | None = None, taken: Sequen
         rows = next_waiting(session, BATCH_ARTICLES, 2 * BATCH_CHARS, only, taken).to_pylist()
     chunk = next(chunked(_decode(row["record"]) for row in rows), [])
     return [Waiting(row["seq"], record) for row, record in zip(rows, chunk, strict=False)]
+
+
+def waiting_articles(session: Session, seqs: Sequence[int]) -> list[Article]:
+    return [record for record in map(_decode, waiting_records(session, seqs)) if isinstance(record, Article)]
 
 
 def _encode(records: Sequence[Article | Reject]) -> tuple[list[str | None], list[str]]:

@@ -1,28 +1,33 @@
 """Deleting articles wherever they are: in the index, the inbox, the rejects, the memory of feeds, and on disk."""
 
-import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import datetime
+from itertools import chain, compress
 
 import numpy as np
+import pyarrow as pa
 
 from indexer.article import Article
 from indexer.errors import NotFoundError, UsageError
 from indexer.ingest.identity import url_key_of, version_of
-from indexer.outlets import find_outlets, published_by
+from indexer.maintenance.quotations import Quotations, addresses_in, unescaped
+from indexer.outlets import find_source, published_by
 from indexer.query.events import ambiguity, find_articles
 from indexer.workspace import Workspace
 from storage.articles import articles_meeting, delete_articles, delete_text, known_names
 from storage.feeds import item_names, mark_items_forgotten
+from storage.forgotten import remember_forgotten
 from storage.inbox import dequeue, waiting_headers
-from storage.rejects import blank_rejects, count_kept_rejects
+from storage.outlets import Source
+from storage.rejects import blank_rejects, count_kept_rejects, kept_rejects
+from storage.rows import rows_by_id
 from storage.runs import recorded_run
 from storage.scrubbing import ask_for_scrub, scrub_if_due
 from storage.session import Session, Transaction
 
-# Words that are this long point at one article.
-_TELLING_CHARS = (16, 40)
+_LISTED = "article_id, published, source, url, title"
+_ARTICLES_PER_PASS = 20_000
 
 
 @dataclass(slots=True, frozen=True)
@@ -33,18 +38,25 @@ class Conditions:
     source: str | None
     before: datetime | None
 
+    def __post_init__(self) -> None:
+        if self.named is None and not (self.source or self.before):
+            raise UsageError("say which articles to forget: by id or URL, by source, or by age")
+
 
 @dataclass(slots=True, frozen=True)
 class _Selection:
     article_ids: np.ndarray
     waiting: dict[int, Article]  # by their place in the inbox
     waiting_rejects: list[int]
-    quotes: list[str]  # a reject that holds one of these is about a chosen article
+    source: Source | None
+
+    def waiting_in_full(self, session: Session) -> list[Article]:
+        from indexer.ingest.inbox import waiting_articles  # it loads scipy, which reading does not need
+
+        return waiting_articles(session, list(self.waiting))
 
 
 def forget(workspace: Workspace, conditions: Conditions, text_only: bool, dry_run: bool) -> dict[str, int]:
-    if conditions.named is None and not (conditions.source or conditions.before):
-        raise UsageError("say which articles to forget: by id or URL, by source, or by age")
     store = workspace.store
     if dry_run:
         with store.read() as session:
@@ -69,18 +81,56 @@ def forget(workspace: Workspace, conditions: Conditions, text_only: bool, dry_ru
     return counts
 
 
+def would_forget(workspace: Workspace, conditions: Conditions) -> pa.Table:
+    with workspace.store.read() as session:
+        chosen = _select(session, conditions)
+        stored = rows_by_id(session, "articles", "article_id", chosen.article_ids, _LISTED)
+        waiting = [asdict(article) for article in chosen.waiting_in_full(session)]
+    return pa.concat_tables([stored, pa.Table.from_pylist(waiting, stored.schema)])
+
+
 def _delete(transaction: Transaction, chosen: _Selection, conditions: Conditions, text_only: bool) -> dict[str, int]:
     counts = {"articles": len(chosen.article_ids), "waiting": len(chosen.waiting)}
-    kept_rejects = count_kept_rejects(transaction)
-    blank_rejects(transaction, chosen.quotes, conditions.before if conditions.named is None else None)
-    if any(counts.values()) or count_kept_rejects(transaction) < kept_rejects:
+    waiting = chosen.waiting_in_full(transaction)
+    rejects = _rejects_about(transaction, conditions, chosen, waiting)
+    blank_rejects(transaction, rejects)
+    if any(counts.values()) or rejects:
         ask_for_scrub(transaction)
     _keep_feeds_from_restoring(transaction, chosen)
+    remember_forgotten(transaction, chosen.article_ids, [asdict(version_of(article)) for article in waiting])
     dequeue(transaction, list(chosen.waiting))
     if text_only:
         delete_text(transaction, chosen.article_ids)
         return counts
     return counts | delete_articles(transaction, chosen.article_ids)
+
+
+def _rejects_about(session: Session, conditions: Conditions, chosen: _Selection, waiting: list[Article]) -> list[int]:
+    """Those that meet the conditions themselves, or quote an article that does."""
+    kept = kept_rejects(session)
+    if not kept:
+        return []
+    source, article_ids = chosen.source, chosen.article_ids
+
+    def meets(reject: dict) -> bool:
+        raw = unescaped(reject["raw"])
+        if conditions.named is not None:
+            return any(name in raw for name in map(str, conditions.named) if "://" in name)
+        is_theirs = (
+            not source or f'"{source.name}"'.lower() in raw.lower() or any(map(source.has_address, addresses_in(raw)))
+        )
+        return is_theirs and not (conditions.before and reject["rejected"] >= conditions.before)
+
+    doomed = {reject["place"] for reject in kept if meets(reject)}
+    groups = (
+        article_ids[start : start + _ARTICLES_PER_PASS] for start in range(0, len(article_ids), _ARTICLES_PER_PASS)
+    )
+    stored = (session.by_article("articles", "url, title, text", group).to_pylist() for group in groups)
+    for articles in chain([waiting], ([Article(**row) for row in rows] for rows in stored)):
+        if articles:
+            quotations = Quotations(articles)
+            doomed.update(reject["place"] for reject in kept if quotations.found_in(reject["raw"]))
+    return sorted(doomed)
 
 
 def _keep_feeds_from_restoring(transaction: Transaction, chosen: _Selection) -> None:
@@ -103,15 +153,14 @@ def _select(session: Session, conditions: Conditions) -> _Selection:
         named_ids, named_seqs = _resolve(session, conditions, waiting)
         waiting = {seq: waiting[seq] for seq in named_seqs}
     if conditions.source is not None:
-        is_theirs = published_by(session, conditions.source)
-        waiting = {seq: article for seq, article in waiting.items() if is_theirs(article)}
+        waiting = dict(compress(waiting.items(), published_by(session, conditions.source, list(waiting.values()))))
     if conditions.before:
         old = {row["seq"] for row in headers if row["dated"] < conditions.before}
         waiting = {seq: article for seq, article in waiting.items() if seq in old}
-    outlet_ids = find_outlets(session, conditions.source) if conditions.source else []
-    article_ids = articles_meeting(session, named_ids, conditions.source, outlet_ids, conditions.before)
+    source = find_source(session, conditions.source) if conditions.source is not None else None
+    article_ids = articles_meeting(session, named_ids, source, conditions.before)
     rejects = [row["seq"] for row in headers if row["is_reject"]]
-    return _Selection(article_ids, waiting, rejects, _quotes(session, conditions, article_ids))
+    return _Selection(article_ids, waiting, rejects, source)
 
 
 def _described(header: dict) -> Article:
@@ -146,16 +195,3 @@ def _resolve(session: Session, conditions: Conditions, waiting: dict[int, Articl
         known = {*keys["id_key"].to_pylist(), *keys["url_key"].to_pylist()} - {None}
         seqs |= {seq for seq, version in versions.items() if (version.id_key or version.url_key) in known}
     return article_ids, seqs
-
-
-def _quotes(session: Session, conditions: Conditions, article_ids: np.ndarray) -> list[str]:
-    """A reject is kept as it was written, which is mostly as JSON."""
-    if conditions.named is None:
-        source = conditions.source
-        return [json.dumps(source), f'"{source}"', f"{source}/"] if source is not None else []
-    least, most = _TELLING_CHARS
-    quotes = [name for name in conditions.named if isinstance(name, str) and "://" in name]
-    for row in session.by_article("articles", "url, title, text", article_ids).to_pylist():
-        starts = [row["url"], (row["title"] or "")[:most], (row["text"] or "")[:most]]
-        quotes += [start for start in starts if start and len(start) >= least]
-    return sorted({form for quote in quotes for form in (quote, json.dumps(quote)[1:-1])})

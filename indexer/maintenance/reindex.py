@@ -24,11 +24,11 @@ from storage.articles import articles_updated_after, articles_with_text
 from storage.corrections import active_constraints
 from storage.encodings import save_model
 from storage.events import NO_EVENT, Moves, inherit_ids, largest_parts, record_moves
+from storage.files import remove_database
 from storage.mentions import mentions_of_articles
 from storage.rebuilding import mention_places, take_rebuilt_rows
 from storage.runs import recorded_run
 from storage.session import Session, Transaction
-from storage.store import remove_database
 
 _ARTICLES_PER_READ = 1000
 
@@ -41,7 +41,7 @@ def reindex(workspace: Workspace, model: Path | None, report: Callable[[int], No
     with workspace.reclustering, recorded_run(workspace.store, "reindex") as counts:
         started = time.monotonic()
         remove_database(path)
-        scratch = Workspace(path, workspace.compute)
+        scratch = Workspace(path, workspace.compute, memory_limit=workspace.store.memory_limit)
         try:
             path.chmod(workspace.store.path.stat().st_mode & 0o777 | 0o600)
             scratch.use_model(bundle)

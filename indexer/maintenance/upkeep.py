@@ -7,10 +7,10 @@ from typing import Any
 from indexer.errors import BusyError, UsageError
 from indexer.ipc.lock import IndexLock
 from indexer.workspace import Workspace
-from storage.copies import copy_index, export_views
+from storage.copies import copy_index, export_views, noting_drafts
 from storage.guard import Limits, QueryResult, run_query
 from storage.inbox import backlog
-from storage.invariants import broken_invariants
+from storage.invariants import broken_invariants, unreadable_tables
 from storage.runs import recorded_run
 from storage.session import Params
 from storage.status import totals
@@ -23,6 +23,8 @@ def query(workspace: Workspace, sql: str, params: Params, limits: Limits, untrus
 
 
 def check(workspace: Workspace) -> list[str]:
+    if damage := unreadable_tables(workspace.store):
+        return damage
     with workspace.store.read() as session:
         return broken_invariants(session)
 
@@ -52,7 +54,7 @@ def backup(workspace: Workspace, target: Path, overwrite: bool) -> Path:
     if not (claim := IndexLock.try_take(target)):
         raise BusyError(f"{target} is in use: stop what has it open, or choose another name")
     try:
-        with recorded_run(workspace.store, "backup") as counts:
+        with recorded_run(workspace.store, "backup") as counts, noting_drafts(workspace.store, [target]):
             copy_index(workspace.store, target)
             counts["bytes"] = target.stat().st_size
     finally:

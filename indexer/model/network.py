@@ -7,6 +7,8 @@ import safetensors.torch
 import torch
 import transformers
 from huggingface_hub import get_hf_file_metadata, hf_hub_url
+from huggingface_hub.constants import HF_HUB_CACHE
+from huggingface_hub.errors import HfHubHTTPError
 from torch import nn
 
 from indexer.errors import CorefeedError
@@ -22,7 +24,10 @@ def load_pretrained(name: str, revision: str | None, **overrides: Any) -> tuple[
     transformers.logging.disable_progress_bar()
 
     def load(**source: Any) -> tuple[Any, Any]:
-        body = transformers.AutoModel.from_pretrained(name, dtype=torch.float32, **source, **overrides)
+        # On CUDA, transformers would otherwise fetch kernels from the hub.
+        body = transformers.AutoModel.from_pretrained(
+            name, dtype=torch.float32, use_kernels=False, **source, **overrides
+        )
         tokenizer = transformers.AutoTokenizer.from_pretrained(name, **source).backend_tokenizer
         # After a download that was cut short, transformers makes up a tokenizer that knows no word.
         if tokenizer.get_vocab_size() < body.config.vocab_size / 2:
@@ -35,17 +40,27 @@ def load_pretrained(name: str, revision: str | None, **overrides: Any) -> tuple[
         except (OSError, ValueError):
             if Path(name).is_dir():
                 raise
-            # One attempt: the download itself would retry for half a minute where there is no network.
-            get_hf_file_metadata(hf_hub_url(name, "config.json", revision=revision), timeout=10)
+            _await_hub(hf_hub_url(name, "config.json", revision=revision))
             body, tokenizer = load(revision=revision)
     except Exception as error:  # the hub's HTTP client raises classes of its own
         cause = (str(error) or type(error).__name__).splitlines()[0]
         raise CorefeedError(
             f"Could not get the encoder {name}; its first use needs a connection to huggingface.co. ({cause})"
         ) from error
+    # A few rows are zero by design, such as that for padding.
+    if (~body.get_input_embeddings().weight.any(dim=1)).float().mean() > 0.01:
+        raise CorefeedError(f"The encoder {name} is damaged: delete it from {HF_HUB_CACHE}, or restore its folder.")
     tokenizer.no_padding()
     tokenizer.no_truncation()
     return body, tokenizer
+
+
+def _await_hub(url: str) -> None:
+    """One attempt where there is no network, and the library's own retries where the hub is only busy."""
+    try:
+        get_hf_file_metadata(url, timeout=10)
+    except HfHubHTTPError:
+        get_hf_file_metadata(url, timeout=10, retry_on_errors=True)
 
 
 class Glosses(nn.Module):

@@ -1,23 +1,18 @@
 """Run a trained network: the exported int8 graph on a CPU, the torch module in half precision on a GPU."""
 
-import hashlib
-import json
-import os
-import subprocess
-import sys
-import tempfile
-from pathlib import Path
+import logging
+import threading
 from typing import Any
 
 import numpy as np
-from filelock import FileLock
 from tokenizers import Tokenizer
 
 from indexer.errors import CorefeedError
+from indexer.model.cache import exported
+from indexer.model.devices import gpu_fault
 from indexer.model.padding import padded_groups
 
 _WINDOW = 256
-_EXPORT_VERSION = 1
 
 
 class Runtime:
@@ -97,42 +92,28 @@ class TorchRuntime(Runtime):
         return np.concatenate([self.run(token_ids[:half], mask[:half]), self.run(token_ids[half:], mask[half:])])
 
 
+class GpuRuntime(Runtime):
+    """Goes on with the CPU if the card is lost."""
+
+    def __init__(self, shape: dict[str, Any], weights: bytes) -> None:
+        self._network = shape, weights
+        self._switching = threading.Lock()
+        self._gpu = TorchRuntime(shape, weights, "cuda")
+        self._current: Runtime = self._gpu
+        self.tokenizer = self._gpu.tokenizer
+
+    def outputs(self, sequences: list[np.ndarray]) -> np.ndarray:
+        try:
+            return self._current.outputs(sequences)
+        except RuntimeError:
+            if not (fault := gpu_fault()):
+                raise
+        with self._switching:
+            if self._current is self._gpu:
+                logging.getLogger(__name__).warning("Carrying on with CPUs, because the GPU is lost (%s).", fault)
+                self._current = CpuRuntime(*self._network)
+        return self._current.outputs(sequences)
+
+
 def load_runtime(shape: dict[str, Any], weights: bytes, device: str) -> Runtime:
-    return TorchRuntime(shape, weights, device) if device == "cuda" else CpuRuntime(shape, weights)
-
-
-def exported(shape: dict[str, Any], weights: bytes) -> Path:
-    """The folder that holds this network's CPU graph, made now if this machine has none."""
-    user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    cache = Path(os.environ.get("COREFEED_CACHE") or user_cache / "corefeed")
-    described = json.dumps(shape, sort_keys=True)
-    folder = cache / f"cpu{_EXPORT_VERSION}-{hashlib.sha256(described.encode() + weights).hexdigest()[:16]}"
-    if folder.exists():
-        return folder
-    try:
-        cache.mkdir(parents=True, exist_ok=True)
-        with FileLock(cache / "export.lock"), tempfile.TemporaryDirectory(dir=cache) as scratch:
-            if not folder.exists():
-                print(
-                    f"Preparing the model, once: this downloads {shape['base']} from huggingface.co if it is not "
-                    f"here yet (about 500 MB for the default) and saves a CPU version in {cache}.",
-                    file=sys.stderr,
-                )
-                made = Path(scratch) / "export"
-                made.mkdir()
-                _export(described, weights, made)
-                made.rename(folder)
-    except OSError as error:
-        raise CorefeedError(
-            f"Cannot save the model in {cache} ({error}). Set COREFEED_CACHE to another folder."
-        ) from error
-    return folder
-
-
-def _export(shape: str, weights: bytes, folder: Path) -> None:
-    # -P keeps the user's own storage.py or indexer.py off the module path.
-    command = [sys.executable, "-P", "-m", "indexer.model.export", shape, str(folder)]
-    result = subprocess.run(command, input=weights, capture_output=True, check=False)
-    if result.returncode:
-        lines = result.stderr.decode(errors="replace").strip().splitlines()
-        raise CorefeedError(lines[-1] if lines else f"Preparing the model failed with status {result.returncode}.")
+    return GpuRuntime(shape, weights) if device == "cuda" and not gpu_fault() else CpuRuntime(shape, weights)

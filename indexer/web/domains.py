@@ -8,8 +8,9 @@ if TYPE_CHECKING:
 
 # Hosts of many publishers that the list leaves out.
 _PLATFORMS = (
-    *("beehiiv.com", "ghost.io", "go.com", "livejournal.com", "medium.com", "over-blog.com", "substack.com"),
-    *("tistory.com", "tumblr.com", "typepad.com", "weebly.com", "wordpress.com"),
+    *("beehiiv.com", "canalblog.com", "dreamwidth.org", "ghost.io", "go.com", "livejournal.com", "medium.com"),
+    *("neocities.org", "over-blog.com", "substack.com", "tistory.com", "tumblr.com", "typepad.com", "weebly.com"),
+    "wordpress.com",
 )
 
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from indexer import Index
 from indexer.encoding.layout import Layout
-from indexer.engine.pool import usable_cores
 from indexer.model.bundle import ModelBundle
 from jobs.benchmark.sample import read_drafts
 from jobs.benchmark.timing import Seconds, stopwatch
+from storage.cores import usable_cores
 
 CROSS_ENCODER = "FacebookAI/roberta-base"
 _BATCH = 32

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from indexer.errors import CorefeedError
 from indexer.model.bundle import ENCODER, ModelBundle
-from indexer.model.runtime import exported
+from indexer.model.cache import exported
 from jobs.benchmark import large_index, latency, rivals
 from jobs.benchmark.growth import growth
 from jobs.benchmark.large_index import LargeIndex

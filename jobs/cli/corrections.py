@@ -49,6 +49,20 @@ def split(
     _report(done, f"Moved {moved} from event {done['other_event_id']} to the new event {done['event_id']}.", format)
 
 
+def move(
+    mentions: Annotated[list[int], typer.Argument(metavar="MENTION…", help="Mentions of one event.")],
+    to: Annotated[int, typer.Option(metavar="EVENT", help="The event that they belong to.")],
+    note: Note = None,
+    db: Db = None,
+    format: Format = "table",
+) -> None:
+    """Move mentions from their event to another, as one correction. It holds as a merge does."""
+    with open_index(db) as index:
+        done = index.move(mentions, to, author=_user(), note=note)
+    moved = counted(len(done["moved_mentions"]), "mention")
+    _report(done, f"Moved {moved} from event {done['other_event_id']} to event {done['event_id']}.", format)
+
+
 @app.callback(invoke_without_command=True)
 def _list_by_default(context: typer.Context, db: Db = None, format: Format = "table") -> None:
     context.obj = db

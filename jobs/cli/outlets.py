@@ -37,3 +37,15 @@ def alias(
     with open_index(db or context.obj) as index:
         moved = index.alias_outlet(outlet, *aliases)
     say(f"{counted(moved, 'article')} moved to {outlet}.")
+
+
+@app.command()
+def unalias(
+    context: typer.Context,
+    alias: Annotated[str, typer.Argument(help="A name or domain that `outlets` lists.")],
+    db: Db = None,
+) -> None:
+    """Undo an alias: make a name or domain an outlet of its own again, in past articles too."""
+    with open_index(db or context.obj) as index:
+        moved = index.unalias_outlet(alias)
+    say(f"{counted(moved, 'article')} moved out with {alias}.")

@@ -105,14 +105,11 @@ def sql(
 def _write_parquet(rows: "pa.Table", path: Path) -> None:
     import pyarrow.parquet as pq
 
-    from storage.copies import draft_of
+    from storage.files import drafting
 
-    draft = draft_of(path)
-    try:
+    with drafting(path) as draft:
         pq.write_table(rows, draft, compression="zstd")
         draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _find(index: "Index", reference: str, article: bool, limit: int | None) -> dict[str, Any]:

@@ -40,7 +40,7 @@ def reproduce(
     from jobs.research.systems import require_extra
 
     require_extra()
-    from indexer.engine.pool import local_device
+    from indexer.model.devices import local_device
     from jobs.research.experiments import output, sizes
     from jobs.research.experiments.study import Study
 

@@ -42,7 +42,7 @@ def train(
         raise UsageError("Name a labelled corpus, or give --recipe FOLDER to rebuild the default model.")
     if (out / "model.json").exists() and not force:
         raise UsageError(f"{out} already holds a model. Choose another folder, or replace it with --force.")
-    from indexer.engine.pool import local_device
+    from indexer.model.devices import local_device
 
     log = logging.getLogger("jobs")
     log.setLevel(logging.INFO)

@@ -17,12 +17,12 @@ def status(db: Db = None, format: Format = "table") -> None:
 
 
 def check(db: Db = None) -> None:
-    """Verify the index's invariants. Exits with 1 and names those that are broken."""
+    """Read the whole file and verify its invariants. Exits with 1 and names what is wrong."""
     with open_index(db) as index, progress_bar("Checking"):
         broken = index.check()
     print("\n".join(broken) or "The index is sound.")
     if broken:
-        say(f"corefeed: {counted(len(broken), 'invariant')} broken in {index.path}")
+        say(f"corefeed: {counted(len(broken), 'fault')} in {index.path}")
         raise typer.Exit(1)
 
 
@@ -53,19 +53,23 @@ def forget(
         str | None, typer.Option("--before", "--older-than", metavar="TIME", help="A date, or an age such as 90d.")
     ] = None,
     text_only: Annotated[bool, typer.Option("--text-only", help="Keep headlines, vectors, links and events.")] = False,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count them.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list them.")] = False,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
+    format: Format = "table",
 ) -> None:
     """Delete the articles that meet all the conditions given, with their mentions, vectors and links."""
     named = [*(articles or []), *(ids or [])] or None
     what = "the text of " if text_only else ""
     with open_index(db) as index:
         if dry_run or (not named and not yes and sys.stdin.isatty()):
-            doomed = _chosen(index.forget(named, source=source, before=before, dry_run=True))
+            listed = index.would_forget(named, source=source, before=before)
+            waiting = listed["article_id"].null_count
+            doomed = _chosen({"articles": len(listed) - waiting, "waiting": waiting})
             if dry_run:
+                print_rows(listed, format)
                 say(f"This would delete {what}{doomed}.")
                 return
-            typer.confirm(f"Delete {what}{doomed}?", abort=True, err=True)
+            typer.confirm(f"Delete {what}{doomed}? (--dry-run lists them)", abort=True, err=True)
         counts = index.forget(named, source=source, before=before, text_only=text_only)
     say(f"Deleted {what}{_chosen(counts)}.")
 

@@ -29,7 +29,11 @@ class _Pretraining(nn.Module):
         source = {"pretrained_model_name_or_path": shape["base"], "revision": shape["revision"]}
         try:
             self.body = transformers.AutoModelForMaskedLM.from_pretrained(
-                shape["base"], revision=shape["revision"], num_hidden_layers=shape["layers"], dtype=torch.float32
+                shape["base"],
+                revision=shape["revision"],
+                num_hidden_layers=shape["layers"],
+                dtype=torch.float32,
+                use_kernels=False,
             )
             self.tokenizer = transformers.AutoTokenizer.from_pretrained(**source)
         except (OSError, ValueError) as error:

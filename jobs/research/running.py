@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from indexer import plugins
-from indexer.engine.pool import local_device
 from indexer.errors import UsageError
 from indexer.model.bundle import ModelBundle
+from indexer.model.devices import local_device
 from jobs.evaluation.alignment import Alignment, Found
 from jobs.evaluation.corpus import Document, GoldMention, Span
 from jobs.research.clustering import BOUNDARY, Links, refuse_above_limit

@@ -80,7 +80,7 @@ def train_system(
     **settings: Any,
 ) -> dict[str, Any]:
     """Train into `out`, and return facts about the run. `settings` are further fields of `Recipe`."""
-    from indexer.engine.pool import local_device
+    from indexer.model.devices import local_device
     from indexer.reading import read_sources
 
     system = None if name == ADAPTATION else System.named(name)

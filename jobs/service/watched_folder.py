@@ -74,7 +74,7 @@ class WatchedFolder:
             count += len(chunk)
             while not stopping.is_set():
                 try:
-                    self._inbox.put(chunk, lane_for(count))
+                    self._inbox.put_unforgotten(chunk, lane_for(count))
                     break
                 except InboxFull:
                     stopping.wait(LOOK_EVERY_SECONDS)

@@ -16,7 +16,6 @@ from torch.nn import functional
 
 from indexer.batches import Draft
 from indexer.encoding.layout import Layout, pool, spread
-from indexer.engine.pool import usable_cores
 from indexer.model import heads
 from indexer.model.network import Network
 from indexer.model.runtime import Runtime, load_runtime
@@ -24,6 +23,7 @@ from jobs.training.encoder_losses import means, token_outputs
 from jobs.training.examples import LONGEST_EXAMPLE
 from jobs.training.fine_tuning import fine_tune
 from jobs.training.rewording import with_other_words
+from storage.cores import usable_cores
 
 # A sentence's token ids, each word's range in them, and the outputs wanted for each word.
 Lesson = tuple[np.ndarray, np.ndarray, np.ndarray]

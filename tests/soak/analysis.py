@@ -11,7 +11,7 @@ from pathlib import Path
 
 from indexer import Index
 from jobs.benchmark.large_index import build
-from storage.store import remove_database
+from storage.files import remove_database
 
 ROUNDS = 3
 

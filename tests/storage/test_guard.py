@@ -1,3 +1,4 @@
+import resource
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -77,6 +78,16 @@ def test_untrusted_sql_cannot_exhaust_memory_or_see_private_tables(sample_index)
     assert sample_index.query(count, untrusted=True).table == sample_index.sql(count)
     sample_index.forget("sample-001")
     assert sample_index.query(count, untrusted=True).table == sample_index.sql(count)
+
+
+def test_what_threads_reserve_does_not_count_against_untrusted_sql(index):
+    """Huge stacks stand in for the many threads of a large machine."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_STACK)
+    resource.setrlimit(resource.RLIMIT_STACK, (2**31, hard))
+    try:
+        assert index.query("SELECT count(*) AS n FROM articles", untrusted=True).table["n"].to_pylist() == [0]
+    finally:
+        resource.setrlimit(resource.RLIMIT_STACK, (soft, hard))
 
 
 def test_an_untrusted_answer_says_how_far_its_copy_lags(index, monkeypatch):

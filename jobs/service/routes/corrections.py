@@ -34,6 +34,10 @@ class Split(BaseModel):
     note: str | None = None
 
 
+class Move(Split):
+    event: int
+
+
 @router.get("/api/why")
 def why(service: ToRead, a: int, b: int) -> Json:
     """Why two mentions are in one event, or are not."""
@@ -56,6 +60,13 @@ def merge(service: ToCorrect, request: Request, wanted: Merge) -> Json:
 def split(service: ToCorrect, request: Request, wanted: Split) -> Json:
     """Move mentions out into an event of their own, for good."""
     return Json(service.index.split(wanted.mentions, author=request.state.grant.name, note=wanted.note), 201)
+
+
+@router.post("/api/move", status_code=201, responses={409: {"description": "It contradicts a correction"}})
+def move(service: ToCorrect, request: Request, wanted: Move) -> Json:
+    """Move mentions from their event to another, for good."""
+    author = request.state.grant.name
+    return Json(service.index.move(wanted.mentions, wanted.event, author=author, note=wanted.note), 201)
 
 
 @router.get("/api/corrections")

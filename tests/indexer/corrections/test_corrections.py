@@ -4,12 +4,14 @@ import shutil
 from contextlib import suppress
 from datetime import UTC, datetime
 
+import numpy as np
 import pytest
 
 from indexer import Index
 from indexer.errors import ConflictError, NotFoundError, UsageError
 from indexer.recluster.job import apply_repair, read_region
 from jobs.evaluation.corpus import read_corpus
+from storage.events import Moves, move_mentions
 from tests.news import event_of, mention_of, report, reports
 from tests.rows import column, contents, events_of_mentions, value
 
@@ -110,6 +112,47 @@ def test_undo_and_history(news):
     assert dict(zip(*news.sql("FROM events_as_of(?)", [then]).to_pydict().values(), strict=True)) == was
 
 
+def test_undoing_a_split_never_fuses_two_events(news):
+    split = news.split(mention_of(news, "quake3"))
+    merge = news.merge(split["event_id"], event_of(news, "bank0"))
+    with pytest.raises(ConflictError, match="correction 2"):
+        news.undo(split["correction_id"])
+    news.undo(merge["correction_id"])
+    # Now it is the model that joins the mention to the other event.
+    stray = [np.array([one]) for one in (mention_of(news, "quake3"), event_of(news, "quake3"), event_of(news, "bank0"))]
+    with news.local() as workspace, workspace.store.write() as transaction:
+        move_mentions(transaction, Moves(*stray), "recluster")
+    news.undo(split["correction_id"])
+    assert together(news, "quake3", "quake0") and not together(news, "quake0", "bank0") and news.check() == []
+
+
+def test_a_move_is_one_correction_that_lasts_and_is_undone_as_one(news):
+    before, stray = events_of_mentions(news), mention_of(news, "quake3")
+    quake, strike, bank = (event_of(news, name) for name in ("quake0", "strike0", "bank0"))
+    first = news.move(stray, bank)
+    assert [first[key] for key in ("kind", "event_id", "other_event_id", "moved_mentions")] == [
+        "move",
+        bank,
+        quake,
+        [stray],
+    ]
+    news.recluster(full=True, graph=False)
+    assert events_of_mentions(news) == before | {stray: bank}
+    assert "put them together (correction 1)" in news.why(stray, mention_of(news, "bank0"))["verdict"]
+    second = news.move(stray, strike)
+    for attempt in (lambda: news.move(stray, quake), lambda: news.undo(first["correction_id"])):
+        with pytest.raises(ConflictError):
+            attempt()
+    with pytest.raises(UsageError, match="already"):
+        news.move(stray, strike)
+    news.undo(second["correction_id"])
+    news.undo(first["correction_id"])
+    assert events_of_mentions(news) == before
+    whole = news.move([mention_of(news, "bank0"), mention_of(news, "bank1")], strike)
+    news.undo(whole["correction_id"])
+    assert news.event(bank)["mentions"] == news.event(strike)["mentions"] == 2 and news.check() == []
+
+
 def test_why_tells_who_made_each_link(news):
     one, two, strike = (mention_of(news, name) for name in ("quake0", "quake1", "strike0"))
     joined = news.why(two, one)
@@ -147,11 +190,11 @@ def test_corrections_export_as_a_corpus(news, tmp_path):
 
 def test_any_run_of_corrections_leaves_a_sound_index(news):
     draw = random.Random(0)
-    for _ in range(16):
+    for _ in range(24):
         events = events_of_mentions(news)
         live = column(news, "SELECT correction_id FROM corrections WHERE undone IS NULL")
         with suppress(ConflictError, UsageError):
-            match draw.choice(["merge", "split", "undo"] if live else ["merge", "split"]):
+            match draw.choice(["merge", "split", "move", *["undo"] * bool(live)]):
                 case "merge":
                     one, other = draw.sample(sorted(events), 2)
                     news.merge(events[one], events[other])
@@ -159,6 +202,10 @@ def test_any_run_of_corrections_leaves_a_sound_index(news):
                 case "split":
                     chosen = draw.choice(sorted(events))
                     assert news.event(news.split([chosen])["event_id"])["mentions"] == 1
+                case "move":
+                    one, other = draw.sample(sorted(events), 2)
+                    news.move(one, events[other])
+                    assert events_of_mentions(news) == events | {one: events[other]}
                 case "undo":
                     news.undo(draw.choice(live))
     assert news.check() == []

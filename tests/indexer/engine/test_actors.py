@@ -5,6 +5,7 @@ import signal
 import time
 from concurrent.futures import wait
 from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -106,6 +107,36 @@ def test_more_workers_than_fit_do_the_work_and_closing_ends_their_calls(probes, 
 def test_workers_that_cannot_start_give_the_cause(probes):
     with probes(1, broken=b"") as group, pytest.raises(CorefeedError, match="No module named 'indexer'"):
         group.submit("pid").result()
+
+
+def test_calls_go_to_the_cpus_when_the_gpu_that_was_counted_is_gone(probes, ray, monkeypatch, caplog):
+    monkeypatch.setattr(actors, "GPU_WAIT_SECONDS", 0.5)
+    monkeypatch.setattr(ray, "cluster_resources", lambda: {"CPU": 2, "GPU": 1})
+    with probes(1) as group:
+        assert group.submit("pid", on_gpu=True).result() == group.submit("pid", on_gpu=True).result()
+    assert caplog.text.count("Carrying on with CPUs") == 1
+
+
+def test_a_gpu_that_torch_cannot_use_is_passed_over_unless_it_was_asked_for(probes, ray, monkeypatch, caplog):
+    def refuse(_):
+        raise CorefeedError("Torch not compiled with CUDA enabled")
+
+    monkeypatch.setattr(actors, "_require_gpu", refuse)
+    monkeypatch.setattr(actors, "_ATTEMPTS", 1)
+    monkeypatch.setattr(actors, "GPU_WAIT_SECONDS", 120)
+    monkeypatch.setattr(ray, "cluster_resources", lambda: {"CPU": 2, "GPU": 1})
+    remote = ray.remote
+    monkeypatch.setattr(ray, "remote", lambda **options: remote(**options | {"num_gpus": 0}))
+    with probes(1) as group:
+        assert group.submit("pid", on_gpu=True).result() and "not compiled" in caplog.text
+    insisting = actors.Actors(ModelBundle({}), Compute(1, device="cuda"), 2)
+    with closing(insisting), pytest.raises(CorefeedError, match="not compiled"):
+        insisting.submit("pid", on_gpu=True).result()
+
+
+def test_rays_files_are_in_a_private_folder(ray):
+    folder = Path(ray._private.worker.global_worker.node.get_temp_dir_path())
+    assert folder.parent.name.startswith("ray-") and folder.parent.stat().st_mode & 0o777 == 0o700
 
 
 def test_a_full_cluster_is_reported(probes, ray, monkeypatch):

@@ -5,8 +5,10 @@ import pytest
 
 from indexer.batches import Draft
 from indexer.encoding.encoder import encode
+from indexer.errors import UsageError
 from indexer.model.bundle import ENCODER, ModelBundle
-from indexer.model.runtime import CpuRuntime, TorchRuntime
+from indexer.model.devices import local_device
+from indexer.model.runtime import CpuRuntime, GpuRuntime, TorchRuntime
 
 BUNDLE = ModelBundle.default()
 NETWORK = BUNDLE.settings["encoder"], BUNDLE.files[ENCODER]
@@ -64,3 +66,29 @@ def test_a_sentence_that_never_fits_raises(runtime, sequences, monkeypatch):
     cramp(runtime, monkeypatch, 1)
     with pytest.raises(torch.OutOfMemoryError):
         runtime.outputs(sequences)
+
+
+@pytest.fixture
+def failing_card(monkeypatch):
+    """It is listed, and no operation on it works."""
+
+    def fail(*_, **__):
+        raise RuntimeError("CUDA error: no kernel image is available for execution on the device")
+
+    monkeypatch.setattr("shutil.which", lambda name: name)
+    monkeypatch.setattr("torch.cuda.is_available", lambda: True)
+    monkeypatch.setattr("torch.ones", fail)
+    return fail
+
+
+def test_a_card_is_used_only_if_an_operation_on_it_works(failing_card):
+    assert local_device("auto") == "cpu"
+    with pytest.raises(UsageError, match="no kernel image"):
+        local_device("cuda")
+
+
+def test_work_goes_on_with_the_cpu_when_the_card_is_lost(runtime, sequences, failing_card, monkeypatch, caplog):
+    monkeypatch.setattr("indexer.model.runtime.TorchRuntime", lambda *_: runtime)
+    monkeypatch.setattr(runtime, "run", failing_card)
+    assert len(GpuRuntime(*NETWORK).outputs(sequences)) == sum(map(len, sequences))
+    assert "GPU is lost" in caplog.text

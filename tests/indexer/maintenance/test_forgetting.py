@@ -1,4 +1,7 @@
+import html
+import json
 import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,8 +13,11 @@ from indexer import Index
 from indexer.errors import CorefeedError, NotFoundError, QueryTimeoutError, UsageError
 from indexer.ingest.inbox import Inbox, Lane
 from indexer.reading import read_objects
+from jobs.service.watched_folder import WatchedFolder
+from storage.rejects import add_rejects
 from storage.schema import private_tables
 from storage.scrubbing import remember_snapshot_folder
+from storage.store import Store
 from tests.live_service import eventually
 from tests.rows import column, events_of_mentions, value
 
@@ -95,6 +101,7 @@ def test_articles_that_wait_in_the_inbox_are_forgotten_too(index, conditions, te
     details = {"url": "https://gazette.example/raid", "source": "Gazette", "published": "2019-05-01"}
     put_in_inbox(index, SECRET | details, {"id": "other", "title": "Ferry sinks", "source": "Herald"})
     assert index.forget(**conditions, dry_run=True) == {"articles": 0, "waiting": 1}
+    assert index.would_forget(**conditions)["url"].to_pylist() == [details["url"]]
     index.forget(**conditions, text_only=text_only)
     assert tables_with(index, "Zyxwv") == [] and index.status()["inbox_waiting"] == 1
     assert column(index, "SELECT title FROM articles") == [SECRET["title"]] * text_only
@@ -181,3 +188,82 @@ def test_reading_and_writing_go_on_across_the_rewrite_and_an_endless_query_gives
     assert isinstance(endless.exception(), QueryTimeoutError)
     assert value(sample_index, "SELECT count(*) FROM outlets WHERE outlet LIKE 'Paper %'") == rounds
     assert sample_index.check() == []
+
+
+KILLED = """
+import os, sys
+from indexer import Index
+from storage import copies, store
+index = Index(sys.argv[1], workers=0)
+{} = lambda *_, **__: os._exit(9)
+index.{}
+"""
+
+
+def kill(index, at, during):
+    index.close()
+    assert subprocess.run([sys.executable, "-c", KILLED.format(at, during), index.path]).returncode == 9
+
+
+@pytest.mark.parametrize("moment", ["store.Store.checkpoint", "store._take_place"])
+def test_a_forget_that_is_killed_is_finished_by_the_next_opening(index, tmp_path, moment):
+    index.add([SECRET, {"title": "Ferry sinks"}])
+    kill(index, moment, "forget('s')")
+    with Index(index.path) as reopened:
+        assert files_with(tmp_path, "Zyxwv") == [] and reopened.check() == []
+    assert [file.name for file in tmp_path.iterdir()] == [index.path.name]
+
+
+@pytest.mark.parametrize(("moment", "job"), [("store.Store.checkpoint", "backup"), ("copies.Path.replace", "export")])
+def test_a_copy_that_is_killed_is_private_and_gone_at_the_next_opening(index, tmp_path, moment, job):
+    index.add([SECRET])
+    (far := tmp_path / "far").mkdir()
+    kill(index, moment, f"{job}({str(far / 'copy')!r})")
+    assert {draft.stat().st_mode & 0o777 for draft in far.rglob(".*")} == {0o700}
+    Index(index.path).close()
+    assert [file for file in far.rglob("*") if file.is_file() and file.suffix != ".lock"] == []
+
+
+def test_the_rewrite_writes_everything_once(sample_index, monkeypatch):
+    checkpoint, logs = Store.checkpoint, []
+    monkeypatch.setattr(Store, "checkpoint", lambda store: (logs.append(store.log_bytes()), checkpoint(store)))
+    sample_index.forget("sample-001")
+    assert logs == [0]
+
+
+def test_a_watched_file_brings_back_no_forgotten_article_and_loses_no_other(index, tmp_path):
+    story = SECRET | {"id": "1", "url": "https://a.test/what-you-missed-today", "published": "2026-03-02T08:00Z"}
+    others = [story | {"title": "Rain", "text": None, "published": "2026-03-03"}, {"id": "1", "title": "Ferry sinks"}]
+    index.add([story])
+    index.forget(1)
+    (folder := tmp_path / "watched").mkdir()
+    records = [story, story | {"title": "Office raided"}, *others]
+    (folder / "news.jsonl").write_text("\n".join(map(json.dumps, records)))
+    with index.local() as workspace, ThreadPoolExecutor() as pool:
+        stopping = threading.Event()
+        pool.submit(WatchedFolder(folder, workspace.store, Inbox(workspace.store, 100, 10**6)).run, stopping)
+        try:
+            eventually(lambda: index.status()["inbox_waiting"])
+        finally:
+            stopping.set()
+    assert index.would_forget(before="2100-01-01")["title"].to_pylist() == ["Rain", "Ferry sinks"]
+
+
+@pytest.mark.parametrize("conditions", [{"articles": "s"}, {"source": "gazette.example"}, {"before": "2020-01-01"}])
+def test_rejects_lose_the_text_however_it_was_written_and_do_not_get_it_again(index, tmp_path, conditions):
+    text = (
+        '"Zyxwv" & Zoë were held\nin Port Averly on Monday. The police said that Zyxwv had hidden in a van all night.'
+    )
+    index.add([{"id": "s", "text": text, "url": "https://gazette.example/raid", "published": "2019-05-01"}])
+    quoting = [json.dumps({"body": text}), "7," + text.replace('"', '""'), html.escape(text), text[45:]]
+    quoting.append("Zyxwv,http://www.gazette.example/raid?utm_source=x,soon")
+    other = "Ferry sinks,https://notgazette.example/ferry,in Port Averly on Monday"
+    rejects = [{"origin": "a", "reason": "'Zyxwv' is no date", "raw": raw} for raw in quoting]
+    rejects.append({"origin": "a", "reason": "'soon' is no date", "raw": other})
+    for again in (False, True):
+        with index.local() as workspace, workspace.store.write() as transaction:
+            add_rejects(transaction, rejects)
+        if not again:
+            index.forget(**conditions)
+        assert column(index, "SELECT raw FROM rejects ORDER BY raw") == [other] + [None] * len(quoting)
+        assert files_with(tmp_path, "Zyxwv") == []

@@ -4,6 +4,7 @@ import pytest
 
 from indexer import Index
 from indexer.errors import BusyError, CorefeedError, UsageError
+from storage import store
 from tests.rows import VIEWS, column, contents, value
 
 
@@ -71,3 +72,47 @@ def test_a_file_that_holds_a_secret_is_for_its_owner_alone(index, tmp_path, stor
     store_secret(index)
     files = [index.path, index.path.with_suffix(".duckdb.wal"), index.backup(tmp_path / "copy.duckdb")]
     assert [file.stat().st_mode & 0o777 for file in files] == [0o600] * 3
+    with index.local() as workspace:
+        workspace.store.checkpoint()  # which deletes the log
+    index.watch("tram")
+    assert files[1].stat().st_size and files[1].stat().st_mode & 0o777 == 0o600
+    assert index.path.with_suffix(".duckdb.tmp").stat().st_mode & 0o777 == 0o700
+    index.close()
+    assert sorted(file.name for file in tmp_path.iterdir()) == ["copy.duckdb", "news.duckdb"]
+
+
+@pytest.mark.parametrize(("table", "name"), [("features", "content"), ("model_files", "content")])
+def test_check_finds_a_block_that_was_overwritten_while_the_index_is_open(sample_index, table, name):
+    assert sample_index.check() == []
+    with sample_index.local() as workspace, workspace.store.read() as session:
+        block = session.value(
+            f"SELECT max(list_max([block_id] || additional_block_ids)) FROM pragma_storage_info('_store.{table}')"
+            f" WHERE column_name = '{name}' AND segment_type != 'VALIDITY'"
+        )
+    with sample_index.path.open("r+b") as file:
+        file.seek(3 * 4096 + block * 65536 + 1000)
+        file.write(b"overwritten")
+    assert any(f"table {table} cannot be read" in line for line in sample_index.check())
+
+
+def test_an_emptied_file_is_no_sound_index(sample_db):
+    sample_db.write_bytes(b"")
+    with pytest.raises(CorefeedError, match="is empty"):
+        Index(sample_db, create=False)
+    assert sample_db.stat().st_size == 0
+
+
+def test_copies_and_a_reindex_keep_to_the_memory_limit(tmp_path, monkeypatch):
+    connect, limits = store._connect, set()
+
+    def noting(path, options, limit):
+        if "BLOCK_SIZE" not in options:  # an empty file is being made
+            limits.add(limit)
+        return connect(path, options, limit)
+
+    monkeypatch.setattr(store, "_connect", noting)
+    with Index(tmp_path / "news.duckdb", workers=0, memory_limit="400MB") as index:
+        index.add([{"title": "Ferry sinks"}])
+        index.backup(tmp_path / "copy.duckdb")
+        index.reindex()
+    assert limits == {"400MB"}

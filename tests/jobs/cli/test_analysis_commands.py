@@ -49,6 +49,8 @@ def test_correcting_commands(index, run):
     assert len(run("corrections", "export").splitlines()) == 3
     run("corrections", "undo", 1)
     assert "merged" in run("history", split["other_event_id"])
+    index.add(reports("bank", 1))
+    assert "Moved 1 mention" in run("move", two, "--to", index.article("bank0")["main_event_id"])
 
 
 def test_watch_commands(index, run):

@@ -86,6 +86,9 @@ def test_upkeep_commands(run, sample_articles):
     outlets = {row["outlet"]: row for row in json.loads(run("outlets", "--format", "json")[1])}
     assert "Northsea Wire" in outlets["Harbour Herald"]["aliases"]
     assert len(pq.read_table("out/articles.parquet")) == len(sample_articles) - 1
+    assert run("outlets", "unalias", "Northsea Wire")[0] == 0
+    listed = json.loads(run("forget", "--source", "Northsea Wire", "--dry-run", "--format", "json")[1])
+    assert {row["source"] for row in listed} == {"Northsea Wire"}
 
 
 def test_a_dry_run_shows_the_mapping_and_stores_nothing(run, tmp_path):

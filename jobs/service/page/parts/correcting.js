@@ -1,4 +1,4 @@
-// Merging, splitting and undoing, wherever they are offered.
+// Merging, splitting, moving and undoing, wherever they are offered.
 
 import { get, post, remove } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
@@ -49,8 +49,21 @@ export function merge(first, second) {
   openDialog("Merge these events?", body, { confirm: "Merge", action });
 }
 
-/** Asks which event to merge with. Before anything is typed, it offers those nearest in meaning. */
 export function chooseMerge(event) {
+  const send = (other, note) => sendMerge(event.event_id, other, note);
+  chooseEvent(event, "Merge with another event", "Merge", "Choose the event to merge with.", send);
+}
+
+export function chooseMove(event, mentions) {
+  const send = async (other, note) => {
+    const wanted = { mentions: mentions.map((mention) => mention.mention_id), event: other, note: note || null };
+    await announce("Moved to the other event.", await post("move", wanted));
+  };
+  chooseEvent(event, "Move to another event", "Move", "Choose the event to move to.", send);
+}
+
+/** Asks for another event. Before anything is typed, it offers those nearest in meaning. */
+function chooseEvent(event, title, confirm, reminder, send) {
   const candidates = h(".choices", { role: "radiogroup", "aria-label": "Events" });
   let [timer, asking] = [0, new AbortController()];
 
@@ -80,11 +93,11 @@ export function chooseMerge(event) {
     h("input", { type: "search", placeholder: "Words, or #number", oninput }),
   );
   offer("");
-  openDialog("Merge with another event", [search, candidates, noteField()], {
-    confirm: "Merge",
+  openDialog(title, [search, candidates, noteField()], {
+    confirm,
     action({ other, note }) {
-      if (!other) throw new Error("Choose the event to merge with.");
-      return sendMerge(event.event_id, Number(other), note);
+      if (!other) throw new Error(reminder);
+      return send(Number(other), note);
     },
   });
 }
@@ -122,15 +135,15 @@ export function correctionRow(correction) {
   const { kind, title, other_title, event_id, other_event_id, author, made, note, undone } = correction;
   const named = (id, text) => h("a", { href: eventAddress(id), "data-item": true }, text || `event ${id}`);
   const [subject, other] = [named(event_id, title), named(other_event_id, other_title)];
+  const told = {
+    merge: [h("strong", "Merged "), other, " into ", subject],
+    split: [h("strong", "Split "), subject, " from ", other],
+    move: [h("strong", "Moved "), "from ", other, " to ", subject],
+  };
   return h(
     "li.row.compact",
     { class: undone && "undone" },
-    h(
-      "p",
-      kind === "merge"
-        ? [h("strong", "Merged "), other, " into ", subject]
-        : [h("strong", "Split "), subject, " from ", other],
-    ),
+    h("p", told[kind]),
     note && h("p.quiet", { dir: "auto" }, h("q", note)),
     meta(
       `No. ${correction.correction_id}`,

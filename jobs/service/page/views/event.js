@@ -5,7 +5,7 @@ import { go, link, rewrite } from "../lib/router.js";
 import { may } from "../lib/session.js";
 import { coverageChart } from "../parts/charts.js";
 import { badge, copyButton, facts, gradually, heading, meta, section } from "../parts/controls.js";
-import { chooseMerge, correctionRow, split } from "../parts/correcting.js";
+import { chooseMerge, chooseMove, correctionRow, split } from "../parts/correcting.js";
 import { linkGraph } from "../parts/link-graph.js";
 import * as rows from "../parts/rows.js";
 import { selection } from "../parts/selection.js";
@@ -137,7 +137,7 @@ function mentionList(event, revealed) {
   };
   return [
     h("ol", [...Map.groupBy(mentions, (mention) => mention.article_id).values()].map(report)),
-    mentions.length > 1 && h("p.tip", "Tick mentions to compare them, or to split them out."),
+    mentions.length > 1 && h("p.tip", "Tick mentions to compare them, move them or split them out."),
     bar,
   ];
 }
@@ -148,6 +148,7 @@ function selectedMentions(chosen, event) {
     h("span", count(chosen.length, "mention")),
     chosen.length === 2 &&
       h("a.button", { href: rows.whyAddress(chosen[0].mention_id, chosen[1].mention_id) }, "Why joined?"),
+    may("correct") && h("button", { onclick: () => chooseMove(event, chosen) }, "Move to…"),
     may("correct") && !whole && h("button.primary", { onclick: () => split(chosen) }, "Split out"),
   ];
 }

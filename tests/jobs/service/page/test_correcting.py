@@ -72,6 +72,22 @@ def test_merge_from_an_event_then_split_in_place(visit, service, add_reports):
     expect(page.locator(".mention")).to_have_count(1)
 
 
+def test_a_mention_is_moved_as_one_correction(visit, service, add_reports):
+    [first] = add_reports("erupted", ["A volcano erupted on Tarsk, geologists said."])
+    [second] = add_reports("resigned", ["The treasurer of Ombry resigned, his club said."])
+    page = visit(f"/event/{second['event_id']}")
+    page.get_by_role("checkbox").first.check()
+    press(page, "Move to…")
+    page.get_by_label("Find the other event").fill(f"#{first['event_id']}")
+    expect(page.get_by_role("radio")).to_have_count(1)
+    page.get_by_role("radio").check()
+    press(page.get_by_role("dialog"), "Move")
+    expect(page.locator(".mention")).to_have_count(2)
+    expect(page.locator("main")).to_contain_text("Moved from")
+    press(page.locator("main"), "Undo")
+    expect(page.locator(".mention")).to_have_count(1)
+
+
 def test_a_watched_search_raises_an_alert_and_its_feed_address_holds_no_token(visit, service, add_reports):
     page = visit("/search?q=Quillhaven")
     press(page, "Watch this search")

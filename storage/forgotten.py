@@ -1,0 +1,34 @@
+"""What is remembered of forgotten articles: hashes alone."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from storage.session import Ids, Session, Transaction
+
+_KEYS = pa.schema(
+    {"id_key": pa.int64(), "url_key": pa.int64(), "content_key": pa.int64(), "published": pa.timestamp("us", "UTC")}
+)
+
+
+def remember_forgotten(transaction: Transaction, article_ids: Ids, other_versions: list[dict[str, Any]]) -> None:
+    transaction.execute(
+        f"INSERT INTO _store.forgotten SELECT {', '.join(_KEYS.names)} FROM _store.revisions"
+        " WHERE article_id IN (FROM doomed) UNION FROM waiting",
+        doomed=article_ids,
+        waiting=pa.Table.from_pylist(other_versions, _KEYS),
+    )
+
+
+def forgotten_among(session: Session, versions: list[dict[str, Any]]) -> set[int]:
+    """The positions of those with a forgotten article's words, or with its address, id and time together."""
+    found = session.column(
+        """
+        SELECT position FROM offered SEMI JOIN _store.forgotten USING (content_key)
+        UNION SELECT position FROM offered o JOIN _store.forgotten f USING (url_key, published)
+        WHERE o.id_key IS NOT DISTINCT FROM f.id_key
+        """,
+        offered=pa.Table.from_pylist(versions, _KEYS).append_column("position", pa.array(np.arange(len(versions)))),
+    )
+    return set(found.tolist())
