@@ -46,12 +46,14 @@ def is_json_object(line: str) -> bool:
 
 
 def _has_lines(file: Input) -> bool:
+    if re.match(r"\s*\[\s*\{", file.head_text):
+        return False
     with file.text() as stream:
         lines = list(islice((line.strip() for line in bounded_lines(stream) if not line.isspace()), 3))
     if not lines or is_json_object(lines[0]):
         return len(lines) != 1 or file.suffix in LINE_SUFFIXES
     # The first line is damaged, or it opens a document that runs over many lines.
-    if re.fullmatch(r"[\[{\s]+", lines[0]) or re.match(r"\[\s*\{", lines[0]):
+    if re.fullmatch(r"[\[{\s]+", lines[0]):
         return False
     return file.suffix in LINE_SUFFIXES or (
         any(map(is_json_object, lines[1:])) and not lines[0].endswith(("[", ",", "{"))
