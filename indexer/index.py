@@ -17,7 +17,8 @@ from indexer.feeds import subscriptions
 from indexer.ipc.client import Client
 from indexer.maintenance import forgetting, upkeep
 from indexer.operations import OPERATIONS
-from indexer.query import coverage, events, stories
+from indexer.query import coverage, duplicates, events, stories
+from indexer.search import outlet_names
 from indexer.search.filters import Filters, Search
 from indexer.search.time_limits import TimeLimit, to_datetime
 from indexer.workspace import Workspace
@@ -194,7 +195,8 @@ class Index:
     ) -> pa.Table:
         """The news, most covered first. Events told by the same articles fold into one row, counted in `related`.
 
-        The filters are `since`, `until`, `source`, `lang`, `participant`, `place`, `all_time` and `meaning`.
+        The filters are `since`, `until`, `timezone`, `source`, `lang`, `participant`, `place`, `all_time` and
+        `meaning`. One article must meet them all. The counts are those within the period.
         """
         search = Search.of(words, **filters)
         return (self.call_heavy if search.meaning else self.call)(
@@ -222,6 +224,10 @@ class Index:
         """The stories that most independent sources took up in the index's latest hours."""
         return self.call(stories.trending, hours, _checked_limit(limit))
 
+    def suggest_outlets(self, typed: str = "", *, limit: int = 10) -> list[dict[str, Any]]:
+        """The outlets that a name, or the start of one, may mean, each with its number of `articles`."""
+        return self.call(outlet_names.suggest_outlets, typed, _checked_limit(limit))
+
     def coverage(self, event_id: int) -> dict[str, Any]:
         """The outlets that `reported` an event, those that were `silent`, and its coverage `over_time`."""
         return self.call(coverage.coverage, int(event_id))
@@ -229,6 +235,10 @@ class Index:
     def link_graph(self, event_id: int, *, limit: int = 150) -> dict[str, Any]:
         """An event's first mentions as `nodes`, and the links among them as `edges`."""
         return self.call(coverage.link_graph, int(event_id), _checked_limit(limit))
+
+    def duplicates(self, event_id: int, *, limit: int = 20) -> pa.Table:
+        """The events that are likeliest to be the same happening as this one, as rows of `events`."""
+        return self.call(duplicates.likely_duplicates, int(event_id), _checked_limit(limit))
 
     def history(self, event_id: int, *, limit: int = 200) -> pa.Table:
         """An event's creation, merges and splits, newest first."""
@@ -260,7 +270,7 @@ class Index:
         """Move mentions out into an event of their own, for good. In the row returned, that is `event_id`."""
         from indexer.corrections.decisions import split
 
-        return self.call(split, _mention_ids(mention_ids), author, note)
+        return self.call(split, _ids(mention_ids), author, note)
 
     def move(
         self, mention_ids: Iterable[int] | int, event_id: int, *, author: str | None = None, note: str | None = None
@@ -268,13 +278,34 @@ class Index:
         """Move mentions from their event to another, for good, as one correction."""
         from indexer.corrections.decisions import move
 
-        return self.call(move, _mention_ids(mention_ids), int(event_id), author, note)
+        return self.call(move, _ids(mention_ids), int(event_id), author, note)
 
-    def undo(self, correction_id: int) -> dict[str, Any]:
-        """Withdraw a correction, and put its mentions back."""
+    def merge_stories(
+        self, story_id: int, other_story_id: int, *, author: str | None = None, note: str | None = None
+    ) -> dict[str, Any]:
+        """Make two stories one, for good. In the row returned, `story_id` is the one that is left."""
+        from indexer.corrections.stories import merge_stories
+
+        return self.call(merge_stories, int(story_id), int(other_story_id), author, note)
+
+    def move_articles(
+        self,
+        article_ids: Iterable[int] | int,
+        story_id: int | None = None,
+        *,
+        author: str | None = None,
+        note: str | None = None,
+    ) -> dict[str, Any]:
+        """Move articles of one story, with their copies, to another or to a new one, for good."""
+        from indexer.corrections.stories import move_articles
+
+        return self.call(move_articles, _ids(article_ids), None if story_id is None else int(story_id), author, note)
+
+    def undo(self, correction_id: int, *, author: str | None = None) -> dict[str, Any]:
+        """Withdraw a correction, and put its mentions or articles back."""
         from indexer.corrections.decisions import undo
 
-        return self.call(undo, int(correction_id))
+        return self.call(undo, int(correction_id), author)
 
     def corrections(self, event_id: int | None = None) -> pa.Table:
         """All corrections, or those that name mentions of one event, newest first."""
@@ -313,9 +344,10 @@ class Index:
     def watches(self) -> pa.Table:
         return self.sql("FROM watches ORDER BY watch_id")
 
-    def alerts(self, watch_id: int | None = None, *, limit: int = 100) -> pa.Table:
-        """Newest first."""
-        return self.call(watches.list_alerts, None if watch_id is None else int(watch_id), _checked_limit(limit))
+    def alerts(self, watch_id: int | None = None, *, limit: int = 100, before: int | None = None) -> pa.Table:
+        """Newest first. `before` is an `alert_id`, for the next page."""
+        watch = None if watch_id is None else int(watch_id)
+        return self.call(watches.list_alerts, watch, _checked_limit(limit), MAX_ID if before is None else int(before))
 
     def atom(self, watch_id: int, *, page_url: str | None = None) -> str:
         """A watch's latest alerts as an Atom feed."""
@@ -426,12 +458,12 @@ def _checked_limit(limit: int) -> int:
     return min(int(limit), MAX_ID - 1)
 
 
+def _ids(given: Iterable[int] | int) -> list[int]:
+    return [int(one) for one in (given if isinstance(given, Iterable) and not isinstance(given, str) else [given])]
+
+
 def _absolute(path: str | Path) -> Path:
     return Path(path).expanduser().resolve()
-
-
-def _mention_ids(named: Iterable[int] | int) -> list[int]:
-    return [int(one) for one in (named if isinstance(named, Iterable) and not isinstance(named, str) else [named])]
 
 
 def _references(articles: Any) -> list[int | str] | None:

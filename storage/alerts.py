@@ -11,6 +11,8 @@ from storage.session import Ids, Session, Transaction
 
 # An article this much older than the latest one in the index is backfill, not news.
 BACKFILL_AGE = timedelta(days=7)
+# An edit this soon may be the whole text after a teaser. A later one is no news, whatever it says.
+EDIT_AGE = timedelta(days=1)
 
 
 def current_watches(session: Session) -> list[dict[str, Any]]:
@@ -43,10 +45,12 @@ def retire_watch(transaction: Transaction, watch_id: int) -> None:
 
 
 def watched_articles(
-    session: Session, watches: list[tuple[Criteria, int | None]], article_ids: list[int]
+    session: Session, watches: list[tuple[Criteria, dict[str, Any]]], article_ids: list[int]
 ) -> list[dict[str, Any]]:
-    """With a flag for each watch, which is its criteria and its event. Copies and backfill match none."""
-    columns = "article_id, title, text, source, outlet_id, lang, dated, duplicate_of, main_event_id"
+    """With a flag for each watch, which is its criteria and its row. Copies, backfill and late edits match none."""
+    columns = (
+        "article_id, title, text, outlet_id, lang, dated, ingested, updated, revision, duplicate_of, main_event_id"
+    )
     tables = {"batch": session.by_article("articles", columns, article_ids)}
     if any(criteria.names for criteria, _ in watches):
         tables["named"] = session.table(
@@ -61,25 +65,26 @@ def watched_articles(
         FROM (SELECT *, concat_ws(chr(10), title, text) AS everything FROM batch)
         JOIN _store.story_members USING (article_id)
         WHERE duplicate_of IS NULL AND list_contains(hits, true)
-          AND coalesce(dated >= (SELECT max(dated) FROM _store.articles) - ?, true)
+          AND coalesce(dated >= (SELECT max(dated) FROM _store.articles) - if(revision = 1, $backfill, $edit), true)
+          AND ingested >= updated - $edit
         ORDER BY article_id
         """,
-        [BACKFILL_AGE],
+        {"backfill": BACKFILL_AGE, "edit": EDIT_AGE},
         **tables,
     )
 
 
-def _condition(criteria: Criteria, event_id: int | None) -> str:
-    required = ["true", *criteria.on_articles()]
+def _condition(criteria: Criteria, watch: dict[str, Any]) -> str:
+    required = [f"ingested >= '{watch['created']}'", *criteria.on_articles()]
     if words := criteria.words:
         required.append(words.sql(lambda term: words.terms[term].found_in("everything")))
-    required += [
-        f"article_id IN (SELECT article_id FROM named WHERE {wanted})" for wanted in criteria.on_mentions("named")
-    ]
-    if event_id is not None:
+    for (role, term), wanted in zip(criteria.names.items(), criteria.on_mentions("named"), strict=True):
+        in_text = term.found_in("everything") if role == "participant" else "false"  # as a search for stories has it
+        required.append(f"(article_id IN (SELECT article_id FROM named WHERE {wanted}) OR {in_text})")
+    if (event_id := watch["event_id"]) is not None:
         required.append(
             f"(story_id IN (SELECT story_id FROM events WHERE event_id = {event_id})"
-            f" OR article_id IN (SELECT article_id FROM _store.mentions WHERE event_id = {event_id}))"
+            f" OR article_id IN (SELECT article_id FROM _store.mentions WHERE event_id = {event_id} AND leads))"
         )
     return " AND ".join(required)
 
@@ -99,17 +104,41 @@ def told_stories(session: Session, story_ids: list[int]) -> set[tuple[int, int]]
     return {(row["watch_id"], row["story"]) for row in rows}
 
 
+def earlier_stories(session: Session, article_ids: list[int]) -> dict[int, list[int]]:
+    """For each article, the stories in which an earlier one was mainly about the same event."""
+    rows = session.rows(
+        """
+        SELECT a.article_id, list(DISTINCT story_id) AS story_ids
+        FROM (FROM _store.articles WHERE article_id IN (FROM chosen)) a
+        JOIN _store.articles b ON b.main_event_id = a.main_event_id AND b.article_id < a.article_id
+        JOIN _store.story_members s ON s.article_id = b.article_id GROUP BY ALL
+        """,
+        chosen=article_ids,
+    )
+    return {row["article_id"]: row["story_ids"] for row in rows}
+
+
 def developing_articles(session: Session, article_ids: list[int]) -> set[int]:
-    """New articles, no older than the rest of their story, whose main event nobody had reported as a fact."""
+    """New articles, no older than the rest of their story, whose subject nobody had reported as a fact.
+
+    The subject is the main mention, and the most salient one of both the headline and the first sentence. Any of
+    them may be reworded past recognition, so one that is known makes the article a retelling.
+    """
     found = session.column(
         """
         WITH placed AS (FROM _store.articles JOIN _store.story_members USING (article_id)),
-        arrived AS (FROM placed WHERE article_id IN (FROM chosen))
+        arrived AS (FROM placed WHERE article_id IN (FROM chosen)),
+        subjects AS (
+            SELECT article_id, main_event_id AS event_id FROM arrived
+            UNION SELECT article_id, arg_max(event_id, (salience, -ordinal)) FROM _store.mentions
+                  WHERE leads AND article_id IN (FROM chosen) GROUP BY article_id, in_title
+        ), retellings AS (
+            SELECT s.article_id FROM subjects s JOIN _store.mentions m USING (event_id)
+            WHERE m.article_id < s.article_id
+              AND (m.realis IS DISTINCT FROM 'uncertain' OR m.mention_id IN (SELECT main_mention_id FROM placed))
+        )
         SELECT article_id FROM arrived a
-        WHERE revision = 1 AND main_event_id IS NOT NULL
-          AND NOT EXISTS (FROM _store.mentions m WHERE m.event_id = a.main_event_id AND m.article_id < a.article_id
-                          AND (m.realis IS DISTINCT FROM 'uncertain'
-                               OR m.mention_id IN (SELECT main_mention_id FROM placed)))
+        WHERE revision = 1 AND main_event_id IS NOT NULL AND article_id NOT IN (FROM retellings)
           -- A mention may match an earlier one well, and still be refused by that one's event as a whole.
           AND main_mention_id NOT IN (SELECT mention_b FROM _store.pairs WHERE NOT linked AND score > 0.5
                                       AND mention_b IN (SELECT main_mention_id FROM arrived))
@@ -121,9 +150,9 @@ def developing_articles(session: Session, article_ids: list[int]) -> set[int]:
     return set(found.tolist())
 
 
-def latest_alerts(session: Session, watch_id: int | None, limit: int) -> pa.Table:
+def latest_alerts(session: Session, watch_id: int | None, limit: int, before: int) -> pa.Table:
     wanted = "true" if watch_id is None else f"watch_id = {watch_id}"
-    return session.table(f"FROM alerts WHERE {wanted} ORDER BY alert_id DESC LIMIT {limit}")
+    return session.table(f"FROM alerts WHERE {wanted} AND alert_id < {before} ORDER BY alert_id DESC LIMIT {limit}")
 
 
 def alerts_to_send(session: Session, now: datetime, per_watch: int) -> list[dict[str, Any]]:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from storage.corrections import corrections_of_articles, derive_constraints
+from storage.corrections import corrections_of_articles, derive_constraints, drop_titles
 from storage.events import NO_EVENT, Moves, events_of_articles, record_moves
 from storage.outlets import Source
 from storage.session import Ids, Session, Transaction
@@ -139,6 +139,7 @@ def delete_articles(transaction: Transaction, article_ids: Ids) -> dict[str, int
         "SELECT mention_id FROM _store.anchors WHERE article_id IN (FROM doomed)", doomed=article_ids
     )
     corrections = corrections_of_articles(transaction, article_ids)
+    drop_titles(transaction, article_ids)
     mark_for_recluster(transaction, article_ids)
     for table in TABLES:
         transaction.delete(table.name, article_ids, *table.articles)
@@ -168,6 +169,7 @@ def delete_text(transaction: Transaction, article_ids: Ids) -> None:
     save_words(transaction, ((row["article_id"], row["title"], None) for row in headlines))
     transaction.execute("UPDATE _store.mentions SET phrase = NULL WHERE mention_id IN (FROM doomed)", doomed=in_text)
     transaction.delete("arguments", in_text, "mention_id")
+    drop_titles(transaction, article_ids)
     transaction.execute(
         "DELETE FROM _store.anchors WHERE article_id IN (FROM doomed) AND NOT in_title", doomed=article_ids
     )

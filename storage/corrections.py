@@ -147,25 +147,42 @@ def corrections_between(session: Session, first: int, second: int, events: list[
 
 
 def corrections_of_event(session: Session, event_id: int | None) -> pa.Table:
-    """With the titles of both events, newest first. None stands for every event."""
+    """Newest first. None stands for every event."""
     wanted = "true"
     if event_id is not None:
         wanted = f"""correction_id IN (SELECT correction_id FROM _store.correction_mentions JOIN _store.mentions
                      USING (mention_id) WHERE event_id = {event_id})"""
-    return session.table(
-        f"""
-        SELECT c.* EXCLUDE (one, other), a.title, b.title AS other_title FROM (
-            SELECT *, current_event(event_id) AS one, current_event(other_event_id) AS other
-            FROM corrections WHERE {wanted}
-        ) c LEFT JOIN _store.events a ON a.event_id = one LEFT JOIN _store.events b ON b.event_id = other
-        ORDER BY correction_id DESC
+    return session.table(f"FROM corrections WHERE {wanted} ORDER BY correction_id DESC")
+
+
+def keep_titles(transaction: Transaction, correction_id: int) -> None:
+    """Record what its two events are called just now."""
+    transaction.execute(
         """
+        UPDATE _store.corrections c SET title = (SELECT title FROM _store.events e WHERE e.event_id = c.event_id),
+            other_title = (SELECT title FROM _store.events e WHERE e.event_id = c.other_event_id)
+        WHERE correction_id = ?
+        """,
+        [correction_id],
     )
 
 
-def mark_undone(transaction: Transaction, correction_id: int) -> None:
+def drop_titles(transaction: Transaction, article_ids: Ids) -> None:
+    """Of the corrections that name these articles, since a title may quote one of them."""
     transaction.execute(
-        "UPDATE _store.corrections SET undone = ? WHERE correction_id = ?", [transaction.now, correction_id]
+        """
+        UPDATE _store.corrections SET title = NULL, other_title = NULL WHERE correction_id IN (
+            SELECT correction_id FROM _store.correction_mentions WHERE article_id IN (FROM chosen)
+            UNION ALL SELECT correction_id FROM _store.correction_articles WHERE article_id IN (FROM chosen))
+        """,
+        chosen=article_ids,
+    )
+
+
+def mark_undone(transaction: Transaction, correction_id: int, author: str | None) -> None:
+    transaction.execute(
+        "UPDATE _store.corrections SET undone = ?, undone_by = ? WHERE correction_id = ?",
+        [transaction.now, author, correction_id],
     )
 
 

@@ -5,44 +5,81 @@ from typing import Any
 
 from storage.session import Ids, Session
 
-# An outlet counts as silent only if it published something else this near to the event's first report.
+# An outlet counts as silent only if it published something else this soon after the event's first report.
 SILENCE_WINDOW = timedelta(days=2)
-_MAX_SILENT = 200
 
 
 def reporting_outlets(session: Session, event_id: int) -> list[dict[str, Any]]:
     return session.rows(
         f"""
-        SELECT c.* EXCLUDE (event_id), url, published_precision
+        SELECT c.* EXCLUDE (event_id), url
         FROM coverage c JOIN _store.articles a ON a.article_id = first_article_id
         JOIN _store.report_order r ON r.article_id = first_article_id WHERE event_id = {event_id} ORDER BY turn
         """
     )
 
 
-def silent_outlets(session: Session, event_id: int) -> list[dict[str, Any]]:
-    reports = _articles_of(event_id)
+def active_outlets(session: Session, event_id: int) -> list[dict[str, Any]]:
+    """`outlet, articles` of those that published as the event broke, the busiest first."""
     return session.rows(
         f"""
         SELECT name AS outlet, count(*) AS articles FROM _store.articles JOIN _store.outlets USING (outlet_id),
              (SELECT first_seen FROM _store.events WHERE event_id = {event_id})
-        WHERE (first_seen IS NULL OR dated BETWEEN first_seen - $window AND first_seen + $window)
-          AND outlet_id NOT IN (SELECT outlet_id FROM {reports} WHERE outlet_id IS NOT NULL)
-        GROUP BY ALL ORDER BY articles DESC, outlet LIMIT {_MAX_SILENT}
+        WHERE first_seen IS NULL OR (
+            _store.report_time(dated, published_precision) >= epoch_us(first_seen) AND dated <= first_seen + $window)
+        GROUP BY ALL ORDER BY articles DESC, outlet
         """,
         {"window": SILENCE_WINDOW},
     )
 
 
+def covering_outlets(session: Session, event_id: int, naming: Ids) -> list[str]:
+    """Those with an article in a story that mentions the event, or with one of the articles in `naming`."""
+    return session.column(
+        f"""
+        SELECT DISTINCT name FROM _store.articles JOIN _store.story_members USING (article_id)
+        JOIN _store.outlets USING (outlet_id)
+        WHERE article_id IN (FROM naming) OR story_id IN (
+            SELECT story_id FROM _store.story_members WHERE article_id IN {_articles_of(event_id)})
+        """,
+        naming=naming,
+    ).tolist()
+
+
+def usual_phrases(session: Session, event_id: int, most: int) -> list[str]:
+    return session.column(
+        f"SELECT lower(phrase) FROM _store.mentions WHERE event_id = {event_id} AND phrase IS NOT NULL"
+        f" GROUP BY ALL ORDER BY count(*) DESC, 1 LIMIT {most}"
+    ).tolist()
+
+
+def split_at_event(session: Session, event_id: int, article_ids: Ids) -> tuple[list[int], list[int]]:
+    """These articles as those from before the event's first report, and the rest."""
+    rows = session.table(
+        f"""
+        SELECT article_id, coalesce(_store.report_time(dated, published_precision) < epoch_us(first_seen), false)
+        FROM _store.articles, (SELECT first_seen FROM _store.events WHERE event_id = {event_id})
+        WHERE article_id IN (FROM chosen)
+        """,
+        chosen=article_ids,
+    )
+    ids, earlier = (column.to_numpy() for column in rows.columns)
+    return ids[earlier].tolist(), ids[~earlier].tolist()
+
+
 def coverage_over_time(session: Session, event_id: int) -> list[dict[str, Any]]:
-    reports = _articles_of(event_id)
+    """A report with only a date is drawn after the others of its day."""
     return session.rows(
         f"""
-        SELECT dated AS time, (sum(count(*)) OVER so_far)::INT AS articles,
+        SELECT time, (sum(count(*)) OVER so_far)::INT AS articles,
                (sum(count(*) FILTER (opens)) OVER so_far)::INT AS sources
-        FROM (SELECT dated, duplicate_of IS NULL AND outlet_id IS NOT NULL AND 1 = row_number() OVER (
-                  PARTITION BY outlet_id ORDER BY duplicate_of IS NOT NULL, dated) AS opens FROM {reports})
-        WHERE dated IS NOT NULL GROUP BY dated WINDOW so_far AS (ORDER BY dated) ORDER BY dated
+        FROM (
+            SELECT max(dated) OVER (ORDER BY turn) AS time,
+                   duplicate_of IS NULL AND outlet_id IS NOT NULL AND 1 = row_number() OVER (
+                       PARTITION BY outlet_id ORDER BY duplicate_of IS NOT NULL, turn) AS opens
+            FROM _store.report_order WHERE dated IS NOT NULL AND article_id IN {_articles_of(event_id)}
+        )
+        GROUP BY time WINDOW so_far AS (ORDER BY time) ORDER BY time
         """
     )
 
@@ -60,5 +97,4 @@ def reports_of(session: Session, event_ids: Ids) -> dict[int, set[int]]:
 
 
 def _articles_of(event_id: int) -> str:
-    mentioning = f"SELECT article_id FROM _store.mentions WHERE event_id = {event_id}"
-    return f"(FROM _store.articles WHERE article_id IN ({mentioning}))"
+    return f"(SELECT article_id FROM _store.mentions WHERE event_id = {event_id})"

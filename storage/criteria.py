@@ -64,7 +64,6 @@ class Words:
 
     terms: list[Term]
     logic: str
-    negated: frozenset[int]  # the terms that count against a match
 
     def sql(self, found: Callable[[int], str]) -> str:
         return self.logic.format(*map(found, range(len(self.terms))))
@@ -77,15 +76,12 @@ class Criteria:
     words: Words | None
     names: dict[str, Term]  # by role
     lang: str | None
-    source: str | None
-    outlet_ids: list[int]  # those that `source` stands for
+    outlet_ids: list[int] | None
 
     def on_articles(self) -> list[str]:
         required = [f"lang = {literal(self.lang)}"] if self.lang else []
-        if self.source:
-            required.append(
-                f"(lower(source) = lower({literal(self.source)}) OR outlet_id IN {id_list(self.outlet_ids)})"
-            )
+        if self.outlet_ids is not None:
+            required.append(f"outlet_id IN {id_list(self.outlet_ids)}")
         return required
 
     def on_mentions(self, arguments: str = "_store.arguments") -> list[str]:
@@ -96,6 +92,9 @@ class Criteria:
             f" WHERE role = '{role}' AND name IN ({distinct} WHERE {term.found_in('name')}))"
             for role, term in self.names.items()
         ]
+
+
+EVERYTHING = Criteria(None, {}, None, None)
 
 
 def literal(text: str) -> str:

@@ -21,11 +21,13 @@ _TABLE_FUNCTIONS = {
     "duckdb_tables",
     "duckdb_views",
     "events_as_of",
+    "events_between",
     "generate_series",
     "json_each",
     "json_tree",
     "range",
     "repeat",
+    "stories_between",
     "unnest",
 }
 _FORBIDDEN_FUNCTIONS = {"json_serialize_plan", "nextval", "setseed", "write_log"}

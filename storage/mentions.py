@@ -34,8 +34,8 @@ def mentions_of_event(session: Session, event_id: int, limit: int | None) -> pa.
     """In the order of publication."""
     return session.table(
         f"""
-        SELECT m.* FROM _store.mentions m JOIN _store.articles USING (article_id) WHERE event_id = {event_id}
-        ORDER BY dated, article_id, ordinal LIMIT {"ALL" if limit is None else int(limit)}
+        SELECT m.* FROM _store.mentions m JOIN _store.report_order USING (article_id) WHERE event_id = {event_id}
+        ORDER BY turn, ordinal LIMIT {"ALL" if limit is None else int(limit)}
         """
     )
 
@@ -103,6 +103,7 @@ def first_mentions(session: Session, event_id: int, limit: int) -> list[dict[str
     return session.rows(
         f"""
         SELECT mention_id, article_id, phrase, outlet, published, title FROM _store.mentions JOIN articles
-        USING (article_id) WHERE event_id = {event_id} ORDER BY mention_id LIMIT {limit}
+        USING (article_id) JOIN _store.report_order USING (article_id)
+        WHERE event_id = {event_id} ORDER BY turn, ordinal LIMIT {limit}
         """
     )

@@ -18,8 +18,8 @@ def story_title(session: Session, story_id: int | None) -> str | None:
     return session.value(f"SELECT title FROM _store.story_titles WHERE story_id = {story_id or 0}")
 
 
-def story_cards(session: Session, story_ids: Ids) -> pa.Table:
-    """Rows of `stories`, with the first `outlets` to report each."""
+def story_cards(session: Session, story_ids: Ids, period: str) -> pa.Table:
+    """Rows of `stories`, with the first `outlets` to report each in a period."""
     stories = rows_by_id(session, f"_store.stories_among({[*map(int, story_ids), 0]})", "story_id", story_ids)
     outlets = dict(
         session.cursor.execute(
@@ -27,7 +27,7 @@ def story_cards(session: Session, story_ids: Ids) -> pa.Table:
             SELECT story_id, min_by(name, turn, 5) FROM (
                 SELECT story_id, name, min(turn) AS turn FROM _store.story_members
                 JOIN _store.report_order USING (article_id) JOIN _store.outlets USING (outlet_id)
-                WHERE story_id IN {id_list(story_ids)} GROUP BY ALL
+                WHERE story_id IN {id_list(story_ids)} AND {period} GROUP BY ALL
             ) GROUP BY story_id
             """
         ).fetchall()
@@ -40,16 +40,20 @@ def story_articles(session: Session, story_id: int, limit: int | None) -> list[d
     return session.rows(
         f"""
         SELECT article_id, title, url, outlet, lang, published, published_precision, duplicate_of, main_event_id
-        FROM articles WHERE story_id = {story_id}
-        ORDER BY published, article_id LIMIT {"ALL" if limit is None else limit}
+        FROM articles JOIN (SELECT article_id, turn FROM _store.report_order) USING (article_id)
+        WHERE story_id = {story_id} ORDER BY turn LIMIT {"ALL" if limit is None else limit}
         """
     )
 
 
 def story_outlets(session: Session, story_id: int) -> list[dict[str, Any]]:
     return session.rows(
-        "SELECT outlet, min(published) AS first_report, count(*) AS articles FROM articles"
-        f" WHERE story_id = {story_id} AND outlet IS NOT NULL GROUP BY ALL ORDER BY first_report, outlet"
+        f"""
+        SELECT name AS outlet, arg_min(dated, turn) AS first_report, count(*) AS articles,
+               arg_min_null(published_precision, turn) AS published_precision
+        FROM _store.story_members JOIN _store.report_order USING (article_id) JOIN _store.outlets USING (outlet_id)
+        WHERE story_id = {story_id} GROUP BY ALL ORDER BY min(turn)
+        """
     )
 
 

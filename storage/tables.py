@@ -34,6 +34,7 @@ TABLES = (
     Table("story_members", _ARTICLE),
     Table("anchors", _ARTICLE, hidden=True),
     Table("correction_mentions", _ARTICLE),
+    Table("correction_articles", _ARTICLE),
     Table("signatures", _ARTICLE, from_model=True, hidden=True),
     Table("features", _ARTICLE, from_model=True, hidden=True),
     Table("neighbours", ("article_a", "article_b"), from_model=True),

@@ -4,10 +4,18 @@ Only an arriving article can raise one. Merges, reclustering and a new model the
 """
 
 import uuid
+from itertools import chain
 from typing import Any
 
 from indexer.alerts.watches import watch_criteria
-from storage.alerts import current_watches, developing_articles, story_sources, told_stories, watched_articles
+from storage.alerts import (
+    current_watches,
+    developing_articles,
+    earlier_stories,
+    story_sources,
+    told_stories,
+    watched_articles,
+)
 from storage.session import Transaction
 
 
@@ -15,23 +23,25 @@ def raise_alerts(transaction: Transaction, article_ids: list[int]) -> None:
     if not transaction.counter("watch"):
         return
     watches = current_watches(transaction)
-    wanted = [(watch_criteria(transaction, watch), watch["event_id"]) for watch in watches]
+    wanted = [(watch_criteria(transaction, watch), watch) for watch in watches]
     matches = watched_articles(transaction, wanted, article_ids) if watches else []
     if not matches:
         return
-    story_ids = [match["story_id"] for match in matches]
+    story_ids, matched = ([match[key] for match in matches] for key in ("story_id", "article_id"))
     sources = story_sources(transaction, story_ids)
-    told = told_stories(transaction, story_ids)
-    developments = developing_articles(transaction, [match["article_id"] for match in matches])
+    developments, earlier = developing_articles(transaction, matched), earlier_stories(transaction, matched)
+    told = told_stories(transaction, [*story_ids, *chain(*earlier.values())])
     alerts = []
     for match in matches:
-        story_id = match["story_id"]
+        story_id, article_id = match["story_id"], match["article_id"]
         for watch in (watch for watch, hit in zip(watches, match["hits"], strict=True) if hit):
-            key = watch["watch_id"], story_id
-            is_news = key not in told or match["article_id"] in developments
-            if is_news and max(sources[story_id], 1) >= watch["min_sources"]:
-                alerts.append(_alert(transaction, watch, match, "event" if key in told else "story"))
-                told.add(key)
+            # Whoever watches an event knows its story. A retelling that missed its story is still no news.
+            is_told = watch["event_id"] is not None or any(
+                (watch["watch_id"], story) in told for story in (story_id, *earlier.get(article_id, []))
+            )
+            if (article_id in developments or not is_told) and max(sources[story_id], 1) >= watch["min_sources"]:
+                alerts.append(_alert(transaction, watch, match, "event" if is_told else "story"))
+                told.add((watch["watch_id"], story_id))
     transaction.insert("alerts", alerts)
 
 

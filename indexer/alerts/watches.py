@@ -16,7 +16,7 @@ from indexer.workspace import Workspace
 from storage.alerts import current_watches, latest_alerts, retire_watch, webhook_of
 from storage.criteria import Criteria
 from storage.events import existing_event
-from storage.rows import existing_row
+from storage.rows import MAX_ID, existing_row
 from storage.session import Session
 
 MAX_WATCHES = 500
@@ -80,11 +80,11 @@ def remove_watch(workspace: Workspace, watch_id: int) -> None:
         retire_watch(transaction, watch_id)
 
 
-def list_alerts(workspace: Workspace, watch_id: int | None, limit: int) -> pa.Table:
+def list_alerts(workspace: Workspace, watch_id: int | None, limit: int, before: int = MAX_ID) -> pa.Table:
     with workspace.store.read() as session:
         if watch_id is not None and not 0 < watch_id <= session.counter("watch"):  # a removed one has alerts too
             raise NotFoundError(f"there is no watch {watch_id}")
-        return latest_alerts(session, watch_id, limit)
+        return latest_alerts(session, watch_id, limit, before)
 
 
 def watch_criteria(session: Session, watch: dict[str, Any]) -> Criteria:

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from indexer.errors import ConflictError, UsageError
+from indexer.corrections.records import refuse, remarks_of
+from indexer.corrections.stories import put_articles_back
+from indexer.errors import UsageError
 from indexer.stories.regrouping import regroup_stories
 from indexer.workspace import Workspace
 from storage.corrections import (
@@ -14,6 +16,7 @@ from storage.corrections import (
     add_correction,
     corrections_of_event,
     derive_constraints,
+    keep_titles,
     mark_undone,
     related_corrections,
     sides,
@@ -24,12 +27,10 @@ from storage.mentions import existing_mentions, members_of
 from storage.rows import existing_row
 from storage.session import Session, Transaction
 
-MAX_NOTE_CHARACTERS = 2000
-
 
 def merge(workspace: Workspace, one: int, other: int, author: str | None, note: str | None) -> dict[str, Any]:
     """The larger event keeps its id."""
-    remarks = _remarks(author, note)
+    remarks = remarks_of(author, note)
     with workspace.store.write() as transaction:
         members = {
             event: _members(transaction, event) for event in (existing_event(transaction, e) for e in (one, other))
@@ -37,22 +38,23 @@ def merge(workspace: Workspace, one: int, other: int, author: str | None, note: 
         if len(members) == 1:
             raise UsageError(f"{one} and {other} are one event already")
         kept, gone = sorted(members, key=lambda event_id: (-len(members[event_id]), event_id))
-        _refuse(transaction, _parting(transaction, kept, gone))
+        refuse(transaction, _parting(transaction, kept, gone))
         row = {"kind": "merge", "event_id": kept, "other_event_id": gone, **remarks}
         correction_id = add_correction(transaction, row, members[gone], members[kept])
         derive_constraints(transaction, [correction_id])
+        keep_titles(transaction, correction_id)
         _move(transaction, members[gone], gone, kept)
         return _settled(transaction, correction_id)
 
 
 def split(workspace: Workspace, mention_ids: list[int], author: str | None, note: str | None) -> dict[str, Any]:
-    return _take_out(workspace, mention_ids, None, _remarks(author, note))
+    return _take_out(workspace, mention_ids, None, remarks_of(author, note))
 
 
 def move(
     workspace: Workspace, mention_ids: list[int], event_id: int, author: str | None, note: str | None
 ) -> dict[str, Any]:
-    return _take_out(workspace, mention_ids, event_id, _remarks(author, note))
+    return _take_out(workspace, mention_ids, event_id, remarks_of(author, note))
 
 
 def _take_out(workspace: Workspace, mention_ids: list[int], into: int | None, remarks: dict) -> dict[str, Any]:
@@ -76,19 +78,25 @@ def _take_out(workspace: Workspace, mention_ids: list[int], into: int | None, re
         related = related_corrections(transaction, moved)
         binding = _binding(transaction)
         derive_constraints(transaction, related)
+        keep_titles(transaction, correction_id)
         _move(transaction, moved, old, new)
+        if kind == "split":  # its new event had no title yet, and may have taken the old one's
+            keep_titles(transaction, correction_id)
         # An earlier merge may lose strays, but not its point.
-        _refuse(transaction, (binding - _binding(transaction)) | _broken(transaction))
+        refuse(transaction, (binding - _binding(transaction)) | _broken(transaction))
         return _settled(transaction, correction_id)
 
 
-def undo(workspace: Workspace, correction_id: int) -> dict[str, Any]:
-    """Withdraw a correction and put its mentions back. From then on, the model may move them again."""
+def undo(workspace: Workspace, correction_id: int, author: str | None) -> dict[str, Any]:
+    """Withdraw a correction and put back what it moved. From then on, the model may move that again."""
     with workspace.store.write() as transaction:
         correction = existing_row(transaction, "correction", correction_id)
         if correction["undone"]:
             raise UsageError(f"correction {correction_id} was undone already")
-        mark_undone(transaction, correction_id)
+        mark_undone(transaction, correction_id, remarks_of(author, None)["author"])
+        if correction["story_id"]:
+            put_articles_back(transaction, correction)
+            return existing_row(transaction, "correction", correction_id)
         named = sides(transaction, correction_id)
         ids, events, moved, joined = (named[name].to_numpy() for name in ("mention_id", "event_id", "moved", "joined"))
         derive_constraints(transaction, [correction_id, *related_corrections(transaction, ids)])
@@ -96,7 +104,7 @@ def undo(workspace: Workspace, correction_id: int) -> dict[str, Any]:
             _put_back(transaction, ids[moved], events[moved], Counter(events[stayed].tolist()).most_common(1)[0][0])
         else:  # a whole event had moved
             _undo_merge(transaction, correction, ids, events, moved)
-        _refuse(transaction, _broken(transaction) and _later(transaction, correction_id, ids))
+        refuse(transaction, _broken(transaction) and _later(transaction, correction_id, ids))
         return _settled(transaction, correction_id)
 
 
@@ -156,26 +164,7 @@ def _later(session: Session, correction_id: int, mention_ids: np.ndarray) -> set
     return {one for one in related_corrections(session, mention_ids) if one > correction_id} or _broken(session)
 
 
-def _refuse(session: Session, correction_ids: set[int]) -> None:
-    if correction_ids:
-        row = existing_row(session, "correction", max(correction_ids))
-        by = f" by {row['author']}" if row["author"] else ""
-        raise ConflictError(
-            f"this contradicts correction {row['correction_id']}, a {row['kind']} made on {row['made']:%Y-%m-%d}{by}:"
-            " undo that one first"
-        )
-
-
 def _settled(transaction: Transaction, correction_id: int) -> dict[str, Any]:
     transaction.new_ids("correcting")  # tells a recluster under way that its plan for stories is out of date
     regroup_stories(transaction, sides(transaction, correction_id)["article_id"].to_numpy())
     return existing_row(transaction, "correction", correction_id)
-
-
-def _remarks(author: str | None, note: str | None) -> dict[str, str | None]:
-    if len(note or "") + len(author or "") > MAX_NOTE_CHARACTERS:
-        raise UsageError(f"a note may be {MAX_NOTE_CHARACTERS:,} characters long at most")
-    return {
-        name: text.encode(errors="replace").decode() if text else None
-        for name, text in (("author", author), ("note", note))
-    }

@@ -4,9 +4,10 @@ from typing import Any
 
 import pyarrow as pa
 
+from indexer.query.silence import silent_outlets
 from indexer.workspace import Workspace
 from storage.changes import event_history
-from storage.coverage import coverage_over_time, reporting_outlets, silent_outlets
+from storage.coverage import coverage_over_time, reporting_outlets
 from storage.events import existing_event
 from storage.links import links_among
 from storage.mentions import first_mentions

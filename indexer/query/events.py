@@ -8,12 +8,14 @@ import pyarrow as pa
 from indexer.errors import NotFoundError, UsageError
 from indexer.ingest.identity import url_key_of
 from indexer.query.folding import folded
+from indexer.query.results import as_found
 from indexer.search.filters import Search
-from indexer.search.ranking import ranked_ids
+from indexer.search.ranking import wanted_by
 from indexer.workspace import Workspace
 from storage.articles import articles_named
 from storage.events import event_summaries, existing_event
 from storage.mentions import mentions_in_context, mentions_of_articles, mentions_of_event
+from storage.ranking import rank_events
 from storage.rows import existing_row, rows_by_id
 from storage.session import Session
 from storage.story_cards import stories_of_event, story_title
@@ -26,10 +28,15 @@ _MOST_STORIES = 8
 def list_events(workspace: Workspace, search: Search, limit: int, fold: bool) -> pa.Table:
     per_row = 1 if not fold else _NEWS_PER_ROW if search.is_news else _MATCHES_PER_ROW
     with workspace.store.read() as session:
-        ranked = ranked_ids(workspace, session, search, "event_id", limit * per_row)
-        related = folded(session, ranked, limit, by_articles=search.is_news) if fold else dict.fromkeys(ranked, 0)
+        ranking = rank_events(session, wanted_by(workspace, session, search), limit * per_row)
+        ranked = ranking.rows["id"].to_pylist()
+        related = dict.fromkeys(ranked, 0)
+        if fold:
+            matches = ranking.matches if search.is_news else None
+            related = folded(session, ranked, limit, by_articles=search.is_news, matches=matches)
         shown = rows_by_id(session, "events", "event_id", list(related))
-    return shown.append_column("related", pa.array(list(related.values()), pa.int32()))
+        shown = shown.append_column("related", pa.array(list(related.values()), pa.int32()))
+        return as_found(session, shown, "event_id", ranking)
 
 
 def get_event(workspace: Workspace, event_id: int, mention_limit: int | None) -> dict[str, Any]:

@@ -1,5 +1,8 @@
 """Gives one row to events that a reader would take for the same news."""
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from storage.coverage import reports_of
 from storage.events import event_summaries
 from storage.session import Session
@@ -9,24 +12,29 @@ _SAME_ARTICLES = 0.5
 _SAME_WORDS = 0.5
 
 
-def folded(session: Session, ranked: list[int], limit: int, *, by_articles: bool) -> dict[int, int]:
+def folded(
+    session: Session, ranked: list[int], limit: int, *, by_articles: bool, matches: pa.Table | None = None
+) -> dict[int, int]:
     """The events to show, each with the number of lesser ones that it stands for.
 
     An event folds into a better one with the same title, or with much the same title and an article in common. With
-    `by_articles` it also folds into one that has most of its articles, as the details of a day's news do.
+    `by_articles` it also folds into one that has most of its articles, as the details of a day's news do. A single
+    report keeps a row of its own. Given a search's `matches`, only those articles count.
     """
     titles = event_summaries(session, ranked, "event_id, title")["title"].to_pylist()
     words = {
         event_id: frozenset(word for word in search_terms(title or "") if len(word) > 3 or word.isdigit())
         for event_id, title in zip(ranked, titles, strict=True)
     }
-    reports = reports_of(session, ranked)
+    reports = reports_of(session, ranked) if matches is None else _matching_reports(matches, ranked)
 
     def repeats(event_id: int, better: int) -> bool:
         own, theirs = words[event_id], words[better]
         if len(own & theirs) >= _SAME_WORDS * max(1, len(own | theirs)):
             return True
-        return by_articles and len(reports[event_id] & reports[better]) >= _SAME_ARTICLES * len(reports[event_id])
+        if not by_articles or len(reports[event_id]) == 1 < len(reports[better]):
+            return False
+        return len(reports[event_id] & reports[better]) >= _SAME_ARTICLES * len(reports[event_id])
 
     related: dict[int, int] = {}
     shown_with: dict[int | frozenset[str], list[tuple[int, int]]] = {}
@@ -40,3 +48,9 @@ def folded(session: Session, ranked: list[int], limit: int, *, by_articles: bool
             for tie in ties:
                 shown_with.setdefault(tie, []).append((rank, event_id))
     return related
+
+
+def _matching_reports(matches: pa.Table, event_ids: list[int]) -> dict[int, set[int]]:
+    listed = matches.filter(pc.is_in(matches["id"], pa.array(event_ids, pa.int64())))
+    rows = listed.group_by("id").aggregate([("report", "list")]).to_pylist()
+    return {row["id"]: set(row["report_list"]) for row in rows}

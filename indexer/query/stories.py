@@ -6,11 +6,14 @@ import pyarrow as pa
 
 from indexer.errors import UsageError
 from indexer.query.folding import folded
+from indexer.query.results import as_found
 from indexer.query.summary import READ_CHARACTERS, summary_of
 from indexer.search.filters import Search
-from indexer.search.ranking import ranked_ids
+from indexer.search.ranking import wanted_by
 from indexer.workspace import Workspace
 from storage.articles import openings
+from storage.periods import ALL_TIME
+from storage.ranking import rank_stories
 from storage.rows import rows_by_id
 from storage.session import Ids, Session
 from storage.story_cards import (
@@ -30,7 +33,8 @@ _ACTIVITY_SLICES = 12
 
 def list_stories(workspace: Workspace, search: Search, limit: int) -> pa.Table:
     with workspace.store.read() as session:
-        return _cards(session, ranked_ids(workspace, session, search, "story_id", limit))
+        ranking = rank_stories(session, wanted_by(workspace, session, search), limit)
+        return as_found(session, _cards(session, ranking.rows["id"].to_pylist(), ranking.period), "story_id", ranking)
 
 
 def trending(workspace: Workspace, hours: float, limit: int) -> pa.Table:
@@ -73,9 +77,9 @@ def _timeline(session: Session, story_id: int) -> list[dict[str, Any]]:
     )
 
 
-def _cards(session: Session, story_ids: Ids) -> pa.Table:
+def _cards(session: Session, story_ids: Ids, period: str = ALL_TIME) -> pa.Table:
     """Rows of `stories`, with the first outlets to report each and the opening of the article that names it."""
-    stories = story_cards(session, story_ids)
+    stories = story_cards(session, story_ids, period)
     named_by = stories["title_article_id"].to_pylist()
     texts = openings(session, named_by, READ_CHARACTERS)
     return stories.append_column("summary", pa.array([summary_of(texts[one]) for one in named_by], pa.string()))

@@ -1,14 +1,14 @@
 """What a search asks for, checked and parsed."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, Self, TypedDict, Unpack
 
 from indexer.errors import UsageError
-from indexer.outlets import find_outlets
 from indexer.search.names import bare_name
+from indexer.search.outlet_names import outlets_called
 from indexer.search.syntax import parse_words, term_of
-from indexer.search.time_limits import TimeLimit, to_datetime
+from indexer.search.time_limits import TimeLimit, checked_zone, time_or_age
 from storage.criteria import Criteria
 from storage.session import Session
 
@@ -18,6 +18,7 @@ class Filters(TypedDict, total=False):
 
     since: TimeLimit | None
     until: TimeLimit | None
+    timezone: str | None
     source: str | None
     lang: str | None
     participant: str | None
@@ -29,8 +30,8 @@ class Filters(TypedDict, total=False):
 @dataclass(slots=True, frozen=True)
 class Search:
     words: str
-    since: datetime | None
-    until: datetime | None
+    since: datetime | timedelta | None
+    until: datetime | timedelta | None
     lang: str | None
     source: str | None = None
     participant: str | None = None
@@ -43,14 +44,23 @@ class Search:
         if unknown := filters.keys() - Filters.__optional_keys__:
             raise TypeError(f"there is no filter {min(unknown)!r}; there are {', '.join(Filters.__annotations__)}")
         given: dict[str, Any] = {**filters, "lang": checked_language(filters.get("lang"))}
-        given["since"] = to_datetime(filters.get("since"))
-        given["until"] = to_datetime(filters.get("until"), end_of_day=True)
+        zone = checked_zone(given.pop("timezone", None))
+        given["since"] = time_or_age(filters.get("since"), zone)
+        given["until"] = time_or_age(filters.get("until"), zone, end_of_day=True)
         return cls((words or "").strip(), **given)
 
     @property
     def is_news(self) -> bool:
         """With nothing to look for, the answer is what is most covered."""
         return not (self.words or self.participant or self.place)
+
+    @property
+    def has_period(self) -> bool:
+        return self.since is not None or self.until is not None
+
+    @property
+    def is_filtered(self) -> bool:
+        return bool(not self.is_news or self.has_period or self.source or self.lang)
 
 
 def checked_language(name: str | None) -> str | None:
@@ -77,5 +87,5 @@ def criteria_of(
         for role, name in (("participant", participant), ("place", place))
         if name
     }
-    outlet_ids = find_outlets(session, source) if source else []
-    return Criteria(parse_words(words) if words else None, names, lang, source, outlet_ids)
+    outlet_ids = outlets_called(session, source) if source else None
+    return Criteria(parse_words(words) if words else None, names, lang, outlet_ids)

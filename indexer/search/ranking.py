@@ -1,27 +1,49 @@
-"""Finds and ranks the events or stories that a search asks for."""
+"""Turns a search into what the store is to rank."""
+
+from datetime import datetime, timedelta
 
 import pyarrow as pa
 
 from indexer.errors import UsageError
 from indexer.search.filters import Search, criteria_of
+from indexer.search.outlet_names import unknown_outlet
 from indexer.workspace import Workspace
-from storage.ranking import Key, Scope, rank
+from storage.periods import Edge, edge_at, edge_before_latest, period_between
+from storage.ranking import Wanted
 from storage.session import Session
 
+NEWS_WINDOW = timedelta(hours=48)
 MAX_MEANING_CHARACTERS = 5000
 _MEANING_ARTICLES = 200
 # Every text has nearest neighbours. Those that are far off, or far behind the best, are no answer.
 _LEAST_SIMILARITY, _SHARE_OF_BEST = 0.3, 0.65
 
 
-def ranked_ids(workspace: Workspace, session: Session, search: Search, key: Key, limit: int) -> list[int]:
-    """The events or stories that a search finds: the most relevant first, and of those the most covered."""
+def wanted_by(workspace: Workspace, session: Session, search: Search) -> Wanted:
+    """Only the unfiltered news leaves out what has a single report."""
     if search.meaning and not search.words:
         raise UsageError("a search by meaning needs some words")
     words = None if search.meaning else search.words
     criteria = criteria_of(session, words, search.participant, search.place, search.source, search.lang)
-    scope = Scope(search.since, search.until, search.is_news, search.all_time)
-    return rank(session, key, criteria, scope, limit, _nearest(workspace, search.words) if search.meaning else None)
+    if search.source and not criteria.outlet_ids:
+        raise unknown_outlet(session, search.source)
+    period = _period(session, search)
+    nearest = _nearest(workspace, search.words) if search.meaning else None
+    return Wanted(criteria, period, nearest, leading=search.is_news, least_reports=1 if search.is_filtered else 2)
+
+
+def _period(session: Session, search: Search) -> str:
+    is_latest = search.is_news and not (search.all_time or search.has_period)
+    since, until = _edge(session, NEWS_WINDOW if is_latest else search.since), _edge(session, search.until)
+    if since and until and since.timed > until.timed:
+        raise UsageError("the period ends before it begins")
+    return period_between(since, until)
+
+
+def _edge(session: Session, limit: datetime | timedelta | None) -> Edge | None:
+    if limit is None:
+        return None
+    return edge_before_latest(session, limit) if isinstance(limit, timedelta) else edge_at(limit)
 
 
 def _nearest(workspace: Workspace, text: str) -> pa.Table:
@@ -29,5 +51,5 @@ def _nearest(workspace: Workspace, text: str) -> pa.Table:
         raise UsageError(f"a search by meaning may be {MAX_MEANING_CHARACTERS:,} characters long at most")
     hits = workspace.engine().search(text, _MEANING_ARTICLES)
     least = max([_LEAST_SIMILARITY, *(_SHARE_OF_BEST * similarity for _, similarity in hits)])
-    rows = [{"article_id": article_id, "similarity": value} for article_id, value in hits if value >= least]
-    return pa.Table.from_pylist(rows, pa.schema({"article_id": pa.int64(), "similarity": pa.float32()}))
+    rows = [{"article_id": article_id, "relevance": value} for article_id, value in hits if value >= least]
+    return pa.Table.from_pylist(rows, pa.schema({"article_id": pa.int64(), "relevance": pa.float32()}))

@@ -22,7 +22,6 @@ def parse_words(text: str) -> Words:
         raise UsageError(f"a search may be {MAX_CHARACTERS} characters long at most")
     tokens = _balanced(_TOKEN.findall(_MINUS.sub(" ", text.translate(_QUOTES))))[::-1]
     terms: list[Term] = []
-    negated: set[int] = set()
 
     def take(*wanted: str) -> bool:
         return bool(tokens and tokens[-1] in wanted and tokens.pop())
@@ -43,9 +42,7 @@ def parse_words(text: str) -> Words:
         if depth > MAX_DEPTH:
             raise UsageError(f"the search is nested more than {MAX_DEPTH} deep")
         if take("NOT", "-"):
-            first, inside = len(terms), one(depth + 1)
-            negated.symmetric_difference_update(range(first, len(terms)))
-            return f"NOT {inside}"
+            return f"NOT {one(depth + 1)}"
         if take("("):
             inside = either(depth + 1)
             take(")")
@@ -61,7 +58,7 @@ def parse_words(text: str) -> Words:
     logic = either(0)
     if len(terms) > MAX_TERMS or sum(len(term.words) for term in terms) > MAX_WORDS:
         raise UsageError(f"a search may have {MAX_TERMS} words or phrases at most, with {MAX_WORDS} words in all")
-    return Words(terms, logic if terms else "false", frozenset(negated))
+    return Words(terms, logic if terms else "false")
 
 
 def term_of(text: str, *, exact: bool = True) -> Term:

@@ -6,11 +6,13 @@ import numpy as np
 import pyarrow as pa
 
 from indexer.graph.edges import components
+from indexer.stories.corrected import held_to
 from indexer.stories.grouping import RULES, regroup
 from storage.events import inherit_ids, largest_parts
 from storage.session import Ids, Session, Transaction
 from storage.store import Store
 from storage.stories import merged_articles, move_members, placed_after, story_members, story_region, story_ties
+from storage.story_corrections import story_corrections
 
 
 @dataclass(slots=True, frozen=True)
@@ -47,6 +49,7 @@ def _plan(session: Session, changed: Ids) -> Plan:
     ties = story_ties(session, ids, node)
     a, b, kinship = (column.to_numpy() for column in ties.columns)
     labels = _with_merges(session, ids, regroup(len(ids), a, b, kinship)[node])
+    labels = held_to(story_corrections(session, ids), ids, node, stories, labels)
     inside = kinship * (labels[a] == labels[b])
     centrality = np.bincount(a, inside, len(ids)) + np.bincount(b, inside, len(ids))
     return Plan(np.unique(stories), ids, labels, np.round(centrality, 1))

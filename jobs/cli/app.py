@@ -62,7 +62,7 @@ def _dispatch(arguments: list[str]) -> int:
     if not arguments or arguments[0] in ("-h", "--help", "help"):
         if len(arguments) > 1:
             return _dispatch([*arguments[1:], "--help"])
-        print(_HELP.format(commands="\n".join(f"  {name:<12} {summary}" for name, (_, summary) in COMMANDS.items())))
+        print(_HELP.format(commands="\n".join(f"  {name:<13} {summary}" for name, (_, summary) in COMMANDS.items())))
         return 0 if arguments else 2
     name = arguments[0]
     if name == "--version":
@@ -99,7 +99,7 @@ def _run(name: str, module_name: str, summary: str, arguments: list[str]) -> int
     module = importlib.import_module(f"jobs.cli.{module_name}")
     root = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
     root.callback()(lambda: None)
-    if callable(function := getattr(module, name, None)):
+    if callable(function := getattr(module, name.replace("-", "_"), None)):
         root.command(name, help=function.__doc__ or summary)(function)
     else:
         root.add_typer(module.app, name=name)

@@ -14,6 +14,7 @@ from jobs.cli.terminal import counted, say
 
 Mention = Annotated[int, typer.Argument(metavar="MENTION", help="A mention id, as `show` prints it.")]
 Event = Annotated[int, typer.Argument(metavar="EVENT")]
+Story = Annotated[int, typer.Argument(metavar="STORY")]
 Note = Annotated[str | None, typer.Option(help="Why; it is kept with the correction.")]
 
 app = typer.Typer(help=COMMANDS["corrections"].summary)
@@ -63,6 +64,28 @@ def move(
     _report(done, f"Moved {moved} from event {done['other_event_id']} to event {done['event_id']}.", format)
 
 
+def merge_stories(first: Story, second: Story, note: Note = None, db: Db = None, format: Format = "table") -> None:
+    """Make two stories one. It holds through later ingestion, reclustering and reindexing."""
+    with open_index(db) as index:
+        done = index.merge_stories(first, second, author=_user(), note=note)
+    _report(done, f"Story {done['other_story_id']} is now part of story {done['story_id']}.", format)
+
+
+def move_articles(
+    articles: Annotated[list[str], typer.Argument(metavar="ARTICLE…", help="Articles of one story, as for `show`.")],
+    to: Annotated[int | None, typer.Option(metavar="STORY", help="Where to [default: a new story]")] = None,
+    note: Note = None,
+    db: Db = None,
+    format: Format = "table",
+) -> None:
+    """Move articles, with their copies, to another story. It holds as a merge does."""
+    with open_index(db) as index:
+        article_ids = [index.article(reference)["article_id"] for reference in articles]
+        done = index.move_articles(article_ids, to, author=_user(), note=note)
+    moved = counted(done["moved_articles"], "article")
+    _report(done, f"Moved {moved} from story {done['other_story_id']} to story {done['story_id']}.", format)
+
+
 @app.callback(invoke_without_command=True)
 def _list_by_default(context: typer.Context, db: Db = None, format: Format = "table") -> None:
     context.obj = db
@@ -80,17 +103,17 @@ def list_corrections(
     """Every correction, newest first."""
     with open_index(db or context.obj) as index:
         rows = index.corrections(event)
-    print_rows(rows.drop_columns(["moved_mentions", "other_title"]) if format == "table" else rows, format)
+    print_rows([_line(row) for row in rows.to_pylist()] if format == "table" else rows, format)
 
 
 @app.command()
 def undo(context: typer.Context, correction: int, db: Db = None, format: Format = "table") -> None:
-    """Withdraw a correction, and put its mentions back."""
+    """Withdraw a correction, and put its mentions or articles back."""
     with open_index(db or context.obj) as index:
-        done = index.undo(correction)
+        done = index.undo(correction, author=_user())
     if format != "table":
         print_rows([done], format)
-    say(f"The {done['kind']} is undone.")
+    say(f"The {done['kind'].partition('_')[0]} is undone.")
 
 
 @app.command()
@@ -101,6 +124,16 @@ def export(context: typer.Context, db: Db = None) -> None:
     for document in documents:
         print(to_json(document))
     say(f"Exported {counted(len(documents), 'article')}.")
+
+
+def _line(correction: dict[str, Any]) -> dict[str, Any]:
+    noun = "event" if correction["event_id"] else "story"
+    sides = {
+        name: f"{noun} {correction[f'{prefix}{noun}_id']} {correction[f'{prefix}title'] or ''}"
+        for name, prefix in (("from", "other_"), ("to", ""))
+    }
+    facts = ("correction_id", "kind", "made", "author", "note", "undone", "undone_by")
+    return {name: correction[name] for name in facts} | sides
 
 
 def _report(correction: dict[str, Any], outcome: str, format: str) -> None:

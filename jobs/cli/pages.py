@@ -1,6 +1,7 @@
 """An event, an article, a story or an explanation, laid out for a terminal."""
 
 import sys
+from datetime import datetime
 from typing import Any
 
 from jobs.cli.output import print_rows
@@ -99,6 +100,11 @@ def print_why(found: dict[str, Any]) -> None:
         )
 
 
+def time_text(moment: datetime | None, precision: str | None) -> str | None:
+    """No more exact than it is known."""
+    return str(moment)[: {"year": 4, "month": 7, "day": 10}.get(precision or "", 16)] if moment else None
+
+
 def _print_facts(facts: dict[str, Any]) -> None:
     for name, fact in facts.items():
         if fact:
@@ -114,8 +120,7 @@ def _period(row: dict[str, Any]) -> str:
 
 
 def _byline(article: dict[str, Any]) -> str:
-    lengths = {"year": 4, "month": 7, "day": 10}
-    when = article["published"] and str(article["published"])[: lengths.get(article["published_precision"], 16)]
+    when = time_text(article["published"], article["published_precision"])
     copy = article["duplicate_of"] and f"copy of article:{article['duplicate_of']}"
     return _joined(when, article["outlet"], f"article:{article['article_id']}", copy, article["url"])
 

@@ -12,7 +12,8 @@ from indexer.errors import NotFoundError, UsageError
 from jobs.cli.common import Db, Format, open_index
 from jobs.cli.output import print_rows
 from jobs.cli.pages import print_article, print_event, print_story
-from jobs.cli.search_options import Limit, Words, nothing_found, with_filters
+from jobs.cli.results import print_results
+from jobs.cli.search_options import Limit, Words, with_filters
 from jobs.cli.terminal import counted, say
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 _ROWS_ON_SCREEN = 200
 _MENTIONS_SHOWN = 50
+_FILE_KINDS = (".parquet", ".parq", ".pq", ".csv")
 
 
 @with_filters
@@ -39,10 +41,8 @@ def events(
         rows = index.events(" ".join(words or []), limit=limit, fold=fold, **filters)
     if format != "table":
         print_rows(rows, format)
-    elif len(rows):
-        print_rows([_news_line(row) for row in rows.to_pylist()])
     else:
-        say(nothing_found("event", words, filters))
+        print_results("event", rows.to_pylist(), words, filters)
 
 
 def show(
@@ -79,36 +79,41 @@ def sql(
     query: Annotated[str, typer.Argument(help="One SELECT, or - to read it from standard input.")],
     db: Db = None,
     format: Format = "table",
-    output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Also write Parquet.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Also write a .parquet or .csv file.")
+    ] = None,
     timeout: Annotated[float | None, typer.Option(min=0.001, metavar="SECONDS", help="Stop after this long.")] = None,
 ) -> None:
     """Run read-only SQL. `SHOW TABLES` lists the views, and `DESCRIBE events` the columns of one."""
     text = sys.stdin.read() if query == "-" else query
     shorten = format == "table" and sys.stdout.isatty()
     with open_index(db) as index:
-        if output and (output.resolve() == index.path or output.suffix.lower() not in (".parquet", ".parq", ".pq")):
-            raise UsageError(
-                f"--output writes Parquet, so not to {output}; name a .parquet file, or use --format and >"
-            )
+        if output and (output.resolve() == index.path or output.suffix.lower() not in _FILE_KINDS):
+            raise UsageError(f"--output writes Parquet or CSV, so not to {output}: name a .parquet or .csv file")
         if output and not output.parent.is_dir():
             raise UsageError(f"there is no folder {output.parent}")
         result = index.query(text, seconds=timeout, max_rows=_ROWS_ON_SCREEN if shorten and not output else None)
     rows = result.table
     if output:
-        _write_parquet(rows, output)
+        _write_file(rows, output)
         say(f"Wrote {counted(len(rows), 'row')} to {output}.")
     print_rows(rows.slice(0, _ROWS_ON_SCREEN) if shorten else rows, format)
     if result.truncated or (shorten and len(rows) > _ROWS_ON_SCREEN):
         say(f"These are the first {_ROWS_ON_SCREEN} rows. A pipe or another --format gives them all.")
 
 
-def _write_parquet(rows: "pa.Table", path: Path) -> None:
+def _write_file(rows: "pa.Table", path: Path) -> None:
     import pyarrow.parquet as pq
 
     from storage.files import drafting
 
     with drafting(path) as draft:
-        pq.write_table(rows, draft, compression="zstd")
+        if path.suffix.lower() == ".csv":
+            # Without the byte order mark, Excel reads it in the system's old code page.
+            with draft.open("w", encoding="utf-8-sig", newline="") as file:
+                print_rows(rows, "csv", file)
+        else:
+            pq.write_table(rows, draft, compression="zstd")
         draft.replace(path)
 
 
@@ -124,14 +129,3 @@ def _find(index: "Index", reference: str, article: bool, limit: int | None) -> d
         with suppress(NotFoundError):
             return index.article(f"id:{reference}")
         raise
-
-
-def _news_line(event: dict[str, Any]) -> dict[str, Any]:
-    seen = event["last_seen"]
-    return {
-        "event": event["event_id"],
-        "last seen": seen and seen.date(),
-        "articles": event["articles"],
-        "sources": event["sources"],
-        "title": event["title"],
-    }

@@ -2,15 +2,16 @@
 
 from collections.abc import Callable
 from inspect import Signature, signature
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-_TIME_HELP = "A date, a time, or an age such as 7d."
+_TIME_HELP = "A date, a time, or an age such as 7d, counted back from the index's latest article."
 
 Words = Annotated[list[str] | None, typer.Argument(help='Words, "phrases", prefix*, AND, OR, NOT and brackets.')]
 AllTime = Annotated[bool, typer.Option("--all", help="Not only the index's latest 48 hours.")]
 Time = Annotated[str | None, typer.Option(metavar="TIME", help=_TIME_HELP)]
+Zone = Annotated[str | None, typer.Option(metavar="ZONE", help="The zone of --since and --until [default: UTC]")]
 Source = Annotated[str | None, typer.Option(help="Only what this outlet reported.")]
 Lang = Annotated[str | None, typer.Option(help="Only what was reported in this language.")]
 Participant = Annotated[str | None, typer.Option(metavar="NAME", help="Only with this person or body taking part.")]
@@ -23,6 +24,7 @@ def _filters(
     all_time: AllTime = False,
     since: Time = None,
     until: Time = None,
+    timezone: Zone = None,
     source: Source = None,
     lang: Lang = None,
     participant: Participant = None,
@@ -36,10 +38,3 @@ def with_filters(command: Callable[..., None]) -> Callable[..., None]:
     *own, _ = signature(command).parameters.values()
     command.__signature__ = Signature([*own, *signature(_filters).parameters.values()])  # type: ignore[attr-defined]
     return command
-
-
-def nothing_found(noun: str, words: list[str] | None, filters: dict[str, Any]) -> str:
-    if words or any(value for name, value in filters.items() if name != "all_time"):
-        return f"No {noun} matches."
-    period = "yet." if filters["all_time"] else "in the latest 48 hours. Try --all."
-    return f"No {noun} is reported by two articles {period}"

@@ -9,7 +9,9 @@ import typer
 from indexer.errors import UsageError
 from jobs.cli.common import Db, Format, open_index
 from jobs.cli.output import print_rows
-from jobs.cli.search_options import Limit, Words, nothing_found, with_filters
+from jobs.cli.pages import time_text
+from jobs.cli.results import print_results, result_line
+from jobs.cli.search_options import Limit, Words, with_filters
 from jobs.cli.terminal import counted, one_line, say
 
 EventId = Annotated[int, typer.Argument(metavar="EVENT")]
@@ -22,10 +24,8 @@ def stories(words: Words = None, db: Db = None, limit: Limit = 20, format: Forma
         rows = index.stories(" ".join(words or []), limit=limit, **filters)
     if format != "table":
         print_rows(rows, format)
-    elif len(rows):
-        print_rows([_line(story, "articles", "sources") for story in rows.to_pylist()])
     else:
-        say(nothing_found("story", words, filters))
+        print_results("story", rows.to_pylist(), words, filters)
 
 
 def trending(
@@ -40,13 +40,13 @@ def trending(
     if format != "table":
         print_rows(rows, format)
     elif len(rows):
-        print_rows([_line(story, "new_sources", "sources", "articles") for story in rows.to_pylist()])
+        print_rows([result_line("story", story, "new_sources", "sources", "articles") for story in rows.to_pylist()])
     else:
         say(f"No story was taken up in the latest {hours:g} hours. Try more --hours.")
 
 
 def coverage(event_id: EventId, db: Db = None, format: Format = "table") -> None:
-    """The outlets that reported an event, first to last, then those that published around then but not this."""
+    """The outlets that reported an event, first to last, then those that published then but show no sign of it."""
     with open_index(db) as index:
         found = index.coverage(event_id)
     reported = [{"outlet": row["outlet"], "reported": True} | row for row in found["reported"]]
@@ -57,7 +57,7 @@ def coverage(event_id: EventId, db: Db = None, format: Format = "table") -> None
         [
             {
                 "outlet": row["outlet"],
-                "first report": row["first_report"],
+                "first report": time_text(row["first_report"], row["published_precision"]),
                 "articles": row["articles"],
                 "own report": "yes" if row["independent"] else "copy",
                 "article": f"article:{row['first_article_id']}",
@@ -112,9 +112,3 @@ def _read(file: Path | None) -> str:
         return data.decode("utf-8-sig", errors="strict" if len(data) <= 4 * MAX_CHARACTERS else "replace")
     except UnicodeDecodeError:
         raise UsageError(f"{file or 'standard input'} is not UTF-8 text") from None
-
-
-def _line(story: dict[str, Any], *counts: str) -> dict[str, Any]:
-    seen = story["last_seen"]
-    numbers = {name.replace("_", " "): story[name] for name in counts}
-    return {"story": story["story_id"], "last seen": seen and seen.date(), **numbers, "title": story["title"]}

@@ -38,3 +38,11 @@ def table_answer(result: QueryResult, accept: str) -> Response:
     if kind == "application/json":
         body = f'{{"columns": {to_json(table.column_names)}, "truncated": {truncated}, "rows": {body}}}'
     return Response(body, headers=headers, media_type=kind)
+
+
+def described_as(*media_types: str) -> dict[int | str, dict[str, Any]]:
+    """For a route's `responses`: its bodies that are not JSON."""
+    content = {
+        kind: {"schema": {"type": "string"} | ({"format": "binary"} if kind == ARROW else {})} for kind in media_types
+    }
+    return {200: {"content": content}}

@@ -14,6 +14,7 @@ from jobs.service.access import Gate
 from jobs.service.answers import Json
 from jobs.service.metrics import Metrics, Stopwatch
 from jobs.service.routes import articles, changes, corrections, events, feeds, page, sql, stories, upkeep, watches
+from jobs.service.schemas.upkeep import Problem
 from jobs.service.service import Service
 from jobs.service.settings import in_bytes
 
@@ -40,6 +41,10 @@ def create_app(service: Service) -> FastAPI:
         summary="A streaming index of news events",
         docs_url=None,  # these two pages would load scripts from elsewhere
         redoc_url=None,
+        responses={
+            "4XX": {"model": Problem, "description": "Refused"},
+            503: {"model": Problem, "description": "Try again"},
+        },
         strict_content_type=False,
         max_body_size=SMALL_REQUEST_BYTES,
     )

@@ -12,6 +12,7 @@ async def _search(
     q: Words = None,
     since: Words = None,
     until: Words = None,
+    timezone: Words = None,
     source: Words = None,
     lang: Words = None,
     participant: Words = None,
@@ -20,8 +21,9 @@ async def _search(
     all: bool = False,
     limit: Limit = 20,
 ) -> dict[str, Any]:
-    filters = {"since": since, "until": until, "source": source, "lang": lang, "participant": participant}
-    return filters | {"place": place, "meaning": meaning, "all_time": all, "words": q, "limit": limit}
+    period = {"since": since, "until": until, "timezone": timezone, "all_time": all}
+    filters = {"source": source, "lang": lang, "participant": participant, "place": place}
+    return period | filters | {"meaning": meaning, "words": q, "limit": limit}
 
 
 # The arguments of `Index.events` and `Index.stories`.

@@ -19,11 +19,13 @@ GROUP BY event_id, role, lower(unified);
 
 CREATE OR REPLACE VIEW entities AS FROM _store.entities_of('_store.mentions');
 
+CREATE OR REPLACE MACRO _store.date_only(exactness) AS coalesce(exactness IN ('day', 'month', 'year'), false);
+
 -- Orders reports. One with a day and no hour counts as the end of that day: it cannot be shown to have come first.
 CREATE OR REPLACE MACRO _store.report_time(moment, exactness) AS
-coalesce(epoch_us(moment) + coalesce(exactness IN ('day', 'month', 'year'), false)::BIGINT * 86399999999, 1::BIGINT << 62);
+coalesce(epoch_us(moment) + _store.date_only(exactness)::BIGINT * 86399999999, 1::BIGINT << 62);
 
 CREATE OR REPLACE VIEW _store.report_order AS
-SELECT article_id, outlet_id, dated, duplicate_of,
+SELECT article_id, outlet_id, dated, published_precision, ingested, duplicate_of,
        _store.report_time(dated, published_precision)::HUGEINT * (1::BIGINT << 40) + article_id AS turn
 FROM _store.articles;

@@ -1,15 +1,21 @@
 CREATE OR REPLACE MACRO current_story(id) AS
 coalesce((SELECT _to FROM _store.story_aliases _aliases(_from, _to) WHERE _from = id), id);
 
+-- A delay is exact only between two reports that both give the hour. Otherwise it is in whole days.
 CREATE OR REPLACE VIEW coverage AS
 SELECT c.event_id, o.name AS outlet, first_report, c.first_article_id, c.articles, independent,
-       date_diff('second', e.first_seen, first_report) AS delay_seconds
+       CASE WHEN _store.date_only(first_precision) OR _store.date_only(earliest.published_precision)
+            THEN 86400 * date_diff('day', make_timestamp(epoch_us(earliest.dated)), make_timestamp(epoch_us(first_report)))
+            ELSE date_diff('second', earliest.dated, first_report) END AS delay_seconds,
+       first_precision AS published_precision
 FROM (
-    SELECT event_id, outlet_id, min(dated) AS first_report, arg_min(article_id, turn) AS first_article_id,
+    SELECT event_id, outlet_id, arg_min(dated, turn) AS first_report, arg_min(article_id, turn) AS first_article_id,
+           arg_min_null(published_precision, turn) AS first_precision,
            count(DISTINCT article_id)::INT AS articles, bool_or(duplicate_of IS NULL) AS independent
     FROM _store.mentions JOIN _store.report_order USING (article_id) GROUP BY ALL
 ) c
-JOIN _store.outlets o USING (outlet_id) JOIN _store.events e USING (event_id);
+JOIN _store.outlets o USING (outlet_id) JOIN _store.events e USING (event_id)
+JOIN _store.articles earliest ON earliest.article_id = e.first_article_id;
 
 -- A story's key events: what one of its articles is mainly about, and what one leads with and another confirms.
 CREATE OR REPLACE VIEW timelines AS
@@ -83,12 +89,20 @@ FROM _store.growth(window_hours) JOIN (
 CREATE OR REPLACE VIEW trending AS
 SELECT t.*, s.* EXCLUDE (story_id) FROM _store.trending(24) t LEFT JOIN stories s USING (story_id) ORDER BY rank;
 
+-- The titles are those of the time. Where one was not kept, an event that still exists lends its present one.
 CREATE OR REPLACE VIEW corrections AS
-SELECT correction_id, kind, made, author, note, event_id, other_event_id, undone, moved_mentions
-FROM _store.corrections LEFT JOIN (
-    SELECT correction_id, list(mention_id ORDER BY mention_id) AS moved_mentions
-    FROM _store.correction_mentions WHERE moved GROUP BY ALL
-) USING (correction_id);
+SELECT correction_id, kind, made, author, note, c.event_id, other_event_id, undone, moved_mentions, undone_by,
+       story_id, other_story_id, coalesce(c.title, one.title) AS title, coalesce(other_title, other.title) AS other_title,
+       coalesce(moved_articles, 0)::INT AS moved_articles, coalesce(other_articles, 0)::INT AS other_articles
+FROM _store.corrections c LEFT JOIN (
+    SELECT correction_id, list(mention_id ORDER BY mention_id) FILTER (moved) AS moved_mentions,
+           count(DISTINCT article_id) FILTER (moved) AS moved_articles,
+           count(DISTINCT article_id) FILTER (NOT moved) AS other_articles
+    FROM _store.correction_mentions GROUP BY ALL
+    UNION ALL SELECT correction_id, NULL, count(*) FILTER (side = 'moved'), count(*) FILTER (side != 'moved')
+    FROM _store.correction_articles GROUP BY correction_id
+) USING (correction_id)
+LEFT JOIN _store.events one ON one.event_id = c.event_id LEFT JOIN _store.events other ON other.event_id = other_event_id;
 
 CREATE OR REPLACE VIEW alerts AS
 SELECT alert_id, l.uid, watch_id, w.name AS watch, raised, kind,

@@ -1,6 +1,6 @@
 // Wires the frame around the views, and says which view each address shows.
 
-import { signIn } from "./lib/api.js";
+import { dropViews, signIn } from "./lib/api.js";
 import { timeZone } from "./lib/format.js";
 import { listenForShortcuts, showShortcuts } from "./lib/keyboard.js";
 import { go, link, startRouter } from "./lib/router.js";
@@ -48,17 +48,10 @@ async function render(place) {
     return await view({ ...place, id });
   } catch (error) {
     if (error.status !== 401) return failure(error);
-    if (session.scope) return dropViews(); // the new page finds the token refused too
     forget();
     showFrame(place);
     return signInView(true);
   }
-}
-
-/** Views keep results and drafts, which are not for whoever signs in next. */
-function dropViews() {
-  location.reload();
-  return new Promise(() => {});
 }
 
 async function signInSilently() {
@@ -75,6 +68,7 @@ async function signInSilently() {
 
 function showFrame({ path, query }) {
   document.body.classList.toggle("signed-out", !session.scope);
+  byId("signed-in").textContent = session.scope ? `Signed in as ${session.name} (${session.scope})` : "";
   const sections = [...byId("sections").children];
   const current = sections.find((section) => section.hash === link(path)) ?? sections[0];
   for (const section of sections) section.ariaCurrent = section === current ? "page" : null;

@@ -1,1 +1,1 @@
-"""HTTP routes. Each module here has a `router`, which the application finds by itself."""
+"""HTTP routes. Each module here has a `router`, which `app.py` includes."""

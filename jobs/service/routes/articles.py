@@ -18,6 +18,8 @@ from indexer.reading.json_files import read_json
 from indexer.reading.streams import Input
 from jobs.service.access import ToAdminister
 from jobs.service.answers import Json
+from jobs.service.schemas.articles import Pushed
+from jobs.service.schemas.upkeep import Problem
 
 MAX_RECORDS = 25_000
 UPLOAD_SECONDS = 120
@@ -37,7 +39,13 @@ _BODY = {
 }
 
 
-@router.post("/api/articles", status_code=202, openapi_extra={"requestBody": {"required": True, "content": _BODY}})
+@router.post(
+    "/api/articles",
+    response_model=Pushed,
+    status_code=202,
+    responses={422: {"model": Pushed | Problem, "description": "Nothing could be accepted"}},
+    openapi_extra={"requestBody": {"required": True, "content": _BODY}},
+)
 async def push_articles(service: ToAdminister, request: Request, backfill: bool | None = None) -> Json:
     """Queue articles, as JSON or JSON Lines. 202 means that they are on disk; 429 that the inbox is full."""
     if request.headers.get("Content-Encoding", "identity") != "identity":

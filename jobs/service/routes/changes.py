@@ -11,7 +11,8 @@ from fastapi.responses import StreamingResponse
 
 from jobs.cli.output import to_json
 from jobs.service.access import ToRead, grant_of
-from jobs.service.answers import Json
+from jobs.service.answers import Json, described_as
+from jobs.service.schemas.events import Change
 from jobs.service.service import Service
 from storage.changes import changes_after
 
@@ -23,7 +24,7 @@ router = APIRouter(tags=["events"])
 _streams: set[object] = set()
 
 
-@router.get("/api/changes", responses={200: {"content": {"text/event-stream": {}}}})
+@router.get("/api/changes", response_model=list[Change], responses=described_as("text/event-stream"))
 async def list_changes(
     service: ToRead,
     request: Request,

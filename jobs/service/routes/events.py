@@ -8,17 +8,22 @@ from fastapi.responses import RedirectResponse
 from jobs.service.access import ToRead
 from jobs.service.answers import Json
 from jobs.service.parameters import Search
+from jobs.service.schemas.events import FoundEvent, WholeEvent
 
 router = APIRouter(tags=["events"])
 
 
-@router.get("/api/events")
-def list_events(service: ToRead, search: Search) -> Json:
+@router.get("/api/events", response_model=list[FoundEvent])
+def list_events(service: ToRead, search: Search, fold: bool = True) -> Json:
     """The most covered events of the index's latest 48 hours, or those that match the words in `q`."""
-    return Json(service.index.events(**search).to_pylist())
+    return Json(service.index.events(fold=fold, **search).to_pylist())
 
 
-@router.get("/api/events/{event_id}", responses={307: {"description": "The event is now part of another"}})
+@router.get(
+    "/api/events/{event_id}",
+    response_model=WholeEvent,
+    responses={307: {"description": "The event is now part of another"}},
+)
 def get_event(
     service: ToRead, request: Request, event_id: int, mentions: Annotated[int, Query(ge=0, le=2000)] = 200
 ) -> Response:

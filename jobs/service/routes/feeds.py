@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from indexer.feeds import subscriptions
 from jobs.service.access import ToAdminister, ToRead
 from jobs.service.answers import Json
+from jobs.service.schemas.upkeep import AddedFeed, Feed
 
 router = APIRouter(tags=["feeds"])
 
@@ -24,13 +25,18 @@ class NewFeed(BaseModel):
     fetch_pages: bool | None = None
 
 
-@router.get("/api/feeds")
+@router.get("/api/feeds", response_model=list[Feed])
 def list_feeds(service: ToRead) -> Json:
     """Each feed and its health."""
     return Json(service.index.feeds().to_pylist())
 
 
-@router.post("/api/feeds", status_code=201)
+@router.post(
+    "/api/feeds",
+    response_model=AddedFeed,
+    status_code=201,
+    responses={200: {"model": AddedFeed, "description": "It was followed already"}},
+)
 def add_feed(service: ToAdminister, feed: NewFeed) -> Json:
     """Follow a feed. One that is followed already takes the options given, and is polled at once."""
     [added] = service.index.add_feeds([feed.model_dump()])

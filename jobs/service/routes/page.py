@@ -7,6 +7,7 @@ from fastapi.responses import FileResponse
 
 from jobs.service.access import ToRead
 from jobs.service.answers import Json
+from jobs.service.schemas.upkeep import Token
 
 FOLDER = Path(__file__).parent.parent / "page"
 # Not guessed: some systems register .js as plain text, and browsers then refuse the modules.
@@ -43,7 +44,7 @@ async def page_file(request: Request, name: str) -> Response:
     return answer
 
 
-@router.get("/api/token")
+@router.get("/api/token", response_model=Token)
 async def describe_token(_: ToRead, request: Request) -> Json:
     """The name and scope of the token that asks."""
     return Json({"name": request.state.grant.name, "scope": request.state.grant.scope})

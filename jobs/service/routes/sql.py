@@ -8,7 +8,8 @@ from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
 
 from jobs.service.access import ToRead
-from jobs.service.answers import TABLE_FORMATS, table_answer
+from jobs.service.answers import TABLE_FORMATS, described_as, table_answer
+from jobs.service.schemas.upkeep import SqlResult
 from jobs.service.service import Service
 from jobs.service.tokens import Scope
 
@@ -25,7 +26,11 @@ class Query(BaseModel):
     params: list[Any] | dict[str, Any] | None = None
 
 
-@router.post("/api/sql", responses={200: {"content": {kind: {} for kind in TABLE_FORMATS}}})
+@router.post(
+    "/api/sql",
+    response_model=SqlResult,
+    responses=described_as(*(kind for kind in TABLE_FORMATS if kind != "application/json")),
+)
 async def run_sql(service: ToRead, request: Request, body: Query) -> Response:
     """One SELECT. The header `X-Truncated`, and `truncated` in JSON, say whether the row limit cut the result."""
     untrusted = request.state.grant.scope is not Scope.ADMIN

@@ -6,7 +6,8 @@ from fastapi import APIRouter, HTTPException, Query, Request, Response
 from pydantic import BaseModel, ConfigDict
 
 from jobs.service.access import ToCorrect, ToRead
-from jobs.service.answers import Json
+from jobs.service.answers import Json, described_as
+from jobs.service.schemas.watches import Alert, SavedWatch, Watch
 from jobs.service.tokens import Scope
 
 router = APIRouter(tags=["alerts"])
@@ -26,12 +27,12 @@ class NewWatch(BaseModel):
     webhook: str | None = None
 
 
-@router.get("/api/watches")
+@router.get("/api/watches", response_model=list[Watch])
 def list_watches(service: ToRead) -> Json:
     return Json([_with_feed(watch) for watch in service.index.watches().to_pylist()])
 
 
-@router.post("/api/watches", status_code=201)
+@router.post("/api/watches", response_model=SavedWatch, status_code=201)
 def add_watch(service: ToCorrect, request: Request, watch: NewWatch) -> Json:
     """Save a search or an event, once however often it is asked. Only this answer has the webhook's `secret`."""
     if watch.webhook:
@@ -48,16 +49,21 @@ def remove_watch(service: ToCorrect, request: Request, watch_id: int) -> None:
     service.index.unwatch(watch_id)
 
 
-@router.get("/api/watches/{watch_id}/atom", responses={200: {"content": {"application/atom+xml": {}}}})
+@router.get("/api/watches/{watch_id}/atom", response_class=Response, responses=described_as("application/atom+xml"))
 def atom_feed(service: ToRead, request: Request, watch_id: int) -> Response:
     """A feed reader passes its token as `?token=`."""
     return Response(service.index.atom(watch_id, page_url=str(request.base_url)), media_type="application/atom+xml")
 
 
-@router.get("/api/alerts")
-def list_alerts(service: ToRead, watch: int | None = None, limit: Annotated[int, Query(ge=0, le=1000)] = 100) -> Json:
-    """Newest first."""
-    return Json(service.index.alerts(watch, limit=limit).to_pylist())
+@router.get("/api/alerts", response_model=list[Alert])
+def list_alerts(
+    service: ToRead,
+    watch: int | None = None,
+    limit: Annotated[int, Query(ge=0, le=1000)] = 100,
+    before: Annotated[int | None, Query(ge=0, lt=2**63)] = None,
+) -> Json:
+    """Newest first. For the next page, pass the last `alert_id` as `before`."""
+    return Json(service.index.alerts(watch, limit=limit, before=before).to_pylist())
 
 
 def _require_admin(request: Request) -> None:

@@ -52,12 +52,46 @@ def test_watches_on_an_event_a_place_a_source_and_a_number_of_sources(index):
     place, source, wide = index.watch(place="valdora"), index.watch(source="outlet c"), index.watch(min_sources=3)
     index.add(reports("strike", 2) + [report("quake", 1)])
     index.add([report("quake", 2)])
-    assert raised(index, event) == raised(index, place) == ["story quake1"]
+    assert (raised(index, event), raised(index, place)) == ([], ["story quake1"])
     assert raised(index, source) == raised(index, wide) == ["story quake2"]
-    index.forget(["quake0", "quake1", "quake2"])
+    index.add([inquiry(source="Outlet C")])
+    assert raised(index, event) == ["event inquiry"]
+    index.forget(["quake0", "quake1", "quake2", "inquiry"])
     index.unwatch(place["watch_id"])
     index.add(reports("bank", 2))
-    assert index.watches()["alerts"].to_pylist() == [1, 1, 1]
+    assert index.watches()["alerts"].to_pylist() == [1, 2, 2]
+
+
+def test_a_reworded_headline_raises_nothing(index):
+    def headlined(number, title):
+        return report("quake", number, title=title, mentions=None)
+
+    index.add([headlined(0, "Earthquake strikes Valdora")])
+    watches = [index.watch(event_id=event_of(index, "quake0")), index.watch("valdora")]
+    index.add([headlined(1, "Earthquake strikes port of Valdora")])
+    for number, title in enumerate(["Valdora reels", "Harbour town counts the cost", "Tremor rattles Valdora"], 2):
+        index.add([headlined(number, title)])
+    index.add([headlined(1, "Valdora mourns its lighthouse")])
+    assert [raised(index, watch) for watch in watches] == [[], ["story quake1"]]
+
+
+def test_an_edit_alerts_only_if_its_article_is_fresh_and_came_after_the_watch(index):
+    def edited(story, **fields):
+        article = report(story, 0, **fields)
+        return article | {"text": article["text"] + " Lloyd's insures it."}
+
+    index.add([report("quake", 0, day=9)])
+    watch = index.watch("insures")
+    index.add([report("strike", 0, day=5), report("bank", 0, day=9)])
+    assert index.add([edited("quake", day=9), edited("strike", day=5), edited("bank", day=9)]).updated == 3
+    assert raised(index, watch) == ["story bank0"]
+
+
+def test_alerts_come_in_pages(index):
+    index.watch("monday")
+    index.add([report(story, 0) for story in ("quake", "strike", "bank")])
+    assert index.alerts(limit=2)["alert_id"].to_pylist() == [3, 2]
+    assert index.alerts(limit=2, before=2)["alert_id"].to_pylist() == [1]
 
 
 def test_bad_watches_are_refused(index):

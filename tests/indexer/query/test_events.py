@@ -24,12 +24,15 @@ def test_filters(sample_index):
     def ids(*words, **filters):
         return set(sample_index.events(*words, fold=False, limit=1000, **filters)["event_id"].to_pylist())
 
-    reported = "SELECT event_id FROM top_events JOIN mentions USING (event_id) JOIN articles USING (article_id) WHERE "
+    reported = "SELECT event_id FROM events JOIN mentions USING (event_id) JOIN articles USING (article_id)"
+    reported += " WHERE lead_articles > 0 AND "
     assert ids(all_time=True, lang="NL") == set(column(sample_index, reported + "lang = 'nl'")) != set()
     assert ids(all_time=True, source="harbour herald") == set(
         column(sample_index, reported + "source = 'Harbour Herald'")
     )
-    assert ids(until="2026-03-02") == set(column(sample_index, reported + "first_seen < '2026-03-03'")) != set()
+    assert (
+        ids(until="2026-03-02") == set(column(sample_index, reported + "leads AND published < '2026-03-03'")) != set()
+    )
     assert ids(since="2030-01-01") == ids("bridge zebra") == ids("(.* [%") == ids("ridge") == set()
     assert ids('"swing BRIDGE"') and ids('"swing BRIDGE"') <= ids("bridge")
     with pytest.raises(UsageError, match="yesterday-ish"):

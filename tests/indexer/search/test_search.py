@@ -1,5 +1,6 @@
 import random
 import re
+from collections import Counter
 
 import duckdb
 import pytest
@@ -83,26 +84,32 @@ def test_indexed_words_agree_with_the_text():
     assert outcomes == {True, False}
 
 
-def test_events_are_ranked_as_a_reading_of_every_text_would_rank_them(sample_index):
-    by_coverage = sample_index.events("NOT zzz", fold=False, limit=10_000).to_pylist()
-    assert len(by_coverage) == value(sample_index, "SELECT count(*) FROM events")
-    articles = sample_index.sql("SELECT main_event_id, title, text FROM articles").to_pylist()
+def test_events_are_found_as_a_reading_of_every_text_would_find_them(sample_index):
+    query = """SELECT DISTINCT event_id, article_id, e.title AS event_title, a.title, text,
+                      event_id = main_event_id AS main
+               FROM mentions JOIN articles a USING (article_id) JOIN events e USING (event_id)"""
+    tellings = sample_index.sql(query).to_pylist()
 
-    def words_of(event, *fields):
-        texts = [row[field] for row in articles if row["main_event_id"] == event["event_id"] for field in fields]
-        return set(re.findall(r"[^\W_]+", " ".join(filter(None, [event["title"], *texts])).lower()))
+    def words_of(row, *fields):
+        return set(re.findall(r"[^\W_]+", " ".join(row[field] or "" for field in fields).lower()))
 
-    told = [(event["event_id"], words_of(event, "title"), words_of(event, "title", "text")) for event in by_coverage]
     for search, holds in {
         '"bridge"': lambda words: "bridge" in words,
         '"the" "police"': lambda words: {"the", "police"} <= words,
-        '("mine" OR "ship") -"the"': lambda words: bool({"mine", "ship"} & words) and "the" not in words,
+        '("mine" OR "ship") -"police"': lambda words: bool({"mine", "ship"} & words) and "police" not in words,
+        'NOT "zzz"': lambda words: True,
     }.items():
-        found = [(not holds(headlines), event_id) for event_id, headlines, everything in told if holds(everything)]
-        expected = [event_id for _, event_id in sorted(found, key=lambda pair: pair[0])]
-        assert expected
-        for limit in (1, 1000):
-            assert sample_index.events(search, fold=False, limit=limit)["event_id"].to_pylist() == expected[:limit]
+        matches, in_headline = Counter(), set()
+        for row in tellings:
+            titled = holds(words_of(row, "event_title"))
+            if holds(words_of(row, "title", "text")) and (titled or row["main"]):
+                matches[row["event_id"]] += 1
+                if titled or holds(words_of(row, "title")):
+                    in_headline.add(row["event_id"])
+        found = sample_index.events(search, fold=False, limit=10_000).to_pydict()
+        assert dict(zip(found["event_id"], found["matches"], strict=True)) == matches != {}
+        assert set(found["event_id"][: len(in_headline)]) == in_headline
+        assert sample_index.events(search, fold=False, limit=2)["event_id"].to_pylist() == found["event_id"][:2]
 
 
 def test_a_search_follows_edits_and_forgetting(index):
@@ -158,8 +165,10 @@ def test_stories_are_found_by_words_names_and_meaning(sample_index):
 
     assert found("Warmhuys") == holding("warmhuys") != set()
     assert found("Elsterveen OR Zambia") == holding("elsterveen") | holding(r"zambia\b")
-    assert found("school NOT Elsterveen") == holding(r"\bschools?\b") - holding("elsterveen") != set()
-    assert found("Zambia", lang="nl") and not found("Zambia", source="Nobody")
+    query = r"SELECT story_id FROM (SELECT story_id, title || ' ' || text AS t FROM articles)"
+    query += r" WHERE regexp_matches(t, '\bschools?\b', 'i') AND t NOT ILIKE '%elsterveen%'"
+    assert found("school NOT Elsterveen") == set(column(sample_index, query)) != set()
+    assert found("Zambia", lang="nl")
     for role in ("participant", "place"):
         name = value(sample_index, "SELECT mode(name) FROM entities WHERE role = ? AND name != lower(name)", role)
         events = sample_index.events(**{role: name}, fold=False, limit=1000)["event_id"].to_pylist()

@@ -1,3 +1,4 @@
+import getpass
 import json
 import re
 
@@ -36,7 +37,17 @@ def test_reading_commands(index, run):
     assert "Not reported by 1 outlet: Outlet E" in run("coverage", event)
     assert "Outlet E,false" in run("coverage", event, "--format", "csv")
     assert "Valdora" in run("match", report("quake", 4)["text"], "--published", "2026-03-02")
+    assert re.search(r"↳ article:2 · 2026-03-02 09:00 · Outlet B\s*$", run("stories", "--source", "outlet b"))
+    assert "no outlet called 'Otlet'" in run("events", "--source", "Otlet", status=2)
+    assert "ends before it begins" in run("events", "--since", "2026-03-05", "--until", "2026-03-01", status=2)
+    assert run("events", "--until", "2026-03-01") == "" != run("events", "--until", "2026-03-01", "--timezone", "-10")
     assert "no story 99" in run("show", "story:99", status=1)
+
+
+def test_sql_writes_csv_for_a_spreadsheet(run, tmp_path):
+    run("sql", "SELECT 'Inés, \"x\"' AS name, '=1+1' AS formula", "--output", tmp_path / "rows.CSV")
+    assert (tmp_path / "rows.CSV").read_bytes() == b'\xef\xbb\xbfname,formula\n"In\xc3\xa9s, ""x""",\'=1+1\n'
+    assert ".parquet or .csv" in run("sql", "SELECT 1", "--output", tmp_path / "rows.xlsx", status=2)
 
 
 def test_correcting_commands(index, run):
@@ -51,6 +62,15 @@ def test_correcting_commands(index, run):
     assert "merged" in run("history", split["other_event_id"])
     index.add(reports("bank", 1))
     assert "Moved 1 mention" in run("move", two, "--to", index.article("bank0")["main_event_id"])
+
+
+def test_commands_that_correct_stories(index, run):
+    index.add([*reports("quake", 2), report("bank", 0)])
+    assert run("move-articles", "quake1") == "Moved 1 article from story 1 to story 3.\n"
+    assert run("merge-stories", 3, 2) == "Story 3 is now part of story 2.\n"
+    run("corrections", "undo", 2)
+    assert re.search(r"merge_stories.*story 3 +story 2.*move_articles.*story 1 +story 3", run("corrections"), re.DOTALL)
+    assert index.corrections()["undone_by"].to_pylist() == [getpass.getuser(), None]
 
 
 def test_watch_commands(index, run):

@@ -26,8 +26,15 @@ export async function request(path, { method = "GET", query, body, accept, signa
     throw signal?.aborted ? error : new ApiError(0, "The service does not answer.");
   }
   if (response.ok) return response;
+  if (response.status === 401 && session.scope) return dropViews(); // the new page finds the token refused too
   const refusal = await response.json().catch(() => ({}));
   throw new ApiError(response.status, refusal.detail ?? `The service answered with status ${response.status}.`);
+}
+
+/** Views keep results and drafts, which are not for whoever signs in next. */
+export function dropViews() {
+  location.reload();
+  return new Promise(() => {});
 }
 
 export async function get(path, query, signal) {
@@ -44,7 +51,9 @@ export function remove(path) {
 
 export async function download(name, path, options) {
   const response = await request(path, options);
-  const address = URL.createObjectURL(await response.blob());
+  // Without the byte order mark, Excel reads a CSV file in the system's old code page.
+  const file = new Blob([name.endsWith(".csv") ? "\ufeff" : "", await response.blob()], { type: options?.accept });
+  const address = URL.createObjectURL(file);
   h("a", { href: address, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(address), 60_000);
   return response;
@@ -53,6 +62,5 @@ export async function download(name, path, options) {
 /** A token is kept only once the service has accepted it, so a link with a wrong one signs nobody out. */
 export async function signIn(token) {
   if (!/^[!-~]+$/.test(token)) throw new ApiError(401, "That is not a token.");
-  const { scope } = await (await request("token", { token })).json();
-  remember(token, scope);
+  remember(token, await (await request("token", { token })).json());
 }

@@ -1,9 +1,11 @@
-// Tells a view when the index changes.
+// Keeps views up to date.
 
 import { request } from "./api.js";
+import { fill, h } from "./dom.js";
 
 const RETRY_MILLISECONDS = 3000;
 const CALM_MILLISECONDS = 2000;
+const LOOK_EVERY_MILLISECONDS = 4000;
 
 /**
  * Calls `changed()` after changes, one call at a time and with pauses between, and `connected(yes)` as that changes.
@@ -32,6 +34,33 @@ export async function followChanges(signal, { changed, connected }) {
     connected(false);
     await pause(RETRY_MILLISECONDS);
   }
+}
+
+/** `draw(await load())`, drawn again whenever that differs. For what no change of events announces, such as a feed's health. */
+export async function keptFresh(signal, load, draw) {
+  let shown = await load();
+  const trouble = h("p.problem", { hidden: true }, "The service does not answer, so this may be out of date.");
+  const body = h("div", draw(shown));
+  (async () => {
+    for (await pause(LOOK_EVERY_MILLISECONDS); !signal.aborted; await pause(LOOK_EVERY_MILLISECONDS)) {
+      if (document.hidden) continue;
+      const latest = await load().catch(() => null);
+      trouble.hidden = Boolean(latest);
+      if (!latest || JSON.stringify(latest) === JSON.stringify(shown) || !getSelection().isCollapsed) continue;
+      redraw(body, draw((shown = latest)));
+    }
+  })();
+  return [trouble, body];
+}
+
+/** The keyboard's focus passes to the same control, if that can be told from its like. */
+function redraw(body, content) {
+  const alike = (one) => [...body.querySelectorAll("a, button")].filter((other) => other.isEqualNode(one));
+  const focused = document.activeElement;
+  const before = alike(focused);
+  fill(body, content);
+  const after = alike(focused);
+  if (after.length === before.length) after[before.indexOf(focused)]?.focus({ preventScroll: true });
 }
 
 function calmed(action, signal) {

@@ -2,6 +2,7 @@
 
 import { withQuery } from "./api.js";
 import { fill } from "./dom.js";
+import { keep, recall } from "./memory.js";
 
 const main = document.getElementById("main");
 let render;
@@ -18,10 +19,10 @@ export function currentPlace() {
 export function startRouter(renderPlace) {
   render = renderPlace;
   history.scrollRestoration = "manual";
-  addEventListener("hashchange", () => show({ scroll: history.state?.scroll ?? 0, focus: true }));
+  addEventListener("hashchange", () => show({ scroll: recall("scroll") ?? 0, focus: true }));
   addEventListener("click", rememberScroll, true);
   addEventListener("submit", rememberScroll, true);
-  return show({ scroll: history.state?.scroll ?? 0 });
+  return show({ scroll: recall("scroll") ?? 0 });
 }
 
 /** With `stay`, the address takes the place of this one and the reader keeps their position. */
@@ -41,7 +42,7 @@ export function refresh() {
 }
 
 function rememberScroll() {
-  history.replaceState({ scroll: scrollY }, "");
+  keep("scroll", scrollY);
 }
 
 async function show({ scroll, focus = false }) {

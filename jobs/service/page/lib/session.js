@@ -3,7 +3,7 @@
 const KEY = "corefeed.token";
 const SCOPES = ["read", "correct", "admin"];
 
-export const session = { token: localStorage.getItem(KEY), scope: null };
+export const session = { token: localStorage.getItem(KEY), scope: null, name: null };
 
 // Signing out in one tab signs out all of them.
 addEventListener("storage", ({ key, newValue }) => key === KEY && !newValue && location.reload());
@@ -12,13 +12,13 @@ export function may(scope) {
   return SCOPES.indexOf(session.scope) >= SCOPES.indexOf(scope);
 }
 
-export function remember(token, scope) {
-  Object.assign(session, { token, scope });
+export function remember(token, { scope, name }) {
+  Object.assign(session, { token, scope, name });
   localStorage.setItem(KEY, token);
 }
 
 export function forget() {
-  Object.assign(session, { token: null, scope: null });
+  Object.assign(session, { token: null, scope: null, name: null });
   localStorage.removeItem(KEY);
 }
 

@@ -2,6 +2,7 @@
 
 import { h, present } from "../lib/dom.js";
 import { capitalised, number } from "../lib/format.js";
+import { keep, recall } from "../lib/memory.js";
 import { openDialog } from "./dialog.js";
 import { toast } from "./states.js";
 
@@ -84,18 +85,28 @@ export function badge(text, tone = "plain", title = null) {
   return h(`span.badge.${tone}`, { title }, text);
 }
 
-/** Draws the first `step` items into `list`, and more each time that the button is pressed. */
-export function gradually(list, items, draw, step) {
-  const more = h("button.more", { type: "button", onclick: () => extend().querySelector("a")?.focus() });
+/** Draws the first `step` items into `list`, and more at each press of a button. Back finds it by `name` as it was. */
+export function gradually(list, items, draw, step, name = draw.name) {
+  const more = h("button.more", { type: "button", onclick: showMore });
   let shown = 0;
-  function extend() {
-    const added = items.slice(shown, shown + step).map((item, place) => draw(item, shown + place));
+  function extend(count) {
+    const added = items.slice(shown, shown + count).map((item, place) => draw(item, shown + place));
     list.append(...added);
     shown += added.length;
     more.textContent = `Show more (${number(items.length - shown)} left)`;
     more.hidden = shown === items.length;
     return added[0];
   }
-  extend();
+  function showMore() {
+    extend(step).querySelector("a")?.focus();
+    keep(`shown ${name}`, shown);
+  }
+  extend(Math.max(step, recall(`shown ${name}`) ?? 0));
   return [list, more];
+}
+
+/** `<details>` that Back finds by `name` as they were. */
+export function disclosure(selector, name, ...content) {
+  const ontoggle = ({ target }) => target.isConnected && keep(`open ${name}`, target.open);
+  return h(selector, { open: recall(`open ${name}`), ontoggle }, content);
 }

@@ -1,22 +1,22 @@
 // Merging, splitting, moving and undoing, wherever they are offered.
 
 import { get, post, remove } from "../lib/api.js";
-import { fill, h } from "../lib/dom.js";
-import { count, period, time } from "../lib/format.js";
+import { h } from "../lib/dom.js";
+import { count, time } from "../lib/format.js";
 import { refresh } from "../lib/router.js";
 import { may } from "../lib/session.js";
 import { actionButton, badge, field, meta } from "./controls.js";
 import { openDialog } from "./dialog.js";
-import { eventAddress, eventTitle, reach } from "./rows.js";
-import { problem, toast } from "./states.js";
+import { chooser } from "./finding.js";
+import { eventAddress, eventTitle, storyAddress, summary } from "./rows.js";
+import { toast } from "./states.js";
 import { quote } from "./text.js";
 
-const TYPING_PAUSE_MILLISECONDS = 250;
 const QUOTED_MENTIONS = 3;
 
-const noteField = () =>
+export const noteField = () =>
   field("Note", h("input", { name: "note", maxlength: 500 }), "Optional. Kept with the correction.");
-const LASTING = "This holds through later reclustering, and can be undone.";
+export const LASTING = "This holds through later reclustering, and can be undone.";
 
 export function split(mentions) {
   const body = [
@@ -45,86 +45,76 @@ export function merge(first, second) {
     h("p.quiet", `They become one event. ${LASTING}`),
     noteField(),
   ];
-  const action = ({ note }) => sendMerge(first.event_id, second.event_id, note);
+  const action = ({ note }) => sendMerges(first, [second.event_id], note);
   openDialog("Merge these events?", body, { confirm: "Merge", action });
 }
 
-export function chooseMerge(event) {
-  const send = (other, note) => sendMerge(event.event_id, other, note);
-  chooseEvent(event, "Merge with another event", "Merge", "Choose the event to merge with.", send);
+function eventChooser(event, several) {
+  return chooser({
+    noun: "event",
+    path: "events",
+    except: event.event_id,
+    several,
+    likeliest: (signal) => get(`events/${event.event_id}/duplicates`, {}, signal),
+    describe: eventSummary,
+  });
 }
 
 export function chooseMove(event, mentions) {
-  const send = async (other, note) => {
-    const wanted = { mentions: mentions.map((mention) => mention.mention_id), event: other, note: note || null };
-    await announce("Moved to the other event.", await post("move", wanted));
-  };
-  chooseEvent(event, "Move to another event", "Move", "Choose the event to move to.", send);
-}
-
-/** Asks for another event. Before anything is typed, it offers those nearest in meaning. */
-function chooseEvent(event, title, confirm, reminder, send) {
-  const candidates = h(".choices", { role: "radiogroup", "aria-label": "Events" });
-  let [timer, asking] = [0, new AbortController()];
-
-  async function offer(words) {
-    asking.abort();
-    const { signal } = (asking = new AbortController());
-    try {
-      const others = (await findEvents(words, event, signal)).filter((other) => other.event_id !== event.event_id);
-      const option = (other) =>
-        h(
-          "label",
-          h("input", { type: "radio", name: "other", value: other.event_id, required: true }),
-          eventSummary(other),
-        );
-      fill(candidates, others.length ? others.map(option) : h("p.quiet", "No other event matches."));
-    } catch (error) {
-      if (!signal.aborted) fill(candidates, problem(error));
-    }
-  }
-
-  const oninput = ({ target }) => {
-    clearTimeout(timer);
-    timer = setTimeout(offer, TYPING_PAUSE_MILLISECONDS, target.value.trim());
-  };
-  const search = field(
-    "Find the other event",
-    h("input", { type: "search", placeholder: "Words, or #number", oninput }),
-  );
-  offer("");
-  openDialog(title, [search, candidates, noteField()], {
-    confirm,
-    action({ other, note }) {
-      if (!other) throw new Error(reminder);
-      return send(Number(other), note);
+  const { nodes, chosen } = eventChooser(event, false);
+  openDialog("Move to another event", [nodes, noteField()], {
+    confirm: "Move",
+    async action({ note }) {
+      const [other] = chosen();
+      if (!other) throw new Error("Choose the event to move to.");
+      const wanted = { mentions: mentions.map((mention) => mention.mention_id), event: other, note };
+      await announce("Moved to the other event.", await post("move", wanted));
     },
   });
 }
 
-async function findEvents(words, near, signal) {
-  const id = words.match(/^#(\d+)$/)?.[1];
-  if (id) return [await get(`events/${id}`, { mentions: 0 }, signal)];
-  return get("events", { q: words || eventTitle(near).slice(0, 300), meaning: !words, limit: 12 }, signal);
+export function chooseMerge(event) {
+  const { nodes, chosen } = eventChooser(event, true);
+  openDialog("Merge with other events", [nodes, noteField()], {
+    confirm: "Merge",
+    action: ({ note }) => sendMerges(event, chosen(), note),
+  });
 }
 
-function eventSummary(event) {
-  return h("div", h("strong", eventTitle(event)), meta(reach(event), period(event.first_seen, event.last_seen)));
+const eventSummary = (event) => summary(eventTitle(event), event.event_id, event);
+
+function sendMerges(event, others, note) {
+  return mergeEach("event", others, (other) => post("merge", { events: [event.event_id, other], note }));
 }
 
-async function sendMerge(first, second, note) {
-  await announce("Merged into one event.", await post("merge", { events: [first, second], note: note || null }));
+/** Each merge is a correction of its own. If one is refused, none stays. */
+export async function mergeEach(noun, others, send) {
+  if (!others.length) throw new Error(`Choose the ${noun} to merge with.`);
+  const made = [];
+  try {
+    for (const other of others) made.push(await send(other));
+  } catch (error) {
+    await undoAll(made);
+    throw error;
+  }
+  await announce(`Merged into one ${noun}.`, ...made);
 }
 
-async function announce(message, correction) {
+export async function announce(message, ...corrections) {
   await refresh();
-  const open = location.hash.split("?")[0] !== eventAddress(correction.event_id);
-  toast(message, open && h("a", { href: eventAddress(correction.event_id) }, "Open it"), undoButton(correction));
+  const { event_id: event, story_id: story } = corrections.at(-1);
+  const address = event ? eventAddress(event) : storyAddress(story);
+  const open = location.hash.split("?")[0] !== address;
+  toast(message, open && h("a", { href: address }, "Open it"), undoButton(...corrections));
 }
 
-function undoButton(correction) {
+async function undoAll(corrections) {
+  for (const { correction_id: id } of corrections.toReversed()) await remove(`corrections/${id}`);
+}
+
+function undoButton(...corrections) {
   const undo = async () => {
-    await remove(`corrections/${correction.correction_id}`);
+    await undoAll(corrections);
     await refresh();
     toast("Undone.");
   };
@@ -132,24 +122,38 @@ function undoButton(correction) {
 }
 
 export function correctionRow(correction) {
-  const { kind, title, other_title, event_id, other_event_id, author, made, note, undone } = correction;
-  const named = (id, text) => h("a", { href: eventAddress(id), "data-item": true }, text || `event ${id}`);
-  const [subject, other] = [named(event_id, title), named(other_event_id, other_title)];
-  const told = {
-    merge: [h("strong", "Merged "), other, " into ", subject],
-    split: [h("strong", "Split "), subject, " from ", other],
-    move: [h("strong", "Moved "), "from ", other, " to ", subject],
-  };
+  const { author, made, note, undone, undone_by: undoer } = correction;
   return h(
     "li.row.compact",
     { class: undone && "undone" },
-    h("p", told[kind]),
+    h("p", decision(correction)),
     note && h("p.quiet", { dir: "auto" }, h("q", note)),
     meta(
       `No. ${correction.correction_id}`,
       author,
       time(made),
-      undone ? badge("undone") : may("correct") && undoButton(correction),
+      undone
+        ? [badge(undoer ? `undone by ${undoer}` : "undone"), time(undone)]
+        : may("correct") && undoButton(correction),
     ),
   );
+}
+
+/** Each side under the title that it had then. */
+function decision(correction) {
+  const { kind, moved_articles: moved, other_articles: others } = correction;
+  const [noun, address] = correction.event_id ? ["event", eventAddress] : ["story", storyAddress];
+  const side = (prefix) => (articles) => {
+    const id = correction[`${prefix}${noun}_id`];
+    const size = articles ? `, ${count(articles, "article")}` : "";
+    const title = correction[`${prefix}title`] ?? `${noun} ${id}`;
+    return [h("a", { href: address(id), "data-item": true }, title), h("small", ` (#${id}${size})`)];
+  };
+  const [subject, other] = [side(""), side("other_")];
+  const verb = (text) => h("strong", `${text} `);
+  if (kind === "split") return [verb("Split"), subject(moved), " from ", other(others)];
+  if (kind === "merge") return [verb("Merged"), other(moved), " into ", subject(others)];
+  if (kind === "merge_stories") return [verb("Merged the story"), other(moved), " into ", subject(others)];
+  const what = noun === "story" ? count(moved, "article") : count(correction.moved_mentions?.length ?? 0, "mention");
+  return [verb("Moved"), what, " from ", other(), " to ", subject()];
 }

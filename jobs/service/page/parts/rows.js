@@ -20,8 +20,24 @@ export function headline(href, title, lang) {
 }
 
 /** The counts that head the facts of a story or an event. */
-export function reach({ sources, articles }) {
-  return [sources > 0 && h("strong", count(sources, "source")), count(articles, "article")];
+export function reach({ sources, articles, total_articles: total }) {
+  const counted =
+    total > articles ? `${number(articles)} of its ${count(total, "article")}` : count(articles, "article");
+  return [sources > 0 && h("strong", count(sources, "source")), counted];
+}
+
+/** An event or a story in a dialog. */
+export function summary(title, id, row) {
+  return h("div", h("strong", title), meta(`#${id}`, reach(row), period(row.first_seen, row.last_seen)));
+}
+
+/** Adds the articles for which a list found this event or story to its row. */
+export function withMatches(row, { matches, matching_articles: articles }) {
+  const line = (article) =>
+    h("li", h("a", { href: articleAddress(article.article_id), dir: "auto" }, articleTitle(article)), byline(article));
+  const unlisted = matches - articles.length;
+  row.append(h("ul.matches", articles.map(line), unlisted > 0 && h("li.meta", count(unlisted, "more article"))));
+  return row;
 }
 
 export function storyRow(story) {

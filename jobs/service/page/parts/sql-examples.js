@@ -10,21 +10,17 @@ LIMIT 20`,
   },
   {
     title: "Who is first most often?",
-    query: `WITH first_reports AS (
-    SELECT event_id, outlet, published
-    FROM top_events JOIN mentions USING (event_id) JOIN articles USING (article_id)
-    WHERE published = first_seen AND published < last_seen
-)
-SELECT outlet, count(DISTINCT event_id) AS times_first
-FROM first_reports
+    query: `SELECT outlet, count(*) AS times_first
+FROM top_events JOIN coverage USING (event_id, first_article_id)
+WHERE sources > 1
 GROUP BY outlet ORDER BY times_first DESC`,
   },
   {
-    title: "What did the largest outlet miss?",
+    title: "Which stories is the largest outlet not in?",
     query: `WITH chosen AS (SELECT outlet FROM outlets ORDER BY articles DESC LIMIT 1)
-SELECT chosen.outlet AS missed_by, event_id, title, sources
-FROM top_events, chosen
-WHERE event_id NOT IN (SELECT event_id FROM coverage WHERE outlet = chosen.outlet)
+SELECT chosen.outlet AS missing, story_id, title, sources
+FROM stories, chosen
+WHERE story_id NOT IN (SELECT story_id FROM articles WHERE outlet = chosen.outlet)
 ORDER BY sources DESC
 LIMIT 20`,
   },

@@ -11,7 +11,7 @@ export function table(label, columns, rows) {
       "tr",
       columns.map(({ cell, numeric }) => h("td", { class: numeric && "numeric" }, cell(row))),
     );
-  const [body, more] = gradually(h("tbody"), rows, draw, ROWS_AT_A_TIME);
+  const [body, more] = gradually(h("tbody"), rows, draw, ROWS_AT_A_TIME, label);
   const frame = { tabindex: 0, role: "region", "aria-label": label };
   return [h(".table", frame, h("table", h("thead", h("tr", head)), body)), more];
 }

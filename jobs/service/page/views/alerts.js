@@ -1,7 +1,8 @@
 import { get, remove } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count, time } from "../lib/format.js";
-import { link, refresh } from "../lib/router.js";
+import { keptFresh } from "../lib/live.js";
+import { go, link, refresh } from "../lib/router.js";
 import { may, session } from "../lib/session.js";
 import { badge, copyButton, heading, meta, section } from "../parts/controls.js";
 import { openDialog } from "../parts/dialog.js";
@@ -14,11 +15,35 @@ const DELIVERY = {
   failed: ["webhook failed", "bad"],
   delivered: ["sent", "good"],
 };
+const PAGE = 100;
+const MOST_PER_REQUEST = 1000;
 
-export default async function alertsView({ query, signal }) {
-  const watches = await get("watches", {}, signal);
-  const chosen = watches.find((watch) => String(watch.watch_id) === query.watch);
-  const alerts = await get("alerts", { watch: chosen?.watch_id, limit: 100 }, signal);
+export default function alertsView({ query, signal }) {
+  const limit = Math.max(PAGE, Number.parseInt(query.limit) || 0);
+  const showMore = () => go(link("/alerts", { ...query, limit: limit + PAGE }), { stay: true });
+  async function load() {
+    const watches = await get("watches", {}, signal);
+    const chosen = watches.find((watch) => String(watch.watch_id) === query.watch);
+    return { watches, chosen, alerts: await latestAlerts(chosen?.watch_id, limit + 1, signal) };
+  }
+  return keptFresh(signal, load, ({ watches, chosen, alerts }) => {
+    const more = alerts.length > limit && h("button.more", { onclick: showMore }, "Show more");
+    return overview(watches, chosen, alerts.slice(0, limit), more);
+  });
+}
+
+async function latestAlerts(watch, wanted, signal) {
+  const alerts = [];
+  while (alerts.length < wanted) {
+    const limit = Math.min(wanted - alerts.length, MOST_PER_REQUEST);
+    const page = await get("alerts", { watch, limit, before: alerts.at(-1)?.alert_id }, signal);
+    alerts.push(...page);
+    if (page.length < limit) break;
+  }
+  return alerts;
+}
+
+function overview(watches, chosen, alerts, more) {
   const top = heading({
     title: "Alerts",
     below: h("p.quiet", "A story alerts once, and again only when something new happens in it."),
@@ -38,7 +63,7 @@ export default async function alertsView({ query, signal }) {
     top,
     h(
       ".columns",
-      section(chosen ? chosen.name : "Latest", alerts.length ? h("ol", alerts.map(alertRow)) : none),
+      section(chosen ? chosen.name : "Latest", alerts.length ? h("ol", alerts.map(alertRow)) : none, more),
       h("aside", section("Watches", h("ol", watches.map(watchRow)))),
     ),
   ];

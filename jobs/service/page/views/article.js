@@ -1,7 +1,9 @@
 import { get } from "../lib/api.js";
 import { h, outsideLink } from "../lib/dom.js";
 import { count, language } from "../lib/format.js";
+import { may } from "../lib/session.js";
 import { copyButton, gradually, heading, meta, section } from "../parts/controls.js";
+import { moveArticles } from "../parts/correcting-stories.js";
 import * as rows from "../parts/rows.js";
 import { withSpans } from "../parts/text.js";
 
@@ -34,7 +36,10 @@ export default async function articleView({ id, query, signal }) {
       title: article.title ? marked("title") : rows.articleTitle(article),
       lang: article.lang,
       below: rows.byline(article, language(article.lang), outsideLink(article.url, "Original")),
-      actions: copyButton(),
+      actions: [
+        may("correct") && h("button", { onclick: () => moveArticles([article], article.story_id) }, "Move to…"),
+        copyButton(),
+      ],
     }),
     h(
       ".columns",

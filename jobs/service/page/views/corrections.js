@@ -21,6 +21,7 @@ export default async function correctionsView({ signal }) {
           "No corrections yet",
           "If a mention is in the wrong event, open that event, tick the mention and choose “Split out”.",
           "If one event is listed twice, open either and choose “Merge with…”.",
+          "If an article is in the wrong story, open it and choose “Move to…”.",
         ),
   ];
 }

@@ -4,7 +4,7 @@ import { DAY, count, dayText, duration, hasClock, number, period, time } from ".
 import { go, link, rewrite } from "../lib/router.js";
 import { may } from "../lib/session.js";
 import { coverageChart } from "../parts/charts.js";
-import { badge, copyButton, facts, gradually, heading, meta, section } from "../parts/controls.js";
+import { badge, copyButton, disclosure, facts, gradually, heading, meta, section } from "../parts/controls.js";
 import { chooseMerge, chooseMove, correctionRow, split } from "../parts/correcting.js";
 import { linkGraph } from "../parts/link-graph.js";
 import * as rows from "../parts/rows.js";
@@ -66,7 +66,7 @@ export default async function eventView({ id, query, signal }) {
       ),
       h(
         "aside",
-        outlets(coverage),
+        outlets(coverage, event),
         event.story_list.length > 1 && section("In these stories", h("ol", event.story_list.map(storyRow))),
         corrections.length > 0 && section("Corrections", h("ol", corrections.map(correctionRow))),
         changes(history),
@@ -76,8 +76,11 @@ export default async function eventView({ id, query, signal }) {
 }
 
 function keyFacts(event, { reported }) {
-  const earliest = reported.filter(({ first_report: at }) => at && at === reported[0].first_report);
-  const first = earliest.filter((report, place) => place === 0 || report.independent);
+  // The first report may name no outlet, and is then not in `reported`.
+  const isFirst = (report) => report.first_article_id === event.first_article_id;
+  const opening = reported.find(isFirst) ?? { first_article_id: event.first_article_id };
+  const isTied = (report) => report.first_report && report.first_report === opening.first_report && report.independent;
+  const first = [opening, ...reported.filter((report) => !isFirst(report) && isTied(report))];
   const firstLink = (report) => h("a", { href: rows.articleAddress(report.first_article_id) }, rows.outletName(report));
   const tied = first.length > 1 && h("small.line", `tied with ${count(first.length - 1, "other outlet")}`);
   return facts([
@@ -86,11 +89,7 @@ function keyFacts(event, { reported }) {
     ["When", event.happened && dayText(event.happened, "day")],
     [
       "First report",
-      first.length > 0 && [
-        firstLink(first[0]),
-        h("small.line", time(first[0].first_report, first[0].published_precision)),
-        tied,
-      ],
+      [firstLink(first[0]), h("small.line", time(first[0].first_report, first[0].published_precision)), tied],
     ],
     ["Number", `#${event.event_id}`],
   ]);
@@ -126,8 +125,9 @@ function mentionList(event, revealed) {
       own.length > MENTIONS_PER_ARTICLE + 1 && !own.some((mention) => mention.mention_id === revealed)
         ? [
             h("ul", own.slice(0, MENTIONS_PER_ARTICLE).map(mentionRow)),
-            h(
+            disclosure(
               "details.rest",
+              first.article_id,
               h("summary", `${number(own.length - MENTIONS_PER_ARTICLE)} more in this article`),
               h("ul", own.slice(MENTIONS_PER_ARTICLE).map(mentionRow)),
             ),
@@ -158,7 +158,7 @@ function storyRow(story) {
   return h("li.row.compact", title, meta(`mentioned in ${count(story.articles, "article")}`));
 }
 
-function outlets({ reported, silent }) {
+function outlets({ reported, silent }, event) {
   const reportRow = (report) =>
     h(
       "li",
@@ -168,18 +168,23 @@ function outlets({ reported, silent }) {
         " ",
         !report.independent && badge("copy"),
       ),
-      h("small", delay(report, reported[0])),
+      h("small", delay(report, event, reported[0])),
     );
   const silentRow = ({ outlet }) => h("li", badge(outlet));
   return [
     reported.length > 0 && section("Reported by", gradually(h("ol.ledger"), reported, reportRow, SIDE_ITEMS)),
-    silent.length > 0 && section("Not reported by", gradually(h("ul.chips"), silent, silentRow, 2 * SIDE_ITEMS)),
+    silent.length > 0 &&
+      section(
+        "Not reported by",
+        gradually(h("ul.chips"), silent, silentRow, 2 * SIDE_ITEMS),
+        h("p.tip", "They published as it broke, and this index holds no sign of it from them."),
+      ),
   ];
 }
 
-function delay(report, first) {
+function delay(report, event, first) {
   if (!report.first_report) return "undated";
-  if (report === first) return time(report.first_report, report.published_precision);
+  if (report.first_article_id === event.first_article_id) return time(report.first_report, report.published_precision);
   const gap = report.delay_seconds * 1000;
   if ([report, first].every((one) => hasClock(one.first_report, one.published_precision))) {
     return gap ? `${duration(gap)} later` : "at the same time";

@@ -1,6 +1,7 @@
 import { get, post, remove } from "../lib/api.js";
 import { h, outsideLink } from "../lib/dom.js";
 import { bytes, capitalised, count, duration, number, period, time } from "../lib/format.js";
+import { keptFresh } from "../lib/live.js";
 import { link, refresh } from "../lib/router.js";
 import { may } from "../lib/session.js";
 import { actionButton, badge, facts, field, heading, section } from "../parts/controls.js";
@@ -12,17 +13,16 @@ const TONES = { ok: "good", done: "good", quiet: "warn", interrupted: "warn", fa
 const WORST_FIRST = ["failing", "quiet", "new", "ok"];
 
 export default async function healthView({ signal }) {
-  const [status, feeds, runs] = await Promise.all([
-    get("status", {}, signal),
-    get("feeds", {}, signal),
-    post("sql", { query: "FROM runs ORDER BY started DESC LIMIT 20" }, signal),
-  ]);
-  const actions = [
-    actionButton("Refresh", refresh),
-    may("admin") && [h("button", { onclick: addFeed }, "Add a feed"), actionButton("Recluster now", recluster)],
+  const load = () => Promise.all(["status", "feeds", "runs"].map((path) => get(path, {}, signal)));
+  const actions = may("admin") && [
+    h("button", { onclick: addFeed }, "Add a feed"),
+    actionButton("Recluster now", recluster),
   ];
+  return [heading({ title: "Health", actions }), await keptFresh(signal, load, report)];
+}
+
+function report([status, feeds, runs]) {
   return [
-    heading({ title: "Health", actions }),
     verdict(status, feeds),
     h(
       "dl.tiles",
@@ -30,7 +30,7 @@ export default async function healthView({ signal }) {
     ),
     h(
       ".columns",
-      h("div", section("Feeds", feedTable(feeds)), section("Recent jobs", runTable(runs.rows))),
+      h("div", section("Feeds", feedTable(feeds)), section("Recent jobs", runTable(runs))),
       h("aside", section("The index", indexFacts(status))),
     ),
   ];
@@ -103,7 +103,7 @@ function runTable(runs) {
 }
 
 function countsText(counts) {
-  const entries = Object.entries((typeof counts === "string" ? JSON.parse(counts) : counts) ?? {});
+  const entries = Object.entries(counts ?? {});
   const told = entries.filter(([name, value]) => value && typeof value === "number" && name !== "seconds");
   return told.map(([name, value]) => `${name.replaceAll("_", " ")} ${number(value)}`).join(", ");
 }

@@ -3,9 +3,10 @@ import { fill, h } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { followChanges } from "../lib/live.js";
 import { link } from "../lib/router.js";
+import { periodOf, periodSteps, periodTabs } from "../parts/calendar.js";
 import { sparkline } from "../parts/charts.js";
-import { heading, meta, section, tabs } from "../parts/controls.js";
-import { eventRow, headline, storyAddress, storyRow, storyTitle } from "../parts/rows.js";
+import { heading, meta, section } from "../parts/controls.js";
+import { eventRow, headline, storyAddress, storyRow, storyTitle, withMatches } from "../parts/rows.js";
 import { empty } from "../parts/states.js";
 
 const STORIES = 30;
@@ -13,22 +14,22 @@ const SIDE_ITEMS = 6;
 const READING_SCROLL = 200;
 
 export default async function newsView({ query, signal }) {
-  const all = query.period === "all";
+  const period = await periodOf(query, signal);
   const load = () =>
     Promise.all([
-      get("stories", { all, limit: STORIES }, signal),
-      get("trending", { limit: SIDE_ITEMS }, signal),
-      get("events", { all, limit: SIDE_ITEMS }, signal),
+      get("stories", { ...period.filters, limit: STORIES }, signal),
+      !period.first && get("trending", { limit: SIDE_ITEMS }, signal),
+      get("events", { ...period.filters, limit: SIDE_ITEMS }, signal),
     ]);
   let shown = await load();
-  const body = h("div", front(shown, all));
+  const body = h("div", front(shown, period));
   const state = h("span.live", "Connecting");
   const offer = h("button.primary.fresh", { hidden: true }, "Show the latest news");
 
   function show(news) {
     shown = news;
     offer.hidden = true;
-    fill(body, front(news, all));
+    fill(body, front(news, period));
   }
 
   followChanges(signal, {
@@ -47,24 +48,24 @@ export default async function newsView({ query, signal }) {
     },
   });
 
-  const periods = tabs("Period", [
-    ["Latest 48 hours", link("/"), !all],
-    ["All time", link("/", { period: "all" }), all],
-  ]);
-  return [heading({ title: "The news", actions: [state, periods] }), offer, body];
+  const below = period.first && periodSteps(period);
+  return [heading({ title: "The news", below, actions: [state, periodTabs(period)] }), offer, body];
 }
 
-function front([stories, trending, events], all) {
-  if (!stories.length && !events.length) return nothingYet(all);
+function front([stories, trending, events], period) {
+  if (!stories.length && !events.length) {
+    return period.first ? empty(`Nothing was reported that ${period.kind}`) : nothingYet(period.kind === "all");
+  }
   return h(
     ".columns",
-    section("Top stories", h("ol.stories", stories.map(storyRow))),
+    section("Top stories", h("ol.stories", stories.map(topStoryRow))),
     h(
       "aside.beside-news",
-      section(
-        "Trending",
-        trending.length ? h("ol.trends", trending.map(trendRow)) : h("p.quiet", "No story is gaining sources."),
-      ),
+      trending &&
+        section(
+          "Trending",
+          trending.length ? h("ol.trends", trending.map(trendRow)) : h("p.quiet", "No story is gaining sources."),
+        ),
       events.length > 0 &&
         section(
           "Most reported events",
@@ -75,6 +76,13 @@ function front([stories, trending, events], all) {
         ),
     ),
   );
+}
+
+/** A story that reaches beyond the period shows what the period adds to it, in place of its old opening. */
+function topStoryRow(story) {
+  return story.total_articles > story.articles
+    ? withMatches(storyRow({ ...story, summary: null }), story)
+    : storyRow(story);
 }
 
 function trendRow(story) {

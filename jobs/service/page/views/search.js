@@ -1,15 +1,17 @@
 import { get } from "../lib/api.js";
 import { h, present } from "../lib/dom.js";
+import { timeZone } from "../lib/format.js";
 import { go, link } from "../lib/router.js";
 import { choice, copyButton, field, heading, section } from "../parts/controls.js";
-import { eventRow, storyRow } from "../parts/rows.js";
+import { withOutletSuggestions } from "../parts/finding.js";
+import { eventRow, storyRow, withMatches } from "../parts/rows.js";
 import { empty, problem } from "../parts/states.js";
 import { watchButton } from "../parts/watching.js";
 
 const FILTERS = {
   participant: ["Participant"],
   place: ["Place"],
-  source: ["Outlet"],
+  source: ["Outlet", { autocomplete: "off" }],
   lang: ["Language", { placeholder: "en, nl, …" }],
   since: ["From", { type: "date" }],
   until: ["Until", { type: "date" }],
@@ -42,8 +44,10 @@ function searchForm(search) {
     submission.preventDefault();
     go(link("/search", Object.fromEntries(new FormData(submission.target))));
   };
-  const filter = ([name, [label, more]]) =>
-    field(label, h("input", { name, value: search[name], maxlength: 300, ...more }));
+  const filter = ([name, [label, more]]) => {
+    const input = h("input", { name, value: search[name], maxlength: 300, ...more });
+    return field(label, name === "source" ? withOutletSuggestions(input) : input);
+  };
   const mode = choice("meaning", { "": "By words", true: "By meaning" }, search.meaning);
   mode.ariaLabel = "How to search";
   return h(
@@ -67,7 +71,7 @@ function searchForm(search) {
 async function results(search, limit, signal) {
   let stories, events;
   try {
-    const wanted = { ...search, all: true, limit };
+    const wanted = { ...search, timezone: timeZone, all: true, limit };
     [stories, events] = await Promise.all([get("stories", wanted, signal), get("events", wanted, signal)]);
   } catch (error) {
     if (![400, 422].includes(error.status)) throw error;
@@ -85,7 +89,7 @@ async function results(search, limit, signal) {
     rows.length
       ? h(
           "ol",
-          rows.map((row) => draw(row)),
+          rows.map((row) => withMatches(draw(row), row)),
         )
       : h("p.quiet", none);
   const mayBeMore = limit < MOST && Math.max(stories.length, events.length) === limit;

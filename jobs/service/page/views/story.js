@@ -5,6 +5,7 @@ import { go, rewrite } from "../lib/router.js";
 import { may } from "../lib/session.js";
 import { actionButton, copyButton, gradually, heading, meta, section } from "../parts/controls.js";
 import { merge } from "../parts/correcting.js";
+import { chooseStoryMerge, moveArticles } from "../parts/correcting-stories.js";
 import * as rows from "../parts/rows.js";
 import { selection } from "../parts/selection.js";
 import { empty } from "../parts/states.js";
@@ -26,6 +27,7 @@ export default async function storyView({ id, signal }) {
       below: meta(rows.reach(story), period(story.first_seen, story.last_seen)),
       actions: [
         central && watchButton("Watch", { event_id: central.event_id, name: title.slice(0, 200) }),
+        may("correct") && h("button", { onclick: () => chooseStoryMerge(story) }, "Merge with…"),
         copyButton(),
       ],
     }),
@@ -34,7 +36,7 @@ export default async function storyView({ id, signal }) {
       section("Timeline", timeline(story.timeline)),
       h(
         "aside",
-        section("Articles", gradually(h("ol"), story.article_list, articleRow, SIDE_ITEMS)),
+        section("Articles", articleList(story)),
         story.outlets.length > 0 &&
           section("Outlets, first to last", gradually(h("ol.ledger"), story.outlets, outletRow, SIDE_ITEMS)),
       ),
@@ -90,11 +92,24 @@ async function compare(events) {
   go(rows.whyAddress(...found.map((event) => event.mention_list[0].mention_id)));
 }
 
-function articleRow(article) {
-  const title = rows.headline(rows.articleAddress(article.article_id), rows.articleTitle(article), article.lang);
-  return h("li.row.compact", title, rows.byline(article));
+function articleList(story) {
+  const { box, bar } = selection((chosen) => [
+    h("span", count(chosen.length, "article")),
+    h("button.primary", { onclick: () => moveArticles(chosen, story.story_id) }, "Move to…"),
+  ]);
+  const articleRow = (article) => {
+    const title = rows.articleTitle(article);
+    const told = h(
+      "div",
+      rows.headline(rows.articleAddress(article.article_id), title, article.lang),
+      rows.byline(article),
+    );
+    return h("li.row.compact.tickable", told, may("correct") && box(article, title));
+  };
+  return [gradually(h("ol"), story.article_list, articleRow, SIDE_ITEMS), bar];
 }
 
-function outletRow({ outlet, first_report: first, articles }) {
-  return h("li", h("span", outlet, articles > 1 && h("small", ` ×${number(articles)}`)), h("small", time(first)));
+function outletRow({ outlet, first_report: first, published_precision: precision, articles }) {
+  const name = h("span", outlet, articles > 1 && h("small", ` ×${number(articles)}`));
+  return h("li", name, h("small", time(first, precision)));
 }

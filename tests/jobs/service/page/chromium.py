@@ -51,6 +51,7 @@ def addresses_of_views(service):
     return [
         "/",
         "/?period=all",
+        "/?period=week",
         "/search",
         f"/search?q={word}",
         f"/search?q={word}&meaning=true",

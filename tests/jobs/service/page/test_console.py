@@ -1,7 +1,6 @@
 from playwright.sync_api import expect
 
 from tests.feed_site import Site
-from tests.jobs.service.page.chromium import show
 from tests.live_service import eventually
 
 
@@ -27,7 +26,8 @@ def test_results_are_exact_linked_and_can_be_saved(visit):
     expect(page.locator("td")).to_have_text(["9007199254740993", "NULL", "1", "<b>x</b>", "2"])
     with page.expect_download() as saved:
         page.get_by_role("button", name="CSV").click()
-    assert saved.value.path().read_text().splitlines()[1] == "9007199254740993,,1,<b>x</b>,2"
+    lines = saved.value.path().read_text(encoding="utf-8").splitlines()
+    assert lines == ["\ufeffbig,nothing,article_id,text,big", "9007199254740993,,1,<b>x</b>,2"]
     page.click("td a")
     expect(page.locator(".kicker b")).to_have_text("Article")
     page.go_back()
@@ -49,8 +49,6 @@ def test_a_feed_is_added_shown_failing_and_removed(visit, service):
         page.get_by_label("Address").fill(site.url("/gone.xml"))
         page.keyboard.press("Enter")
         eventually(lambda: service.sql("FROM feeds WHERE health = 'failing'"))
-    show(page, "/corrections")
-    show(page, "/health")
     expect(page.locator("main")).to_contain_text("1 feed is failing")
     expect(page.get_by_role("region", name="Feeds")).to_contain_text("404")
     page.get_by_role("button", name="Remove").click()

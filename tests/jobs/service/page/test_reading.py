@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -54,6 +56,10 @@ def test_an_article_with_many_mentions_of_an_event_shows_the_rest_on_request(vis
     expect(page.locator(".mention:visible")).to_have_count(2)
     page.get_by_text("2 more in this article").click()
     expect(page.locator(".mention:visible")).to_have_count(4)
+    page.locator("a.context").last.click()
+    expect(page.locator(".kicker b")).to_have_text("Article")
+    page.go_back()
+    expect(page.locator(".mention:visible")).to_have_count(4)
     show(page, f"/event/{first['event_id']}?mention={others[-1]['mention_id']}")
     expect(page.locator("[data-reveal]")).to_be_visible()
 
@@ -83,6 +89,38 @@ def test_a_bare_date_is_the_same_day_in_every_zone(visit, add_reports):
     expect(page.locator(".heading time")).to_have_text("3 Mar 2026")
     show(page, "/article/1")
     expect(page.locator(".heading time")).to_have_text("1 Mar 2026, 22:00")
+
+
+def test_the_news_steps_through_the_days_of_the_readers_zone(visit, add_reports):
+    add_reports("docked", ["A clipper docked at Wexmouth."], published="2026-02-10T03:00Z")
+    page = visit("/?period=day&date=2026-02-10", device=DESKTOP | {"timezone_id": "America/Los_Angeles"})
+    expect(page.locator("main")).to_contain_text("Nothing was reported that day")
+    page.get_by_role("link", name="Earlier").click()
+    expect(page.locator(".stories .headline")).to_have_text(["A clipper docked at Wexmouth."])
+    page.get_by_role("link", name="Week", exact=True).click()
+    expect(page.locator(".steps")).to_contain_text(re.compile(r"9\W+15 Feb 2026"))
+    show(page, "/search?q=clipper&until=2026-02-09")
+    expect(page.locator(".matches").first).to_contain_text("9 Feb 2026, 19:00")
+
+
+def test_outlets_are_suggested_while_typing(visit):
+    page = visit("/search?lang=nl")
+    page.get_by_label("Outlet").fill("harb")
+    expect(page.locator("datalist option")).to_have_count(1)
+    expect(page.locator("datalist option")).to_have_attribute("value", "Harbour Herald")
+
+
+def test_back_keeps_an_expanded_list(visit, service):
+    story = service.http.get("/api/stories/1").json()
+    story["article_list"] = story["article_list"][:1] * 30
+    page = visit("/corrections")
+    page.route("**/api/stories/1", lambda route: route.fulfill(json=story))
+    show(page, "/story/1")
+    page.get_by_role("button", name="Show more (18 left)").click()
+    page.locator(".tickable a").last.click()
+    expect(page.locator(".kicker b")).to_have_text("Article")
+    page.go_back()
+    expect(page.locator(".tickable")).to_have_count(24)
 
 
 def test_the_news_updates_by_itself(visit, service, sample_articles):
@@ -115,6 +153,8 @@ def test_dead_ends_say_what_is_wrong(visit):
         ("/story/latest", "Nothing lives at this address"),
         ("/why?a=1", "two mentions"),
         ("/search?q=fire&since=someday", "someday"),
+        ("/search?source=Harbor", "did you mean Harbour Herald"),
+        ("/search?since=2026-03-05&until=2026-03-01", "ends before it begins"),
     ]:
         show(page, address)
         expect(page.get_by_role("alert")).to_contain_text(told)

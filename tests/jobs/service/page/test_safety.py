@@ -63,9 +63,11 @@ def test_a_reader_is_offered_no_changes_and_is_signed_out_when_revoked(visit, se
     for address in addresses_of_views(service):
         show(page, address)
         offered = " ".join(page.locator("main button").all_inner_texts())
-        assert not any(word in offered for word in ("Merge", "Split", "Undo", "Watch", "Recluster", "Add")), address
-    tokens.revoke("reader")
-    show(page, "/")
+        assert not any(word in offered for word in ("Merge", "Split", "Undo", "Watch", "Recluster", "Add", "Move")), (
+            address
+        )
+    expect(page.locator("footer")).to_contain_text("Signed in as reader")
+    tokens.revoke("reader")  # while Health is shown, which asks again by itself
     expect(page.locator("h1")).to_have_text("Sign in")
 
 
