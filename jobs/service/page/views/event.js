@@ -107,7 +107,7 @@ function mentionList(event, revealed) {
     return h(
       "li.mention",
       { "data-reveal": mention.mention_id === revealed },
-      other && box(mention, `“${mention.phrase}” in ${rows.outletName(mention)}`),
+      (other || may("correct")) && box(mention, `“${mention.phrase}” in ${rows.outletName(mention)}`),
       h(
         "a.context",
         { href: rows.articleAddress(mention.article_id, mention.mention_id), "data-item": true },
