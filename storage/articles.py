@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from storage.corrections import corrections_of_articles, derive_constraints
+from storage.corrections import corrections_of_articles, derive_constraints, drop_titles
 from storage.events import NO_EVENT, Moves, events_of_articles, record_moves
+from storage.outlets import Source
 from storage.session import Ids, Session, Transaction
 from storage.stories import mark_for_recluster
 from storage.summaries import summarise
@@ -16,12 +17,16 @@ from storage.words import save_words
 
 
 def revisions_with_keys(session: Session, keys: Ids) -> list[dict[str, Any]]:
-    """Every revision of the articles that were ever known by one of these hashes."""
+    """Every revision of the articles that were ever known by one of these hashes.
+
+    Of the thousands that may give one section page as their URL, only the latest come.
+    """
     return session.rows(
         """
         FROM _store.revisions WHERE article_id IN (
             SELECT article_id FROM _store.revisions WHERE id_key IN (FROM keys)
             UNION ALL SELECT article_id FROM _store.revisions WHERE url_key IN (FROM keys)
+                QUALIFY dense_rank() OVER (PARTITION BY url_key ORDER BY article_id DESC) <= 100
             UNION ALL SELECT article_id FROM _store.revisions WHERE content_key IN (FROM keys))
         ORDER BY article_id, revision
         """,
@@ -40,27 +45,25 @@ def known_names(session: Session, article_ids: Ids) -> pa.Table:
 
 def articles_named(session: Session, external_ids: tuple[str, str], url_key: int) -> list[int]:
     return session.column(
-        "SELECT article_id FROM _store.articles WHERE external_id IN (?, ?)"
-        " UNION SELECT article_id FROM _store.revisions WHERE url_key = ?",
+        "SELECT article_id FROM _store.articles WHERE external_id IN ($1, $2) OR url = $1"
+        " UNION SELECT article_id FROM _store.revisions WHERE url_key = $3",
         [*external_ids, url_key],
     ).tolist()
 
 
 def articles_meeting(
-    session: Session, article_ids: Ids | None, source: str | None, outlet_ids: Ids, before: datetime | None
+    session: Session, article_ids: Ids | None, source: Source | None, before: datetime | None
 ) -> np.ndarray:
-    """Those that meet every condition that is not None. `outlet_ids` are those that `source` stands for."""
+    """Those that meet every condition that is not None."""
     return session.column(
-        """
+        f"""
         SELECT article_id FROM _store.articles
-        WHERE ($all OR article_id IN (FROM named))
-          AND ($source::VARCHAR IS NULL OR lower(source) = lower($source) OR outlet_id IN (FROM chosen_outlets))
+        WHERE ($all OR article_id IN (FROM named)) AND {source.sql() if source else "true"}
           AND ($before::TIMESTAMPTZ IS NULL OR coalesce(dated, ingested) < $before)
         ORDER BY 1
         """,
-        {"all": article_ids is None, "source": source, "before": before},
+        {"all": article_ids is None, "before": before},
         named=[] if article_ids is None else article_ids,
-        chosen_outlets=outlet_ids,
     )
 
 
@@ -136,6 +139,7 @@ def delete_articles(transaction: Transaction, article_ids: Ids) -> dict[str, int
         "SELECT mention_id FROM _store.anchors WHERE article_id IN (FROM doomed)", doomed=article_ids
     )
     corrections = corrections_of_articles(transaction, article_ids)
+    drop_titles(transaction, article_ids)
     mark_for_recluster(transaction, article_ids)
     for table in TABLES:
         transaction.delete(table.name, article_ids, *table.articles)
@@ -165,6 +169,7 @@ def delete_text(transaction: Transaction, article_ids: Ids) -> None:
     save_words(transaction, ((row["article_id"], row["title"], None) for row in headlines))
     transaction.execute("UPDATE _store.mentions SET phrase = NULL WHERE mention_id IN (FROM doomed)", doomed=in_text)
     transaction.delete("arguments", in_text, "mention_id")
+    drop_titles(transaction, article_ids)
     transaction.execute(
         "DELETE FROM _store.anchors WHERE article_id IN (FROM doomed) AND NOT in_title", doomed=article_ids
     )

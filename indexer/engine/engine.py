@@ -13,7 +13,7 @@ from indexer.engine.futures import done, then
 from indexer.engine.known_events import KnownEvents
 from indexer.engine.linker import ChainedBatch, Linking, Signed, remember, search_and_compare
 from indexer.engine.plugins import Plugins
-from indexer.engine.pool import Pool, local_device, usable_cores
+from indexer.engine.pool import Pool
 from indexer.engine.worker import Worker
 from indexer.linking import neighbours, shards
 from indexer.linking.article_memory import ArticleMemory, stored_blobs
@@ -22,6 +22,8 @@ from indexer.linking.evidence import Measured
 from indexer.linking.explaining import weights_by_kind
 from indexer.linking.linker import Linked
 from indexer.model.bundle import ModelBundle
+from indexer.model.devices import local_device
+from storage.cores import usable_cores
 
 # Ray pays once a job outlasts its start-up many times over, and sooner where there are more cores to use.
 _LARGE_JOB_CHARACTERS = 8_000_000

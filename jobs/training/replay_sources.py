@@ -9,13 +9,13 @@ import numpy as np
 
 from indexer.batches import Draft
 from indexer.encoding.encoder import Encoded
-from indexer.engine.pool import usable_cores
 from indexer.engine.worker import Worker
 from indexer.linking.profiles import VECTOR_SCALE, VECTORS
 from jobs.evaluation.corpus import Document
 from jobs.training.look_alikes import look_alikes, with_stock_sentences
 from jobs.training.replay import ARTICLES_AT_ONCE, Replay
 from jobs.training.sources import Source, draft_of, linkable
+from storage.cores import usable_cores
 
 _CROWDED_DAY = date(2026, 1, 1).toordinal()
 _CHAIN_MATE = 0.55

@@ -3,12 +3,12 @@
 import logging
 
 import numpy as np
-from scipy import sparse
-
-from indexer.graph.edges import distinct, edges_of
-from indexer.graph.filling import fill
 from indexer.graph.merging import DIRECTIONS, MEAN_WITH_PROPOSALS, merge
 from indexer.linking.assignment import LINK
+from scipy import sparse
+
+from indexer.graph.components import distinct, edges_of
+from indexer.graph.filling import fill
 from indexer.linking.evidence import evidence
 from indexer.model.perceptron import Perceptron
 from jobs.training.classifiers import fit

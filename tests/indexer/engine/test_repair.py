@@ -1,16 +1,16 @@
 import numpy as np
 import pyarrow as pa
 import pytest
+from indexer.graph.rereading import doubtful
+from jobs.training.rehearsal import Rehearsal, encode_labelled
 from scipy import sparse
 
 from indexer.batches import Compute, Region
 from indexer.engine import repair
 from indexer.engine.engine import Engine
 from indexer.engine.worker import Worker
-from indexer.graph.rereading import doubtful
 from indexer.model.bundle import ModelBundle
 from jobs.evaluation.corpus import Document, GoldMention
-from jobs.training.rehearsal import Rehearsal, encode_labelled
 
 TEXTS = [
     "An earthquake struck Valdora on Tuesday, killing twelve people.",

@@ -4,6 +4,7 @@ import random
 import re
 
 import pytest
+from jobs.training.rehearsal import Labelled, linkable
 
 from indexer import Index
 from indexer.engine.worker import Worker
@@ -11,7 +12,6 @@ from indexer.model.bundle import ModelBundle
 from jobs.training.examples import examples_of
 from jobs.training.look_alikes import look_alikes, with_stock_sentences
 from jobs.training.recipe import Source, public_sources, stories
-from jobs.training.rehearsal import Labelled, linkable
 from jobs.training.rewording import with_synonyms
 from jobs.training.story_markup import read_stories
 
