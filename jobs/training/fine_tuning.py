@@ -42,7 +42,7 @@ def fine_tune(
         for name, part in parts.items():
             part.load_state_dict(saved[name])  # type: ignore[attr-defined]
     network.train()
-    if not network.table.is_cuda:
+    if not next(network.parameters()).is_cuda:
         # On a CPU, the fused attention and the drawing of its dropout each take a quarter of the time.
         network.body.set_attn_implementation("eager")
         for name, module in network.named_modules():
