@@ -1,6 +1,7 @@
 """Stand-off labels on a period of real news. docs/evaluation.md has the format."""
 
 import json
+from datetime import date
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -32,6 +33,8 @@ def read_stream(paths: list[Path], news: Path | None = None) -> list[Document]:
                     _add_label(documents, row, file)
                 elif not documents:
                     documents = _period(_news_file(row["news"], path, news), row)
+            except json.JSONDecodeError as error:
+                raise CorpusError(f"{path}, line {number}: not JSON ({error.msg})") from None
             except KeyError as error:
                 raise CorpusError(f"{path}, line {number}: {error} is missing") from None
             except (TypeError, ValueError) as error:
@@ -62,8 +65,9 @@ def _records(path: Path) -> list[dict[str, Any]]:
 
 def _period(path: Path, period: dict[str, Any]) -> dict[str, Document]:
     documents = {}
+    first, last = (date.fromisoformat(period[end]).isoformat() for end in ("from", "to"))
     for record in _records(path):
-        if period["from"] <= (record.get("published") or "")[:10] <= period["to"]:
+        if first <= (record.get("published") or "")[:10] <= last:
             heading = f"{record['title']}\n" if record.get("title") else ""
             documents[record["id"]] = Document(
                 id=record["id"],
@@ -81,7 +85,10 @@ def _period(path: Path, period: dict[str, Any]) -> dict[str, Document]:
 def _add_label(documents: dict[str, Document], row: dict[str, Any], file: int) -> None:
     if not (document := documents.get(str(row["id"]))):
         raise ValueError(f"the news of the period has no article {row['id']!r}")
-    field = "title" if row.get("field") == "title" else "text"
+    if (field := row.get("field") or "text") not in ("title", "text"):
+        raise ValueError(f"`field` must be title or text, not {field!r}")
+    if type(row["start"]) is not int or type(row["end"]) is not int:
+        raise ValueError(f"`start` and `end` must be whole numbers, not {row['start']!r} and {row['end']!r}")
     shift, limit = (0, document.body_start) if field == "title" else (document.body_start, len(document.text))
     start, end = row["start"] + shift, row["end"] + shift
     if not shift <= start < end <= limit:
@@ -91,7 +98,7 @@ def _add_label(documents: dict[str, Document], row: dict[str, Any], file: int) -
     if "event" not in row:
         document.annotated = [*(document.annotated or []), (start, end)]
         return
-    labels = {name: row[name] for name in ("prominence", "future") if name in row}
+    labels: dict[str, Any] = {name: row[name] for name in ("prominence", "future") if name in row}
     labels |= {name: [(a + shift, b + shift) for a, b in row[name]] for name in _SPAN_LISTS if name in row}
     labels |= {"scope": row.get("scope", ""), "file": file, "unnamed": row["event"] is None}
     document.mentions.append(GoldMention(start, end, row["event"] or f"{document.id}@{start}", labels=labels))

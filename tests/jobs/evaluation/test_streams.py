@@ -92,7 +92,8 @@ def test_the_table_gives_the_figures_and_the_worst_mistakes(corefeed, stream):
         ({"id": 4}, "line 2: the news of the period has no article 4"),
         ({"field": "title", "end": 40}, "not within the article's title"),
         ({"phrase": "struck"}, "is 'earthquake', not 'struck'"),
-        ({"start": "9"}, "line 2"),
+        ({"start": "9"}, "whole numbers"),
+        ({"field": "Title"}, "title or text"),
     ],
 )
 def test_a_label_that_does_not_fit_the_news_is_named(stream, change, cause):
