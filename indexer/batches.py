@@ -40,6 +40,7 @@ ARGUMENTS = pa.schema(
 )
 # Each new article's nearest earlier ones; `similarity` is the cosine of their weighted words.
 NEIGHBOURS = pa.schema([("article_a", pa.int64()), ("article_b", pa.int64()), ("similarity", pa.float32())])
+Place = tuple[bool, int, int]  # whether in the title, and the start and end
 
 
 @dataclass(slots=True, frozen=True)
@@ -54,6 +55,8 @@ class Draft:
     # With `spans`, those of the text and any `title_spans` are the mentions, and none is detected.
     spans: list[tuple[int, int]] | None = None
     title_spans: list[tuple[int, int]] | None = None
+    # Mentions that a correction names. They are mentions whatever the detector says.
+    kept: tuple[Place, ...] = ()
 
 
 class EncodingSource(Protocol):

@@ -15,7 +15,7 @@ from indexer.corrections import outlets
 from indexer.errors import BusyError, CorefeedError, UsageError
 from indexer.feeds import subscriptions
 from indexer.ipc.client import Client
-from indexer.maintenance import forgetting, upkeep
+from indexer.maintenance import forgetting, upgrading, upkeep
 from indexer.operations import OPERATIONS
 from indexer.query import coverage, duplicates, events, stories
 from indexer.search import outlet_names
@@ -61,7 +61,7 @@ class Index:
         if str(path) == ":memory:":
             raise UsageError("an index is a file: for one that need not last, use a temporary folder")
         self.path = _absolute(path)
-        self._model = _absolute(model) if model else None
+        self.model = _absolute(model) if model else None
         if self.path.is_dir() or not self.path.parent.is_dir():
             raise CorefeedError(f"{path} is not a file in an existing folder")
         # The lock without the file: another process is creating it just now.
@@ -142,8 +142,9 @@ class Index:
         """Index what `indexer.reading` gave. `progress` gets the totals so far; `job` names the row in `runs`."""
         from indexer.ingest.adding import add_records, use_model
 
-        if self._model:
-            self.call_heavy(use_model, self._model)
+        self.upgrade()
+        if self.model:
+            self.call_heavy(use_model, self.model)
         return add_records(self._client, records, progress, job, may_stall)
 
     def recluster(
@@ -160,18 +161,26 @@ class Index:
 
         if budget is not None and (budget < 0 or not accurate):
             raise UsageError("the budget is the most pairs to re-read: 0 or more, and only for an accurate run")
+        self.upgrade(wait=wait)
         return self.call_heavy(recluster, full=full, graph=graph, accurate=accurate, budget=budget, wait=wait)
 
     def reindex(self, model: str | Path | None = None, *, progress: Callable[[int], None] | None = None) -> dict:
         """Rebuild with the model in this folder, or this release's own. Events that survive keep their ids."""
         from indexer.maintenance.reindex import reindex
 
-        folder = _absolute(model) if model else self._model
+        folder = _absolute(model) if model else self.model
         with self._client.local(heavy=True) as workspace:
             counts = workspace and reindex(workspace, folder, progress)
         counts = counts or self.call_heavy(reindex, folder)
-        self._model = None
+        self.model = None
         return counts
+
+    def upgrade(self, *, progress: Callable[[int], None] | None = None, wait: bool = True) -> dict | None:
+        """`reindex`, if an earlier release's model built the index. Adding and reclustering begin with this."""
+        with self._client.local(heavy=True) as workspace:
+            if workspace:
+                return upgrading.upgrade(workspace, self.model, wait, progress)
+        return self.call_heavy(upgrading.upgrade, self.model, wait)
 
     def sql(self, query: str, params: Params = None, *, seconds: float | None = None) -> pa.Table:
         """Run one read-only statement."""

@@ -5,15 +5,17 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn
 
-from indexer.errors import CorefeedError, UsageError
+from indexer.errors import BusyError, CorefeedError, UsageError
+from indexer.model.version import FORMER_DEFAULTS, SETTINGS, VERSION, version_of_model
 from storage.copies import remove_abandoned_drafts
-from storage.encodings import StoredEncodings, load_model, save_model
+from storage.encodings import StoredEncodings, load_model, model_file, save_model
 from storage.files import remove_database
+from storage.rebuilding import is_rebuilding
 from storage.runs import close_abandoned_runs
 from storage.sandbox import Sandbox
-from storage.scrubbing import scrub_if_due
+from storage.scrubbing import is_scrub_due, scrub_if_due
 from storage.store import DEFAULT_MEMORY_LIMIT, Store
 from storage.tables import count_rows
 
@@ -67,19 +69,44 @@ class Workspace:
         self.article_turns = FairLock()  # held while articles are added, edited or forgotten
         self.exporting = threading.Lock()  # so that an older export never lands on a newer one
         self.scratch_path = Path(f"{path}.reindex")
+        self.scratch: Workspace | None = None  # open while a reindex runs; set and cleared under `article_turns`
         self.reclustering = threading.Lock()  # held by recluster and reindex
         self.loaded_engine: Engine | None = None
         self._loading = threading.RLock()
+        self._is_current = False  # once it is, it stays so
         # A killed process may have left copies of the articles behind.
         self.sandbox.discard()
-        if not read_only:
+        with self.store.read() as session:
+            can_resume = is_rebuilding(session) and not is_scrub_due(session)
+        if not (read_only or can_resume):
             remove_database(self.scratch_path)
+        if not read_only:
             remove_abandoned_drafts(self.store)
         close_abandoned_runs(self.store)
         try:
             scrub_if_due(self.store)
         except CorefeedError as error:
             logging.getLogger(__name__).warning("%s", error)
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether the index was built by a model that this release cannot run."""
+        if not self._is_current:
+            with self.store.read() as session:
+                settings = model_file(session, SETTINGS)
+            self._is_current |= settings is None or version_of_model(settings) == VERSION
+        return not self._is_current
+
+    def refuse_own_model(self) -> None:
+        """An outdated model that the user has trained is replaced only when they say by which."""
+        with self.store.read() as session:
+            name, digest = session.setting("model_name"), session.setting("model_digest")
+        if digest not in FORMER_DEFAULTS:
+            raise CorefeedError(
+                f"this index was built with your own model ({name}), which this release cannot run. Train it again"
+                " with `corefeed train`, then run `corefeed reindex --model FOLDER`; or run `corefeed reindex` to"
+                " switch to the bundled model"
+            )
 
     def engine(self) -> "Engine":
         """The engine, with the model that built this index."""
@@ -88,6 +115,8 @@ class Workspace:
 
         with self._loading:
             if self.loaded_engine is None:
+                if self.is_outdated:
+                    self._ask_for_upgrade()
                 with self.store.read() as session:
                     files = load_model(session)
                 bundle = ModelBundle(files) if files else ModelBundle.default()
@@ -118,7 +147,17 @@ class Workspace:
 
     def close(self) -> None:
         try:
+            if scratch := self.scratch:
+                scratch.close()
             self.close_engine()
             self.sandbox.discard()
         finally:
             self.store.close()
+
+    def _ask_for_upgrade(self) -> NoReturn:
+        cause = "this needs the model, and the index has that of an earlier release"
+        if self.reclustering.locked():
+            raise BusyError(f"{cause}: try again when the upgrade that is under way has ended")
+        self.refuse_own_model()
+        where = " on a copy that can be written" if self.store.read_only else ""
+        raise CorefeedError(f"{cause}: run `corefeed reindex`{where} first")

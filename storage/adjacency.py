@@ -1,18 +1,24 @@
-"""The mention graph as scipy matrices. Row and column i stand for `mention_ids[i]`, which must be sorted."""
+"""The edges of the mention graph. In a matrix, row i stands for `mention_ids[i]`, which must be sorted."""
+
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
-from scipy import sparse
 
 from storage.session import Ids, Session, Transaction
+
+if TYPE_CHECKING:
+    from scipy import sparse
 
 # The score of a link that no model made: the same sentence in a copy. A model's stays below it.
 CERTAIN = 1.0
 _WITHIN = "mention_a IN (FROM nodes) AND mention_b IN (FROM nodes)"
 
 
-def load_adjacency(session: Session, mention_ids: np.ndarray) -> sparse.csr_array:
+def load_adjacency(session: Session, mention_ids: np.ndarray) -> "sparse.csr_array":
     """The upper triangle of scores among these mentions: links and near misses."""
+    from scipy import sparse
+
     edges = session.table(f"SELECT mention_a, mention_b, score FROM _store.pairs WHERE {_WITHIN}", nodes=mention_ids)
     rows, columns = (np.searchsorted(mention_ids, edges[end].to_numpy()) for end in ("mention_a", "mention_b"))
     return sparse.csr_array((edges["score"].to_numpy(), (rows, columns)), shape=(len(mention_ids),) * 2)

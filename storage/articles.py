@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from storage.corrections import corrections_of_articles, derive_constraints, drop_titles
 from storage.events import NO_EVENT, Moves, events_of_articles, record_moves
+from storage.links import delete_links
 from storage.outlets import Source
 from storage.session import Ids, Session, Transaction
 from storage.stories import mark_for_recluster
@@ -65,10 +66,6 @@ def articles_meeting(
         {"all": article_ids is None, "before": before},
         named=[] if article_ids is None else article_ids,
     )
-
-
-def articles_updated_after(session: Session, after: datetime) -> pa.Table:
-    return session.table("SELECT article_id, updated FROM _store.articles WHERE updated > ? ORDER BY 1", [after])
 
 
 def articles_with_text(session: Session) -> np.ndarray:
@@ -141,6 +138,7 @@ def delete_articles(transaction: Transaction, article_ids: Ids) -> dict[str, int
     corrections = corrections_of_articles(transaction, article_ids)
     drop_titles(transaction, article_ids)
     mark_for_recluster(transaction, article_ids)
+    delete_links(transaction, mention_ids)
     for table in TABLES:
         transaction.delete(table.name, article_ids, *table.articles)
         transaction.delete(table.name, mention_ids, *table.mentions)

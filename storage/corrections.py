@@ -199,6 +199,30 @@ def corrected_mentions(session: Session) -> list[dict[str, Any]]:
     )
 
 
+def corrected_places(session: Session) -> pa.Table:
+    """`article_id, in_title, start_char, end_char` of the mentions that a correction in force names."""
+    return session.table(
+        """
+        SELECT DISTINCT article_id, in_title, start_char, end_char FROM _store.mentions WHERE mention_id IN (
+            SELECT mention_id FROM _store.correction_mentions JOIN _store.corrections USING (correction_id)
+            WHERE undone IS NULL)
+        ORDER BY ALL
+        """
+    )
+
+
+def events_made_by_hand(session: Session) -> np.ndarray:
+    """Those that a person has put together, or split off. What a split left behind is still the model's."""
+    return session.column(
+        """
+        SELECT DISTINCT event_id FROM _store.mentions WHERE mention_id IN (
+            SELECT mention_id FROM _store.correction_mentions JOIN _store.corrections USING (correction_id)
+            WHERE undone IS NULL AND moved
+            UNION ALL SELECT mention_a FROM _store.constraints WHERE must_link)
+        """
+    )
+
+
 def _ties(one: np.ndarray, other: np.ndarray) -> np.ndarray:
     def grid(hubs: np.ndarray, all_others: np.ndarray) -> np.ndarray:
         return np.column_stack([np.repeat(hubs, len(all_others)), np.tile(all_others, len(hubs))])

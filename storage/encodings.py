@@ -88,6 +88,10 @@ def save_model(transaction: Transaction, files: Mapping[str, bytes], name: str, 
     transaction.set_setting("model_digest", digest)
 
 
+def model_file(session: Session, name: str) -> bytes | None:
+    return session.value("SELECT content FROM _store.model_files WHERE name = ?", [name])
+
+
 def load_model(session: Session) -> dict[str, bytes]:
     return {row["name"]: row["content"] for row in session.rows("FROM _store.model_files")}
 

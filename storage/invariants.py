@@ -58,6 +58,9 @@ _RULES = {
     "an event has one key at most, and a key has its event": " UNION ALL ".join(
         [_repeated("event_keys", "event_id"), _dangling("event_keys", _EVENTS, "event_id")]
     ),
+    "an event that has vectors has its key, or waits for one": """
+        SELECT DISTINCT event_id FROM _store.mentions SEMI JOIN _store.signatures USING (article_id)
+        WHERE event_id NOT IN (SELECT event_id FROM _store.event_keys UNION ALL FROM _store.stale_events)""",
     "every article has its words, once": " UNION ALL ".join(
         [
             _repeated("words", "article_id"),

@@ -4,32 +4,19 @@ from typing import Any
 
 import pyarrow as pa
 
-from storage.rows import id_list
+from storage.adjacency import CERTAIN, add_edges, distinct_edges
 from storage.session import Ids, Session, Transaction
 from storage.tables import LINK_TABLES
 
 
-def links_among(session: Session, mention_ids: Ids) -> list[dict[str, Any]]:
+def links_among(session: Session, mention_ids: Ids) -> pa.Table:
     """One link for each linked pair."""
-    shown = id_list(mention_ids)
-    return session.rows(
-        f"""
-        FROM links WHERE mention_a IN {shown} AND mention_b IN {shown}
-        QUALIFY 1 = row_number() OVER (PARTITION BY mention_a, mention_b ORDER BY origin DESC) ORDER BY 1, 2
-        """
-    )
-
-
-def links_and_near_misses(session: Session, members: Ids) -> pa.Table:
     return session.table(
         """
-        FROM (SELECT *, true AS linked FROM links
-              UNION ALL SELECT mention_a, mention_b, score, 'pair', false FROM _store.pairs WHERE NOT linked)
-        WHERE mention_a IN (FROM members) AND mention_b IN (FROM members)
-        QUALIFY 1 = row_number() OVER (PARTITION BY mention_a, mention_b ORDER BY linked DESC, origin DESC)
-        ORDER BY 1, 2
+        FROM links WHERE mention_a IN (FROM members) AND mention_b IN (FROM members)
+        QUALIFY 1 = row_number() OVER (PARTITION BY mention_a, mention_b ORDER BY origin DESC) ORDER BY 1, 2
         """,
-        members=members,
+        members=mention_ids,
     )
 
 
@@ -68,6 +55,15 @@ def add_neighbours(transaction: Transaction, neighbours: pa.Table, written: Ids)
 
 
 def delete_links(transaction: Transaction, mention_ids: Ids) -> None:
+    """The copies of such a mention stay linked, through the first of them."""
+    among_copies = transaction.table(
+        f"""
+        SELECT DISTINCT min(mention_b) OVER (PARTITION BY mention_a) AS mention_a, mention_b, score, linked
+        FROM _store.pairs WHERE score = {CERTAIN} AND mention_a IN (FROM doomed) AND mention_b NOT IN (FROM doomed)
+        """,
+        doomed=mention_ids,
+    )
+    add_edges(transaction, "pairs", distinct_edges([among_copies]))
     for table in LINK_TABLES:
         transaction.delete(table.name, mention_ids, *table.mentions)
 

@@ -1,11 +1,44 @@
-"""Moving in what a new model made of an index's articles."""
+"""Rebuilding an index in a scratch file: what that still lacks, and moving in what the new model made."""
 
 import numpy as np
 import pyarrow as pa
 
+from storage.adjacency import CERTAIN
 from storage.copies import stream
 from storage.session import Ids, Session, Transaction
 from storage.tables import TABLES, Table, empty_table
+
+_UNDER_WAY = "rebuilding"
+# In the scratch file, an article's `external_id` says which writing of it was copied.
+STAMP = "epoch_us(updated)::VARCHAR"
+
+
+def mark_rebuild(transaction: Transaction, *, under_way: bool) -> None:
+    """Without this mark, a scratch file beside the index is not its own, or has been moved in."""
+    if under_way:
+        transaction.set_setting(_UNDER_WAY, "yes")
+    else:
+        transaction.delete_setting(_UNDER_WAY)
+
+
+def is_rebuilding(session: Session) -> bool:
+    return session.setting(_UNDER_WAY) is not None
+
+
+def articles_to_copy(session: Session, scratch: Session, corrected: pa.Table) -> pa.Table:
+    """`article_id, is_copied` of those that `scratch` lacks, has in another writing, or without a `corrected` place."""
+    lacking = scratch.column(
+        "SELECT article_id FROM corrected ANTI JOIN _store.mentions USING (article_id, in_title, start_char, end_char)",
+        corrected=corrected,
+    )
+    return session.table(
+        f"""
+        SELECT article_id, stamp IS NOT NULL AS is_copied FROM _store.articles LEFT JOIN copied USING (article_id)
+        WHERE text_status != 'forgotten' AND (stamp IS DISTINCT FROM {STAMP} OR article_id IN (FROM lacking)) ORDER BY 1
+        """,
+        copied=scratch.table("SELECT article_id, external_id AS stamp FROM _store.articles"),
+        lacking=lacking,
+    )
 
 
 def mention_places(session: Session, article_ids: Ids, *, others: bool = False) -> pa.Table:
@@ -34,6 +67,9 @@ def take_rebuilt_rows(
             _keep_carried_links(transaction, table, carried_ids, renamed["mention_id"].to_numpy())
         elif table.mentions:
             transaction.delete(table.name, old_ids, *table.mentions)
+        elif len(table.articles) == 2:  # these hold an article in its story
+            both = " AND ".join(f"{column} IN (FROM chosen)" for column in table.articles)
+            transaction.execute(f"DELETE FROM _store.{table.name} WHERE {both}", chosen=articles)
         else:
             empty_table(transaction, table.name)
         # Rows of articles hold their vectors, and are far larger.
@@ -74,6 +110,14 @@ def _keep_carried_links(transaction: Transaction, table: Table, carried: np.ndar
         carried=carried,
         living=np.append(carried, rebuilt),
     )
+    if table.name == "pairs":  # in format 1 a model's score could be that of a copy
+        transaction.execute(
+            f"""
+            UPDATE _store.pairs SET score = 0.999 WHERE score = {CERTAIN} AND mention_b NOT IN (
+                SELECT mention_id FROM _store.mentions JOIN _store.articles USING (article_id)
+                WHERE duplicate_of IS NOT NULL)
+            """
+        )
 
 
 def _renaming(table: Table) -> str:

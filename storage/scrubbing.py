@@ -6,7 +6,7 @@ import duckdb
 
 from storage.copies import copy_index, export_views
 from storage.errors import CorefeedError, first_line
-from storage.session import Transaction
+from storage.session import Session, Transaction
 from storage.store import Store
 
 _DUE = "holds_forgotten"
@@ -17,6 +17,10 @@ def ask_for_scrub(transaction: Transaction) -> None:
     transaction.set_setting(_DUE, "yes")
 
 
+def is_scrub_due(session: Session) -> bool:
+    return session.setting(_DUE) is not None
+
+
 def remember_snapshot_folder(store: Store, folder: Path) -> None:
     with store.write() as transaction:
         transaction.set_setting(_snapshot_setting(store), str(folder.resolve()))
@@ -25,7 +29,7 @@ def remember_snapshot_folder(store: Store, folder: Path) -> None:
 def scrub_if_due(store: Store) -> None:
     """Rewrite the snapshots and the file. Reading goes on meanwhile; writing waits for the copy."""
     with store.read() as session:
-        due, snapshots = session.setting(_DUE), session.setting(_snapshot_setting(store))
+        due, snapshots = is_scrub_due(session), session.setting(_snapshot_setting(store))
     if not due or store.read_only:
         return
     try:

@@ -1,6 +1,8 @@
 """The DuckDB file: one writer at a time, any number of readers."""
 
 import os
+import shutil
+import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -57,14 +59,16 @@ class Store:
             with self.read() as session:
                 version = readable_version(session, path)
                 current = is_current(session, version)
+            self._reads_a_copy = read_only and needs_migration(version)
             if not read_only:
                 self._database.close()
                 tidy_side_files(path)
                 self._open()
                 if not current:
                     self._upgrade(version)
-            elif needs_migration(version):
-                raise FormatError(f"{path} has the older format {version} and cannot be written: open a copy of it")
+            elif self._reads_a_copy:
+                self._database.close()
+                self._open()
         except BaseException:
             self.close()
             raise
@@ -150,8 +154,11 @@ class Store:
                 tidy_side_files(self.path)
 
     def _open(self) -> None:
-        self._database = _connect(self.path, self._access, self.memory_limit)
-        guard_side_files(self.path)
+        if self._reads_a_copy:
+            self._database = _upgraded_copy(self.path, self.memory_limit)
+        else:
+            self._database = _connect(self.path, self._access, self.memory_limit)
+            guard_side_files(self.path)
 
     def _upgrade(self, version: int) -> None:
         try:
@@ -192,6 +199,22 @@ def _create(path: Path) -> None:
         transaction.commit()
         database.execute("CHECKPOINT corefeed")
     draft.replace(path)
+
+
+def _upgraded_copy(path: Path, memory_limit: str) -> duckdb.DuckDBPyConnection:
+    """For reading a file of an older format that cannot be written. Once it is open, the copy has no name on disk."""
+    try:
+        with tempfile.TemporaryDirectory(prefix="corefeed-") as folder:
+            copy = Path(folder, path.name)
+            shutil.copyfile(path, copy)
+            with suppress(FileNotFoundError):
+                shutil.copyfile(log_of(path), log_of(copy))
+            Store(copy, memory_limit=memory_limit).close()
+            return _connect(copy, "READ_ONLY", memory_limit)
+    except OSError as error:
+        raise FormatError(
+            f"{path} has an older format and cannot be written, and a temporary copy of it failed: {error.strerror}"
+        ) from error
 
 
 def _take_place(successor: Path, path: Path) -> None:

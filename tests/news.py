@@ -1,5 +1,11 @@
 """A few plain stories, worded alike enough that any usable model links them and not so alike that they are copies."""
 
+from unittest.mock import patch
+
+import numpy as np
+
+from storage.events import Moves, move_mentions
+from storage.mentions import members_of
 from tests.rows import marked, value
 
 _CORES = {
@@ -29,6 +35,21 @@ def report(story, number, *, day=2, **fields):
 
 def reports(story, count, **fields):
     return [report(story, number, **fields) for number in range(count)]
+
+
+def set_apart(index, articles):
+    """Add articles whose search of the past finds nothing, so that they make pieces of their own."""
+    with index.local() as workspace:
+        past = workspace.engine().events._memory._index
+    with patch.object(past, "nearest", lambda *_: (np.zeros(0, np.int64),) * 3):
+        index.add(articles)
+
+
+def join_unasked(index, event_id, into):
+    """As a model might have done by mistake."""
+    with index.local() as workspace, workspace.store.write() as transaction:
+        ids, old = members_of(transaction, [event_id])
+        move_mentions(transaction, Moves(ids, old, np.full_like(old, into)), "reindex")
 
 
 def story_of(index, name):

@@ -1,5 +1,9 @@
 """Short ways to read an index in tests."""
 
+import subprocess
+
+import pyarrow.parquet as pq
+
 from indexer.ingest.inbox import next_batch
 from storage.inbox import dequeue
 
@@ -39,3 +43,9 @@ def take_waiting(store):
     with store.write() as transaction:
         dequeue(transaction, [each.seq for each in waiting])
     return waiting
+
+
+def files_with(folder, word):
+    """Parquet is compressed. The index's own file is opened by `grep`, as closing it here would drop its lock."""
+    raw = subprocess.run(["grep", "-rlF", "-e", word, folder], capture_output=True, text=True).stdout.splitlines()
+    return raw + [file for file in folder.rglob("*.parquet") if word in str(pq.read_table(file).to_pylist())]

@@ -1,13 +1,16 @@
 """Finds a mention again, by its sentence and phrase, after the text around it has changed."""
 
-from collections import defaultdict, deque
+import re
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
+from indexer.batches import Place
 from storage.corrections import anchors_of_articles
-from storage.session import Ids, Transaction
+from storage.session import Ids, Session
 from storage.tokenizer import word_set
 
 _MIN_LIKENESS = 0.5
@@ -80,15 +83,26 @@ def match_reworded(old: Mapping[int, Anchor], new: Mapping[int, Anchor]) -> dict
     return matches
 
 
+def places_of(anchors: Iterable[Anchor], title: str | None, text: str | None) -> tuple[Place, ...]:
+    """Where those of the mentions stand whose sentences are there word for word."""
+    places = set()
+    for anchor, count in Counter(anchors).items():
+        sentences = re.finditer(re.escape(anchor.sentence), (title if anchor.in_title else text) or "")
+        for sentence in islice(sentences, count):
+            start = sentence.start() + anchor.phrase_offset
+            places.add((anchor.in_title, start, start + len(anchor.phrase)))
+    return tuple(sorted(places))
+
+
 def without(anchors: Mapping[int, Anchor], keys: Iterable[int]) -> dict[int, Anchor]:
     dropped = set(keys)
     return {key: anchor for key, anchor in anchors.items() if key not in dropped}
 
 
-def stored_anchors(transaction: Transaction, article_ids: Ids) -> dict[int, dict[int, Anchor]]:
+def stored_anchors(session: Session, article_ids: Ids) -> dict[int, dict[int, Anchor]]:
     """By article, the anchors of mentions that a correction names."""
     anchors: dict[int, dict[int, Anchor]] = defaultdict(dict)
-    for row in anchors_of_articles(transaction, article_ids):
+    for row in anchors_of_articles(session, article_ids):
         article_id, mention_id = row.pop("article_id"), row.pop("mention_id")
         anchors[article_id][mention_id] = Anchor(**row)
     return anchors

@@ -42,10 +42,8 @@ def find_mentions(layout: Layout, outputs: np.ndarray, drafts: list[Draft], thre
     for article, draft in enumerate(drafts):
         for in_title, given in ((True, draft.title_spans), (False, draft.spans)):
             if given:
-                spans = np.array(sorted(given))
-                words = layout.words_of(article, spans, in_title=in_title)
-                rows.append(np.column_stack([words, np.full(len(spans), -1), spans]))
-    table = np.concatenate(rows)
+                rows.append(_given_rows(layout, article, in_title, given))
+    table = _with_kept(layout, drafts, np.concatenate(rows))
     table = table[np.argsort(table[:, 0], kind="stable")]
     first, end, particles = table[:, :3].T
 
@@ -56,6 +54,26 @@ def find_mentions(layout: Layout, outputs: np.ndarray, drafts: list[Draft], thre
     # A given span may hold many words besides its trigger.
     pooled = pool(outputs, owners, words, len(first), 1.1 - tags[words, heads.OUTSIDE])
     return Mentions(first, np.maximum(end, particles + 1), head, pooled, eventness[head], table[:, 3:])
+
+
+def _given_rows(layout: Layout, article: int, in_title: bool, given: list[tuple[int, int]]) -> np.ndarray:
+    spans = np.array(sorted(given))
+    return np.column_stack([layout.words_of(article, spans, in_title=in_title), np.full(len(spans), -1), spans])
+
+
+def _with_kept(layout: Layout, drafts: list[Draft], table: np.ndarray) -> np.ndarray:
+    """A kept mention replaces what was found at either of its ends. A verb and its particle may hold others."""
+    kept = [
+        _given_rows(layout, article, in_title, [(start, end)])
+        for article, draft in enumerate(drafts)
+        for in_title, start, end in draft.kept
+    ]
+    if not kept:
+        return table
+    rows = np.concatenate(kept)
+    owners, words = spread(table[:, 0], table[:, 1])
+    replaced = owners[np.isin(words, [rows[:, 0], rows[:, 1] - 1])]
+    return np.concatenate([np.delete(table, replaced, axis=0), rows])
 
 
 def _can_report(layout: Layout) -> np.ndarray:

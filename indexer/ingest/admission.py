@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 
 from indexer.article import Article, Reject
-from indexer.batches import Draft
+from indexer.batches import Draft, Place
 from indexer.ingest.history import History
 from indexer.ingest.identity import Version, published_of, version_of
 from indexer.ingest.versions import CLOCK_SLACK
@@ -31,12 +31,14 @@ class Entry:
     article: Article
     version: Version
     dated: datetime | None
+    kept: tuple[Place, ...] = ()  # mentions that a correction names
 
     def draft(self) -> Draft:
         article = self.article
         spans = None if article.mentions is None else [(span["start"], span["end"]) for span in article.mentions]
-        text = (article.text or "")[: max([READ_CHARS, *(end for _, end in spans or [])])]
-        return Draft(self.article_id, article.title or "", text, article.lang, self.dated, spans)
+        kept = self.kept if spans is None else ()
+        text = (article.text or "")[: max([READ_CHARS, *(place[-1] for place in spans or kept)])]
+        return Draft(self.article_id, article.title or "", text, article.lang, self.dated, spans, kept=kept)
 
 
 @dataclass

@@ -1,6 +1,6 @@
 """What an edited article's new mentions inherit from the ones that they replace."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from indexer.corrections.anchors import (
     anchors_by_article,
     match_reworded,
     match_unchanged,
+    places_of,
     stored_anchors,
     without,
 )
@@ -19,6 +20,7 @@ from storage.events import NO_EVENT
 from storage.links import delete_links
 from storage.mentions import mentions_of_articles
 from storage.session import Transaction
+from storage.store import Store
 
 
 @dataclass(slots=True)
@@ -32,6 +34,19 @@ class Inheritance:
     replaced: dict[int, dict[str, Any]] = field(default_factory=dict)  # the old rows, by article id
     copies: list[int] = field(default_factory=list)  # articles that were copies of the old rows
     touches_corrections: bool = False
+
+
+def with_corrected_mentions(store: Store, entries: list[Entry]) -> list[Entry]:
+    """An edit keeps the corrected mentions of its unchanged sentences, though the detector may miss them."""
+    edited = [entry.article_id for entry in entries if entry.revision > 1]
+    if not edited:
+        return entries
+    with store.read() as session:
+        anchors = stored_anchors(session, edited)
+    return [
+        replace(entry, kept=places_of(anchors[entry.article_id].values(), entry.article.title, entry.article.text))
+        for entry in entries
+    ]
 
 
 def retire_old_revisions(transaction: Transaction, entries: list[Entry], mentions: pa.Table) -> Inheritance:

@@ -20,6 +20,7 @@ from indexer.article import Article, Reject
 from indexer.batches import Draft
 from indexer.ingest.admission import Admission, Batch, Entry, rejected
 from indexer.ingest.commit import commit_batch
+from indexer.ingest.edits import with_corrected_mentions
 from indexer.ingest.inbox import next_batch
 from indexer.ingest.isolation import PLAIN_ARTICLE, isolate
 from indexer.ingest.summary import AddSummary
@@ -102,7 +103,9 @@ class Ingestion:
         return [seq for flight in self._in_flight for seq in flight.inbox_seqs]
 
     def add(self, chunk: Chunk, inbox_seqs: Sequence[int] = ()) -> None:
-        *earlier, last = self._admit(chunk)
+        *earlier, last = (
+            replace(batch, entries=with_corrected_mentions(self._store, batch.entries)) for batch in self._admit(chunk)
+        )
         for batch in earlier:
             self.add_batch(batch)
         self.add_batch(last, inbox_seqs)

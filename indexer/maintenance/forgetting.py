@@ -12,6 +12,7 @@ from indexer.article import Article
 from indexer.errors import NotFoundError, UsageError
 from indexer.ingest.identity import url_key_of, version_of
 from indexer.maintenance.quotations import Quotations, addresses_in, unescaped
+from indexer.maintenance.scratch import forgetting_in_scratch
 from indexer.outlets import find_source, published_by
 from indexer.query.events import ambiguity, find_articles
 from indexer.workspace import Workspace
@@ -70,7 +71,7 @@ def forget(workspace: Workspace, conditions: Conditions, text_only: bool, dry_ru
             from indexer.ingest.loop import consume_inbox
 
             consume_inbox(workspace, only=unread)
-        with store.write() as transaction:
+        with forgetting_in_scratch(workspace), store.write() as transaction:
             chosen = _select(transaction, conditions)
             counts.update(_delete(transaction, chosen, conditions, text_only))
         if workspace.loaded_engine and not text_only:

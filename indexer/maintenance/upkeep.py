@@ -30,13 +30,14 @@ def check(workspace: Workspace) -> list[str]:
 
 
 def status(workspace: Workspace) -> dict[str, Any]:
-    store = workspace.store
+    store, needs_upgrade = workspace.store, workspace.is_outdated
     with store.read() as session:
         return {
             "path": str(store.path),
             "bytes": store.path.stat().st_size + store.log_bytes(),
             "format": int(session.setting("format") or 0),
             "model": session.setting("model_name"),
+            "needs_upgrade": needs_upgrade,
             "holder_pid": os.getpid(),
             **totals(session),
             **{f"inbox_{name}": value for name, value in backlog(session).items()},

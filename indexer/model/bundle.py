@@ -12,15 +12,13 @@ import safetensors.numpy
 
 from indexer.errors import CorefeedError
 from indexer.model.perceptron import Perceptron
+from indexer.model.version import SETTINGS, VERSION, version_of_model
 
 DEFAULT_FOLDER = Path(__file__).parent / "default"
-SETTINGS = "model.json"
 ENCODER = "encoder.safetensors"
 LINKER = "linker.safetensors"
 CROSS_ENCODER = "cross-encoder.safetensors"
 PLUGIN_FILES = "plugin-*"
-# Raised with every change to the encoder's columns, the stored features or the classifiers' inputs.
-VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -41,9 +39,9 @@ class ModelBundle:
                 )
         paths = [folder / SETTINGS, *sorted({*folder.glob("*.safetensors"), *folder.glob(PLUGIN_FILES)})]
         bundle = cls({path.name: path.read_bytes() for path in paths})
-        if not bundle.is_current:
+        if (version := version_of_model(bundle.files[SETTINGS])) != VERSION:
             raise CorefeedError(
-                f"{folder} holds a model of version {bundle.version}, and this release runs version {VERSION}:"
+                f"{folder} holds a model of version {version}, and this release runs version {VERSION}:"
                 " make it again with `corefeed train`."
             )
         return bundle
@@ -55,14 +53,6 @@ class ModelBundle:
     @property
     def name(self) -> str:
         return self.settings["name"]
-
-    @property
-    def version(self) -> int:
-        return self.settings.get("version", 1)
-
-    @property
-    def is_current(self) -> bool:
-        return self.version == VERSION
 
     @property
     def thresholds(self) -> dict[str, float]:

@@ -1,7 +1,7 @@
 """Why two mentions are in one event, or are not."""
 
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -13,9 +13,12 @@ from indexer.errors import UsageError
 from indexer.workspace import Workspace
 from storage.adjacency import CERTAIN
 from storage.corrections import corrections_between
-from storage.links import closest_pair, links_and_near_misses
+from storage.links import closest_pair, links_among
 from storage.mentions import existing_mentions, members_of, mentions_by_id, mentions_in_context
 from storage.session import Session
+
+if TYPE_CHECKING:
+    from indexer.engine.engine import Engine
 
 EVIDENCE_NAMES = {
     "trigger": "the words for the event",
@@ -34,6 +37,7 @@ _RULES = {
     "event": ("the event model found their reports to be of one happening (chance {score:.2f})", "the event model"),
     "graph": ("the graph step merged their parts of the event (chance {score:.2f})", "the graph step"),
     "user": ("a person linked them", "a person"),
+    "earlier": ("the model of an earlier release linked them (chance {score:.2f})", "an earlier release's model"),
 }
 # A path's cost is the sum of -log(score), plus this for each link.
 _STEP_COST = 0.3
@@ -52,10 +56,11 @@ def why(workspace: Workspace, first: int, second: int) -> dict[str, Any]:
         rows = mentions_by_id(session, on_path)
         shown = {mention["mention_id"]: mention for mention in mentions_in_context(session, rows)}
         corrections = corrections_between(session, first, second, events)
-    path = [_with_rule(step | {"from": shown[step["mention_a"]], "to": shown[step["mention_b"]]}) for step in path]
-    explanation = _judged(workspace, events, rows.filter(rows["mention_id"].to_numpy() == max(first, second)))
+    engine = None if workspace.is_outdated else workspace.engine()
+    path = [step | {"from": shown[step["mention_a"]], "to": shown[step["mention_b"]]} for step in path]
+    path = [step | {"rule": _rule(step) if engine or step["origin"] == "user" else "earlier"} for step in path]
+    explanation = engine and _judged(engine, events, rows.filter(rows["mention_id"].to_numpy() == max(first, second)))
     score, weights = (round(explanation.score, 3), explanation.evidence) if explanation else (None, {})
-    needed = workspace.engine().thresholds["merge"]
     evidence = [
         {"kind": kind, "name": EVIDENCE_NAMES.get(kind, kind), "weight": round(weight, 2)}
         for kind, weight in sorted(weights.items(), key=lambda item: -abs(item[1]))
@@ -64,7 +69,7 @@ def why(workspace: Workspace, first: int, second: int) -> dict[str, Any]:
         "joined": joined,
         "verdict": _why_joined(events[0], path, corrections)
         if joined
-        else _why_apart(events, score, needed, corrections),
+        else _why_apart(events, score, engine, corrections),
         "a": shown[first],
         "b": shown[second],
         "score": score,
@@ -75,9 +80,8 @@ def why(workspace: Workspace, first: int, second: int) -> dict[str, Any]:
     }
 
 
-def _judged(workspace: Workspace, events: list[int], later: pa.Table) -> Explanation | None:
+def _judged(engine: "Engine", events: list[int], later: pa.Table) -> Explanation | None:
     """Two events as wholes, or the later mention against the rest of its event. Forgotten text may leave no vectors."""
-    engine = workspace.engine()
     if events[0] == events[1]:
         sides = [
             engine.events.mention_profiles(later),
@@ -88,21 +92,23 @@ def _judged(workspace: Workspace, events: list[int], later: pa.Table) -> Explana
     return engine.explain(*sorted(sides, key=lambda side: side["mentions"][0])) if all(map(len, sides)) else None
 
 
-def _with_rule(step: dict[str, Any]) -> dict[str, Any]:
-    in_article = step["from"]["article_id"] == step["to"]["article_id"]
-    by_linker = "copy" if step["score"] == CERTAIN else "article" if in_article else "event"
-    return step | {"rule": by_linker if step["origin"] == "pair" else step["origin"]}
+def _rule(step: dict[str, Any]) -> str:
+    if step["origin"] != "pair":
+        return step["origin"]
+    if step["score"] == CERTAIN:
+        return "copy"
+    return "article" if step["from"]["article_id"] == step["to"]["article_id"] else "event"
 
 
 def _path(session: Session, event_id: int, first: int, second: int) -> list[dict[str, Any]]:
-    """The strongest chain of links. An event is judged as a whole, so a near miss may be all that holds a mention."""
+    """The strongest chain of links."""
     members, _ = members_of(session, [event_id])
-    edges = links_and_near_misses(session, members)
+    edges = links_among(session, members)
     a, b = (np.searchsorted(members, edges[end].to_numpy()) for end in ("mention_a", "mention_b"))
-    costs = _STEP_COST - np.log(edges["score"].to_numpy().clip(1e-3, 1)) + len(members) * ~edges["linked"].to_numpy()
+    costs = _STEP_COST - np.log(edges["score"].to_numpy().clip(1e-3, 1))
     start, end = np.searchsorted(members, [first, second]).tolist()
     # A direct link is the answer, however strong a detour is.
-    costs[(a == min(start, end)) & (b == max(start, end)) & edges["linked"].to_numpy()] = 1e-6
+    costs[(a == min(start, end)) & (b == max(start, end))] = 1e-6
     graph = sparse.csr_array((costs, (a, b)), shape=(len(members),) * 2)
     previous = dijkstra(graph, directed=False, indices=end, return_predecessors=True)[1]
     walk = [start]
@@ -130,13 +136,17 @@ def _why_joined(event_id: int, path: list[dict[str, Any]], corrections: list[dic
     return f"{both}, through {len(path)} links made by {makers}. The weakest had a chance of {weakest:.2f}."
 
 
-def _why_apart(events: list[int], score: float | None, needed: float, corrections: list[dict[str, Any]]) -> str:
+def _why_apart(
+    events: list[int], score: float | None, engine: "Engine | None", corrections: list[dict[str, Any]]
+) -> str:
     apart = f"They are in different events, {events[0]} and {events[1]}"
     if corrections:
         return f"{apart}: a person split them (correction {corrections[0]['correction_id']})."
+    if engine is None:
+        return f"{apart}, and can be compared once the index has been upgraded."
     if score is None:
         return f"{apart}, and cannot be compared, because the text of one is forgotten."
-    if score <= needed:
+    if score <= (needed := engine.thresholds["merge"]):
         return (
             f"{apart}: as wholes, their chance of being one is {score:.2f}, and a merge needs more than {needed:.2f}."
         )

@@ -22,7 +22,9 @@ def match_text(workspace: Workspace, text: str, title: str, published: datetime 
     fields = {name: value.encode(errors="replace").decode() for name, value in (("title", title), ("text", text))}
     dated = published if published and published <= datetime.now(UTC) else None
     engine = workspace.engine()
-    batch = engine.probe(Draft(0, fields["title"], fields["text"], published=dated))
+    with workspace.store.read() as session:
+        next_id = session.counter("article") + 1  # the linker also looks among the latest news, which it tells by ids
+    batch = engine.probe(Draft(next_id, fields["title"], fields["text"], published=dated))
     engine.events.catch_up()
     chains = batch.chains
     # Names that no stored mention or event has.

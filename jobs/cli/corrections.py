@@ -21,7 +21,7 @@ app = typer.Typer(help=COMMANDS["corrections"].summary)
 
 
 def why(first: Mention, second: Mention, db: Db = None, format: Format = "table") -> None:
-    """Both sentences, their score, what spoke for and against, and the links between them with who made each."""
+    """Both sentences, their score, what spoke for and against, and the links between them with the rule of each."""
     with open_index(db) as index:
         found = index.why(first, second)
     if format == "table":

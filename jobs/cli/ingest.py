@@ -1,7 +1,10 @@
 """Commands that run the model over an index."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from itertools import chain, islice
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
@@ -14,6 +17,7 @@ from jobs.cli.terminal import counted, one_line, say
 from jobs.settings import IndexSettings, load_section
 
 if TYPE_CHECKING:
+    from indexer.index import Index
     from indexer.ingest.summary import AddSummary
     from indexer.reading import ReadTally
 
@@ -70,7 +74,7 @@ def ingest(
         raise typer.Exit(3 if rejects else 0)
 
     with (
-        open_index(db, create=True, workers=workers, ray=ray, device=device, model=model) as index,
+        _upgraded_index(db, create=True, workers=workers, ray=ray, device=device, model=model) as index,
         progress_bar("Indexing") as update,
     ):
 
@@ -91,7 +95,7 @@ def ingest(
 def recluster(
     db: Db = None,
     full: Annotated[bool, typer.Option("--full", help="Examine every event, not only those that changed.")] = False,
-    graph: Annotated[bool, typer.Option(help="Fill in links with the graph auto-encoder.")] = True,
+    graph: Annotated[bool, typer.Option(help="Merge pieces with the graph auto-encoder.")] = True,
     accurate: Annotated[
         bool, typer.Option("--accurate", help="Also re-read doubtful pairs with a cross-encoder.")
     ] = False,
@@ -101,8 +105,8 @@ def recluster(
     ray: Ray = None,
     device: Device = None,
 ) -> None:
-    """Retrain the graph auto-encoder on what changed, fill in links, and repair events. Ingestion may go on."""
-    with open_index(db, workers=workers, ray=ray, device=device) as index, progress_bar("Reclustering"):
+    """Build anew the events that changed, and merge their pieces. Ingestion may go on."""
+    with _upgraded_index(db, workers=workers, ray=ray, device=device) as index, progress_bar("Reclustering"):
         summary = index.recluster(full=full, graph=graph, accurate=accurate, budget=budget)
     if format != "table":
         print_rows([summary.counts() | {"seconds": round(summary.seconds, 3)}], format)
@@ -120,21 +124,39 @@ def recluster(
 def reindex(
     db: Db = None, model: Model = None, workers: Workers = None, ray: Ray = None, device: Device = None
 ) -> None:
-    """Rebuild with --model, or with this release's own. The index stays in use, and changes in one step at the end."""
+    """Rebuild with --model, or with this release's own. The index stays in use, and changes in one step at the end.
+
+    After an interruption, run it again: it goes on where it was.
+    """
     with open_index(db, workers=workers, ray=ray, device=device, model=model) as index:
-        done = 0
-        with progress_bar("Reindexing", index.status()["articles"]) as update:
+        _rebuild(index.reindex, "Reindexing", index.status()["articles"])
 
-            def show(articles: int) -> None:
-                nonlocal done
-                done += articles
-                update(done, counted(done, "article"))
 
-            counts = index.reindex(progress=show)
-    say(
-        f"Rebuilt {counted(counts['articles'], 'article')} in {counts['seconds']:,} s:"
-        f" {counted(counts['events'], 'event')}, of which {counts['kept_ids']:,} kept their ids."
-    )
+@contextmanager
+def _upgraded_index(db: Path | None, **options: Any) -> Iterator["Index"]:
+    with open_index(db, **options) as index:
+        if (status := index.status())["needs_upgrade"]:
+            say("This index has the model of an earlier release, and must be rebuilt first.")
+            _rebuild(index.upgrade, "Upgrading", status["articles"])
+        yield index
+
+
+def _rebuild(job: Callable[..., dict | None], description: str, total: int) -> None:
+    done = 0
+    with progress_bar(description, total) as update:
+
+        def show(articles: int) -> None:
+            nonlocal done
+            done += articles
+            update(done, f"{done:,} of {counted(total, 'article')}")
+
+        counts = job(progress=show)
+    if counts:
+        earlier = f" ({counts['resumed']:,} of them in an earlier run)" if counts["resumed"] else ""
+        say(
+            f"Rebuilt {counted(counts['articles'], 'article')}{earlier} in {counts['seconds']:,} s:"
+            f" {counted(counts['events'], 'event')}, of which {counts['kept_ids']:,} kept their ids."
+        )
 
 
 def parse_column_map(pairs: list[str]) -> dict[str, str]:

@@ -93,7 +93,7 @@ def print_why(found: dict[str, Any]) -> None:
         print()
         print_rows(
             [
-                {"from": step["mention_a"], "to": step["mention_b"], "score": step["score"], "made by": step["origin"]}
+                {"from": step["mention_a"], "to": step["mention_b"], "score": step["score"], "rule": step["rule"]}
                 | {"context": _in_context(step["to"], 40, False)}
                 for step in found["path"]
             ]

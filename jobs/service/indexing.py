@@ -4,11 +4,13 @@ import logging
 import threading
 import time
 from collections import Counter
+from pathlib import Path
 
 from indexer.errors import CorefeedError
 from indexer.ingest.inbox import Inbox
 from indexer.ingest.loop import consume_inbox
 from indexer.ingest.summary import AddSummary
+from indexer.maintenance.upgrading import logged_progress, upgrade
 from indexer.workspace import Workspace
 
 LONGEST_RETRY_SECONDS = 60
@@ -20,8 +22,8 @@ log = logging.getLogger("corefeed.indexing")
 class Indexing:
     """Keeps the inbox's consumer going, and waits out the times when nothing can be indexed."""
 
-    def __init__(self, workspace: Workspace, inbox: Inbox) -> None:
-        self._workspace, self._inbox = workspace, inbox
+    def __init__(self, workspace: Workspace, inbox: Inbox, model: Path | None = None) -> None:
+        self._workspace, self._inbox, self._model = workspace, inbox, model
         self._warm_engine: object = None
         self.totals: Counter[str] = Counter()
         self.problem: str | None = None
@@ -37,15 +39,18 @@ class Indexing:
 
     def run(self, stopping: threading.Event) -> None:
         """Raises if the inbox cannot be read: only a restart mends that."""
-        turns, pause = self._workspace.article_turns, 1
+        turns, pause, is_outdated = self._workspace.article_turns, 1, self._workspace.is_outdated
         while not stopping.is_set():
             self._inbox.arrived.clear()
             self._log_progress()
-            if not self._inbox.backlog()["waiting"]:
+            if not (is_outdated or self._inbox.backlog()["waiting"]):
                 self.problem = None
                 self._inbox.arrived.wait(2)
                 continue
             try:
+                if is_outdated:
+                    self._upgrade(stopping)
+                    is_outdated = False
                 self.warm_up()
                 with turns:
                     consume_inbox(
@@ -53,11 +58,26 @@ class Indexing:
                     )
                 pause = 1
             except Exception as error:
+                if is_outdated and stopping.is_set():  # the next start goes on with the upgrade
+                    return
                 self.problem = str(error) or type(error).__name__
                 unexpected = not isinstance(error, CorefeedError)
                 log.error("cannot index: %s. Nothing is lost; next try in %d s", error, pause, exc_info=unexpected)
                 stopping.wait(pause)
                 pause = min(2 * pause, LONGEST_RETRY_SECONDS)
+
+    def _upgrade(self, stopping: threading.Event) -> None:
+        """Meanwhile the service answers, and what arrives waits in the inbox."""
+        log_progress = logged_progress(self._workspace)
+
+        def report(articles: int) -> None:
+            if stopping.is_set():
+                raise CorefeedError("the service was stopped")
+            self.problem = None
+            log_progress(articles)
+
+        if counts := upgrade(self._workspace, self._model, True, report):
+            log.info("upgraded: %s", counts)
 
     def _count(self, summary: AddSummary) -> None:
         self.problem = None

@@ -37,10 +37,11 @@ def run_service(open_index: Callable[[], Index], settings: ServiceSettings, *, h
     with suppress(KeyboardInterrupt), _bind(settings.host, settings.port) as listener, _take_over(open_index) as index:
         service = Service(index, settings)
         token = service.tokens.owner_token()
-        index.add_records([], job=None)  # takes up --model, or refuses it
-        log.info("loading the model and its workers")
-        # On this thread, because Ray's processes end with the thread that started them.
-        service.indexing.warm_up()
+        if not service.workspace.is_outdated:  # else it is upgraded in the background, so that no push is refused
+            index.add_records([], job=None)  # takes up --model, or refuses it
+            log.info("loading the model and its workers")
+            # On this thread, because Ray's processes end with the thread that started them.
+            service.indexing.warm_up()
         _serve(service, listener, None if hide_token else token)
         _close(service)
         if service.failure:

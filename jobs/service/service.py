@@ -36,7 +36,7 @@ class Service:
         if settings.snapshot_folder:
             remember_snapshot_folder(store, settings.snapshot_folder)
         self.inbox = Inbox(store, settings.inbox_articles, in_bytes(settings.inbox_megabytes))
-        self.indexing = Indexing(workspace, self.inbox)
+        self.indexing = Indexing(workspace, self.inbox, index.model)
         self._fetcher = Fetcher(settings.fetch_rules())
         self.poller = Poller(store, self.inbox, self._fetcher, settings.poll_seconds)
         self._watched = settings.watch_folder and WatchedFolder(

@@ -2,9 +2,8 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 import pytest
-from scipy import sparse
 
-from storage.adjacency import load_adjacency, save_graph_links
+from storage.adjacency import distinct_edges, edge_table, load_adjacency, replace_edges
 from storage.encodings import StoredEncodings, save_encodings
 from storage.errors import FormatError
 from storage.schema import FORMAT_VERSION
@@ -74,13 +73,16 @@ def test_sentences_hold_their_mentions(sample_index):
     assert [row["sentence"][row["start"] : row["end"]] for row in rows] == [mention["phrase"] for mention in expected]
 
 
-def test_graph_links_round_trip_and_replace_only_their_region(store):
-    ids = np.arange(10, 400, 10)
-    links = sparse.triu(sparse.random_array((len(ids),) * 2, density=0.2, rng=1), 1).tocsr()
-    links.data = np.round(links.data * 0.9 + 0.05, 3)
-    with store.write() as transaction:
-        save_graph_links(transaction, ids, links)
-        save_graph_links(transaction, ids[:20], sparse.csr_array((20, 20)))
-        expected = links.toarray()
-        expected[:20, :20] = 0
-        assert np.allclose(load_adjacency(transaction, ids, "graph_links").toarray(), expected)
+def test_edges_round_trip_and_replace_only_those_among_their_mentions(sample_index):
+    ids, random = np.arange(1, 41), np.random.default_rng(1)
+    ends = random.choice([*ids, 10**9], (2, 200))
+    edges = distinct_edges([edge_table(*ends, random.random(200), linked=True)])
+    expected = np.zeros((40, 40))
+    for one, other, score, _ in zip(*edges.to_pydict().values(), strict=True):
+        if 20 < other <= 40:
+            expected[one - 1, other - 1] = score
+    with sample_index.local() as workspace, workspace.store.write() as transaction:
+        replace_edges(transaction, "pairs", ids, edges)
+        replace_edges(transaction, "pairs", ids[:20], edges.slice(0, 0))
+        assert np.allclose(load_adjacency(transaction, ids).toarray(), expected)
+    assert sample_index.check() == []

@@ -63,6 +63,7 @@ class Evidence(BaseModel):
 
 
 class Step(Link):
+    rule: Literal["copy", "article", "event", "graph", "user", "earlier"]
     start: Mention = Field(alias="from")
     to: Mention
 

@@ -26,6 +26,7 @@ class Status(BaseModel):
     bytes: int
     format: int
     model: str | None
+    needs_upgrade: bool
     holder_pid: int
     articles: int
     copies: int

@@ -56,7 +56,7 @@ def test_corrections_outlast_everything(news):
 def test_a_correction_outlasts_a_recluster_that_was_already_running(news):
     with news.local() as workspace:
         with workspace.store.read() as session:
-            region, seq = read_region(session, 0), session.counter("change")
+            region, seq = read_region(session, list(events_of_mentions(news).values())), session.counter("change")
         repair = workspace.engine().repair(region, graph=False)
         news.split(mention_of(news, "quake3"))
         news.merge(event_of(news, "strike0"), event_of(news, "bank0"))
@@ -151,31 +151,6 @@ def test_a_move_is_one_correction_that_lasts_and_is_undone_as_one(news):
     whole = news.move([mention_of(news, "bank0"), mention_of(news, "bank1")], strike)
     news.undo(whole["correction_id"])
     assert news.event(bank)["mentions"] == news.event(strike)["mentions"] == 2 and news.check() == []
-
-
-def test_why_tells_who_made_each_link(news):
-    one, two, strike = (mention_of(news, name) for name in ("quake0", "quake1", "strike0"))
-    joined = news.why(two, one)
-    assert joined["joined"] and joined["score"] > 0.5 and "Valdora" in joined["a"]["sentence"]
-    assert [(step["mention_a"], step["mention_b"], step["origin"]) for step in joined["path"]] == [(two, one, "pair")]
-    assert max(row["weight"] for row in joined["evidence"]) > 0
-    apart = news.why(one, strike)
-    assert not apart["joined"] and apart["score"] < 0.5 and "a link needs" in apart["verdict"]
-
-    with news.local() as workspace, workspace.store.write() as transaction:
-        transaction.execute(f"DELETE FROM _store.pairs WHERE mention_a = {one} AND mention_b = {two}")
-        transaction.insert("graph_links", [{"mention_a": one, "mention_b": two, "score": 0.9}])
-    assert "the graph linked them directly" in news.why(one, two)["verdict"]
-    edges = news.link_graph(event_of(news, "quake0"))["edges"]
-    assert [(edge["mention_a"], edge["mention_b"]) for edge in edges if edge["origin"] == "graph"] == [(one, two)]
-
-    news.split([two])
-    assert "a person split them (correction 1)" in news.why(one, two)["verdict"]
-    news.merge(event_of(news, "quake0"), event_of(news, "strike0"))
-    merged = news.why(one, strike)
-    assert "correction 2" in merged["verdict"] and [step["origin"] for step in merged["path"]] == ["user"]
-    news.forget("quake0", text_only=True)
-    assert news.why(one, strike)["a"]["sentence"] is None
 
 
 def test_corrections_export_as_a_corpus(news, tmp_path):

@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from indexer import Index
-from indexer.batches import Compute
+from indexer.batches import Compute, Draft
 from indexer.engine import actors, pool
 from indexer.engine.cluster import connected
 from indexer.engine.errors import WorkerLost
@@ -190,4 +190,4 @@ def test_a_large_job_stays_in_this_process_where_ray_cannot_start(monkeypatch, c
     with closing(pool.Pool(ModelBundle.default(), Compute())) as workers:
         workers.expect(large_job=True)
         eventually(lambda: "Cannot start Ray" in caplog.text)
-        assert workers.submit(Worker.classifier, "pair").result()
+        assert workers.submit(Worker.encode, [Draft(1, "Ferry sinks", "")]).result().langs

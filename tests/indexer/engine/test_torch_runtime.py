@@ -45,7 +45,7 @@ def test_torch_finds_the_mentions_that_the_int8_graph_finds(runtime, sample_arti
     exact, quantised = (
         set(zip(*found.select(["article_id", "in_title", "start_char"]).to_pydict().values(), strict=True))
         for each in (runtime, CpuRuntime(*NETWORK))
-        for found in [encode(drafts, each, BUNDLE.settings["thresholds"]).mentions]
+        for found in [encode(drafts, each, BUNDLE.thresholds["detect"]).mentions]
     )
     assert len(exact & quantised) > 0.9 * len(exact | quantised) > 50
 

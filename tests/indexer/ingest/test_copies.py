@@ -70,3 +70,15 @@ def test_twenty_copies_count_as_one_source(index):
     index.forget([1])
     assert column(index, "SELECT duplicate_of FROM articles ORDER BY article_id") == [None] + [2] * 18
     assert index.check() == []
+
+
+def test_600_copies_give_no_more_events_than_the_article_has_mentions(index):
+    index.add([{"source": f"Paper {number}", "title": "Train derails", "text": WIRE} for number in range(600)])
+    mentions = len(index.article(1)["mention_list"])
+    assert index.status()["copies"] == 599 and 0 < index.status()["events"] <= mentions
+    index.recluster()
+    assert index.status()["events"] <= mentions and value(index, "SELECT min(articles) FROM events") == 600
+    index.forget([1])
+    assert value(index, "SELECT count(*) FROM links WHERE score = 1") == 598 * mentions
+    index.recluster(full=True)
+    assert index.status()["events"] <= mentions and index.check() == []

@@ -19,7 +19,7 @@ from storage.schema import private_tables
 from storage.scrubbing import remember_snapshot_folder
 from storage.store import Store
 from tests.live_service import eventually
-from tests.rows import column, events_of_mentions, value
+from tests.rows import column, events_of_mentions, files_with, value
 
 SECRET = {
     "id": "s",
@@ -36,12 +36,6 @@ def tables_with(index, word):
             for table in set(private_tables(session)) - {"model_files", "features", "signatures"}
             if session.value(f"SELECT count(*) FROM _store.{table} t WHERE contains(t::VARCHAR, ?)", [word])
         ]
-
-
-def files_with(folder, word):
-    """Parquet is compressed. The index's own file is opened by `grep`, as closing it here would drop its lock."""
-    raw = subprocess.run(["grep", "-rl", word, folder], capture_output=True, text=True).stdout.splitlines()
-    return raw + [file for file in folder.rglob("*.parquet") if word in str(pq.read_table(file).to_pylist())]
 
 
 @pytest.mark.parametrize("text_only", [False, True])

@@ -1,29 +1,31 @@
-import json
-import shutil
-
 import numpy as np
 import pytest
-from scipy import sparse
 
-from indexer import Index
 from indexer.batches import Repair
-from indexer.errors import BusyError, UsageError
+from indexer.errors import BusyError
+from indexer.recluster import job
 from indexer.recluster.job import apply_repair, read_region
+from storage.adjacency import edge_table
 from storage.corrections import add_constraints
 from storage.events import Moves, move_mentions
-from tests.conftest import ROOT
-from tests.news import mention_of, reports
+from storage.mentions import events_to_recluster
+from tests.news import event_of, mention_of, report, reports, set_apart
 from tests.rows import column, contents, events_of_mentions, value
+
+NOBODY = np.zeros(0, np.int64)
 
 
 def snapshot(index, after_seq=0):
     with index.local() as workspace, workspace.store.read() as session:
-        return read_region(session, after_seq), session.counter("change")
+        due = events_to_recluster(session, after_seq)["event_id"].to_numpy()
+        return read_region(session, due), session.counter("change")
 
 
 def apply(index, region, seq, labels):
+    no_edges = edge_table(NOBODY, NOBODY, 0.5)
+    repair = Repair(labels, {}, edge_table(NOBODY, NOBODY, 0.5, linked=True), no_edges, no_edges, {})
     with index.local() as workspace, workspace.store.write() as transaction:
-        summary = apply_repair(transaction, region, Repair(labels, sparse.csr_array(region.scores.shape), {}), seq)
+        summary = apply_repair(transaction, region, repair, seq)
     assert index.check() == []
     return summary
 
@@ -56,22 +58,57 @@ def test_recluster_honours_corrections_and_a_second_run_changes_nothing(sample_i
     assert contents(sample_index) == before and sample_index.check() == []
 
 
-def test_the_region_is_what_changed_and_its_neighbours(sample_index, sample_articles):
-    whole, seq = snapshot(sample_index)
+def test_a_run_examines_only_what_changed(sample_index, sample_articles):
+    whole = sample_index.recluster(graph=False)
     sample_index.add([sample_articles[0] | {"id": "again", "url": None}])
-    region, _ = snapshot(sample_index, seq)
-    ids = set(region.mentions["mention_id"].to_pylist())
-    expected = column(
-        sample_index,
-        """
-        WITH changed AS (SELECT mention_id FROM mentions WHERE event_id IN (SELECT event_id FROM changes WHERE seq > ?))
-        SELECT mention_id FROM mentions WHERE event_id IN (SELECT event_id FROM mentions WHERE mention_id IN (
-            FROM changed UNION SELECT unnest([mention_a, mention_b]) FROM _store.pairs
-            WHERE mention_a IN (FROM changed) OR mention_b IN (FROM changed)))
-        """,
-        seq,
-    )
-    assert ids == set(expected) and 0 < len(ids) < len(whole.mentions) / 2
+    changed = {mention["event_id"] for mention in sample_index.article("again")["mention_list"]}
+    region, _ = snapshot(sample_index, value(sample_index, "SELECT max(seq) FROM changes") - len(changed))
+    assert set(region.mentions["event_id"].to_pylist()) == changed
+    assert len(region.mentions) <= sample_index.recluster(graph=False).mentions < whole.mentions / 2
+
+
+@pytest.mark.parametrize("graph", [False, True])
+def test_a_new_piece_is_merged_with_an_old_event_that_did_not_change(index, graph):
+    index.add(reports("quake", 4) + reports("strike", 2))
+    index.recluster(graph=graph)
+    old = event_of(index, "quake0")
+    set_apart(index, [report("quake", 4), report("quake", 5)])
+    summary = index.recluster(graph=graph)
+    assert (summary.merged, event_of(index, "quake4"), event_of(index, "quake5")) == (1, old, old)
+    rules = {step["rule"] for step in index.why(mention_of(index, "quake0"), mention_of(index, "quake5"))["path"]}
+    assert ("graph" if graph else "event") in rules and index.check() == []
+
+
+@pytest.mark.parametrize("graph", [False, True])
+def test_a_split_holds_between_a_changed_event_and_one_that_did_not_change(index, graph):
+    index.add(reports("quake", 4))
+    index.split([mention_of(index, "quake2"), mention_of(index, "quake3")])
+    index.recluster(graph=graph)
+    sides = {event_of(index, "quake0"), event_of(index, "quake3")}
+    index.add([report("quake", 4)])
+    summary = index.recluster(graph=graph)
+    assert (summary.events, summary.merged) == (1, 0)
+    assert set(events_of_mentions(index).values()) == sides and len(sides) == 2
+    assert value(index, "SELECT count(*) FROM changes WHERE cause = 'user' AND kind = 'split'") == 1
+
+
+def test_pieces_of_an_event_are_merged_across_slices(index, monkeypatch):
+    for number in range(0, 6, 2):
+        set_apart(index, [report(story, number + step) for story in ("quake", "strike") for step in (0, 1)])
+    assert index.status()["events"] == 6
+    monkeypatch.setattr(job, "SLICE_MENTIONS", 3)
+    index.recluster()
+    assert column(index, "SELECT mentions FROM events") == [6, 6] and index.check() == []
+
+
+def test_slices_give_much_the_same_events_as_one_go(sample_index, monkeypatch):
+    sample_index.recluster(graph=False)
+    whole = events_of_mentions(sample_index)
+    monkeypatch.setattr(job, "SLICE_MENTIONS", len(whole) // 4)
+    sample_index.recluster(graph=False, full=True)
+    sliced = events_of_mentions(sample_index)
+    assert sum(sliced[mention] == event for mention, event in whole.items()) > 0.95 * len(whole)
+    assert sample_index.check() == []
 
 
 def test_a_merge_takes_along_what_arrived_meanwhile(sample_index, sample_articles):
@@ -105,51 +142,6 @@ def test_events_that_were_changed_meanwhile_wait_for_the_next_run(sample_index, 
 def test_runs_never_overlap(sample_index):
     with sample_index.local() as workspace, workspace.reclustering, pytest.raises(BusyError):
         sample_index.recluster(wait=False)
-
-
-def test_reindex_with_another_model_keeps_ids_and_takes_in_what_changed_meanwhile(sample_db, sample_articles, tmp_path):
-    model = shutil.copytree(ROOT / "indexer/model/default", tmp_path / "model")
-    settings = json.loads((model / "model.json").read_text())
-    settings["name"] = "stricter"
-    settings["thresholds"]["detect"] += 0.2
-    (model / "model.json").write_text(json.dumps(settings))
-    with Index(sample_db, workers=0, model=model) as index, pytest.raises(UsageError, match="reindex"):
-        index.add([{"title": "Ferry sinks"}])
-
-    with Index(sample_db, workers=0) as index:
-        index.forget("sample-003", text_only=True)
-        before, news = events_of_mentions(index), largest_events(index)
-        carried = [mention["mention_id"] for mention in index.article("sample-003")["mention_list"]]
-
-        def meanwhile(_):
-            if index.status()["articles"] == len(sample_articles):
-                index.add([{"id": name, "title": f"Ferry {name} sinks"} for name in "ab"])
-                index.add([sample_articles[4] | {"text": "The report was withdrawn."}])
-                index.forget("sample-002")
-
-        assert index.reindex(model, progress=meanwhile)["articles"] == len(sample_articles)
-        after = events_of_mentions(index)
-        kept = [mention for mention in after if before.get(mention) == after[mention]]
-        assert len(before) > len(after) > len(kept) > 0.7 * len(after)
-        assert set(carried) <= set(after) and all(index.event(event_id) for event_id in news)
-        assert index.status()["model"] == "stricter" and index.check() == []
-        assert index.add([{"title": "Cargo ship rams bridge"}]).added == 1
-        index.recluster()
-        assert index.check() == []
-
-
-def test_articles_without_text_keep_their_events_through_reindex_and_recluster(index):
-    index.add([*reports("quake", 3), *reports("strike", 3)])
-    index.recluster()
-    before = events_of_mentions(index)
-    assert len(set(before.values())) == 2
-    index.forget(["quake0", "quake1", "quake2", "strike0"], text_only=True)
-    index.reindex()
-    with index.local() as workspace, workspace.store.write() as transaction:  # as if only the graph had joined them
-        transaction.delete("pairs", [mention_of(index, "quake2")], "mention_b")
-    index.recluster(full=True, accurate=True)
-    assert events_of_mentions(index) == before and index.check() == []
-    assert index.why(mention_of(index, "strike0"), mention_of(index, "strike1"))["path"]
 
 
 def test_a_plain_run_does_not_undo_an_accurate_one(sample_index):

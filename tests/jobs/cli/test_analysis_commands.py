@@ -53,7 +53,7 @@ def test_sql_writes_csv_for_a_spreadsheet(run, tmp_path):
 def test_correcting_commands(index, run):
     index.add(reports("quake", 3))
     one, two = mention_of(index, "quake0"), mention_of(index, "quake1")
-    assert re.search(r"Both are in event.*\[struck\].*\[struck\].*For:.*pair", run("why", one, two), re.DOTALL)
+    assert re.search(r"Both are in event.*\[struck\].*\[struck\].*For:.*rule.*event", run("why", one, two), re.DOTALL)
     split = json.loads(run("split", two, "--note", "an aftershock", "--format", "json"))[0]
     assert "an aftershock" in run("why", one, two) and "an aftershock" in run("corrections")
     assert "contradicts correction 1" in run("merge", split["event_id"], split["other_event_id"], status=1)

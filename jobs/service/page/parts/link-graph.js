@@ -5,7 +5,7 @@ import { count, scoreText } from "../lib/format.js";
 import { legend } from "./charts.js";
 import { eventAddress, outletName, whyAddress } from "./rows.js";
 
-export const ORIGINS = { pair: "Pair model", graph: "Filled in by the graph", user: "Made by a person" };
+const ORIGINS = { pair: "Linked by the model", graph: "Merged by the graph", user: "Made by a person" };
 
 const [WIDTH, HEIGHT, MARGIN_X, MARGIN_Y] = [380, 230, 42, 22];
 const ROUNDS = 120;
@@ -36,8 +36,8 @@ export function linkGraph({ event_id: eventId, nodes, edges, truncated }) {
       svg("title", `“${node.phrase}”, ${outletName(node)}`),
       svg("circle.node", { cx: x, cy: y, r: radius, class: place === 0 && "first" }),
     );
-  const filledIn = links.filter(({ origin }) => origin === "graph").length;
-  const summary = `${count(nodes.length, "mention")} and ${count(links.length, "link")}, ${filledIn} filled in by the graph`;
+  const merges = links.filter(({ origin }) => origin === "graph").length;
+  const summary = `${count(nodes.length, "mention")} and ${count(links.length, "link")}, ${merges} made by the graph`;
   const picture = svg(
     "svg.chart",
     { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": summary, class: drawn.length > 80 && "dense" },

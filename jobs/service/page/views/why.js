@@ -4,13 +4,20 @@ import { capitalised, scoreText } from "../lib/format.js";
 import { may } from "../lib/session.js";
 import { actionButton, badge, copyButton, heading, section } from "../parts/controls.js";
 import { correctionRow, merge, split } from "../parts/correcting.js";
-import { ORIGINS } from "../parts/link-graph.js";
 import * as rows from "../parts/rows.js";
 import { quote } from "../parts/text.js";
 
 // In log-odds. Bars are drawn to at least this scale, so that slight evidence looks slight.
 const STRONG_WEIGHT = 2;
 const SLIGHT_WEIGHT = 0.05;
+const RULES = {
+  copy: "The same sentence in a copy",
+  article: "One happening in one article",
+  event: "Event model",
+  graph: "Merged by the graph",
+  user: "Made by a person",
+  earlier: "An earlier release's model",
+};
 
 export default async function whyView({ query, signal }) {
   if (!query.a || !query.b) throw new ApiError(400, "This address must name two mentions.");
@@ -37,7 +44,7 @@ export default async function whyView({ query, signal }) {
     ),
     h(
       ".halves.results",
-      section("What the pair model weighed", weighing(why)),
+      section("What the event model weighed", weighing(why)),
       h(
         "div",
         joined ? path(why.path) : closest(why),
@@ -57,8 +64,8 @@ function mentionCard(mention, joined) {
   return h(".card.exhibit", rows.byline(mention), quote(mention), h(".actions", actions));
 }
 
-function weighing({ score, evidence }) {
-  if (score === null) return h("p.quiet", "The model cannot score this pair.");
+function weighing({ score, evidence, joined }) {
+  if (score === null) return h("p.quiet", "The model cannot compare these.");
   const scale = Math.max(STRONG_WEIGHT, ...evidence.map(({ weight }) => Math.abs(weight)));
   const row = ({ name, weight }) => {
     const side = Math.abs(weight) < SLIGHT_WEIGHT ? "neutral" : weight > 0 ? "for" : "against";
@@ -66,6 +73,7 @@ function weighing({ score, evidence }) {
     return h("li", h("span", capitalised(name)), h("span.balance", bar), h("small", side));
   };
   return [
+    h("p.quiet", joined ? "The later mention, against the rest of its event." : "The two events, each as a whole."),
     h("p.score", h("strong", scoreText(score)), " on a scale from 0 (different) to 1 (the same)"),
     h("ul.evidence", evidence.map(row)),
   ];
@@ -75,11 +83,11 @@ function path(steps) {
   if (!steps.length)
     return section("Path of links", h("p.quiet", "No chain of stored links runs between these two mentions."));
   const stop = (mention) => h("li.stop", rows.byline(mention), quote(mention));
-  const step = ({ from, to, origin, score }) => [
+  const step = ({ from, to, origin, rule, score }) => [
     h(
       `li.step.${origin}`,
-      badge(ORIGINS[origin], origin),
-      origin !== "user" && h("small", scoreText(score)),
+      badge(RULES[rule], origin),
+      !["user", "copy"].includes(rule) && h("small", scoreText(score)),
       steps.length > 1 &&
         h("a.why", { href: rows.whyAddress(from.mention_id, to.mention_id), "data-item": true }, "Why?"),
     ),
