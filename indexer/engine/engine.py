@@ -73,7 +73,7 @@ class Engine:
         return then(done(drafts), lambda drafts: self._pool.submit(Worker.encode, self._plugins.detect(drafts)))
 
     def link(self, drafts: list[Draft], encoded: Encoded, uncommitted: Sequence[Linking]) -> Linking:
-        """Start comparing a batch with all before it. Call it for each batch in order, and `rewind` if one is dropped."""
+        """Start comparing a batch with all before it. Call it for each in order, and `rewind` if one is dropped."""
         with self._lock:
             signed, earlier = remember(encoded, self._memory())
         comparing = search_and_compare(self._pool, self._source, signed, earlier, uncommitted)
