@@ -91,8 +91,8 @@ def _chains(
 
     inside = node[ends[:, 0]] == node[ends[:, 1]]
     kept = [
-        edge_table(*ids[ends[is_copied]].T, CERTAIN, linked=True),
-        edge_table(*ids[ends[is_chained]].T, stored.data[is_chained], linked=True),
+        edge_table(ids[stored.row[is_copied]], ids[stored.col[is_copied]], CERTAIN, linked=True),
+        edge_table(ids[stored.row[is_chained]], ids[stored.col[is_chained]], stored.data[is_chained], linked=True),
     ]
     return node, nodes, node[ends[~inside & (node[ends] < len(nodes)).all(axis=1)]], pa.concat_tables(kept)
 

@@ -36,7 +36,8 @@ class SecondReading:
         if not (self._budget or len(self._known)):
             return chances
         sides = np.stack([small, large], axis=1)
-        pairs = edge_table(*measured.profiles["mention"][sides].T, 0.5).drop_columns("score")
+        standing = measured.profiles["mention"]
+        pairs = edge_table(standing[small], standing[large], 0.5).drop_columns("score")
         unread = np.flatnonzero(np.isnan(self._scores(pairs)))
         chosen = unread[doubtful(chances[unread], self._budget - len(self.read))]
         self._read(measured.profiles[["mention", "article_id", "ordinal"]][sides[chosen]])
@@ -58,5 +59,6 @@ class SecondReading:
             parts = (texts[start : start + _PAIRS_AT_ONCE] for start in range(0, len(texts), _PAIRS_AT_ONCE))
             running = [self._pool.submit(Worker.reread, part) for part in parts]
             scores = expit(np.concatenate([future.result() for future in running]))
-            read = edge_table(*pairs["mention"][readable].T, scores).cast(self._known.schema)
+            one, other = pairs["mention"][readable].T
+            read = edge_table(one, other, scores).cast(self._known.schema)
             self._known, self.read = pa.concat_tables([self._known, read]), pa.concat_tables([self.read, read])
