@@ -122,7 +122,7 @@ def spread(starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray
 
 
 def ranks(owners: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """Each value's place among its owner's, from 0 for the highest. Values are not negative; equals keep their order."""
+    """Each value's place among its owner's, from 0 for the highest. None is negative; equals keep their order."""
     # The bits of a positive float sort as the float does, and one key sorts several times as fast as two.
     order = np.argsort(owners.astype(np.int64) << 32 | ~values.astype(np.float32).view(np.uint32), kind="stable")
     ordered, places = owners[order], np.arange(len(order))

@@ -9,8 +9,9 @@ from indexer.engine.known_events import SAMPLED_MENTIONS, KnownEvents
 from indexer.engine.pool import Pool
 from indexer.engine.second_reading import SecondReading
 from indexer.engine.worker import Worker
+from indexer.graph.chain_graph import Graph
 from indexer.graph.components import components
-from indexer.graph.filling import Graph, GraphEvidence
+from indexer.graph.filling import GraphEvidence
 from indexer.graph.regrouping import piece_pairs, pieces_of, wholes_of, with_events
 from indexer.linking.linker import closest_misses
 from indexer.linking.merging import Judge, Merged
@@ -30,7 +31,7 @@ def repair(
     pool.expect(large_job=graph and len(region.mentions) > _LARGE_JOB_MENTIONS)
     node, nodes, pairs, kept = _chains(region, events, thresholds["chain"])
     old_events = region.mentions["event_id"].to_numpy()
-    pieces = pieces_of(nodes, pairs, judge, thresholds["merge"], _apart(region, node, len(nodes), old_events[:0]))
+    pieces = pieces_of(nodes, pairs, judge, thresholds["pieces"], _apart(region, node, len(nodes), old_events[:0]))
 
     heads = np.unique(pieces.groups)
     outside_ids, outside, offers = events.near(pieces.profiles.take(heads), _EVENTS_FOR_A_PIECE, but=old_events)
@@ -42,10 +43,10 @@ def repair(
     if graph and len(nodes):
         # Waiting for Ray keeps torch out of this process, and half a gigabyte with it.
         pool.settle()
-        evidence = GraphEvidence(nodes, pieces, pool.submit(Worker.embed, Graph.of(nodes, pieces)).result(), judge)
-        proposed = evidence.proposals()
-        pairs, last_judge = np.concatenate([pairs, proposed]), evidence.judge_with(bundle.classifier("graph"))
-        counts["proposed"] = len(proposed)
+        chains = Graph.of(nodes, pieces)
+        evidence = GraphEvidence(nodes, pieces, chains, pool.submit(Worker.embed, chains).result(), judge, pairs)
+        pairs, last_judge = evidence.pairs, evidence.judge_with(bundle.classifier("graph"))
+        counts["proposed"] = len(evidence.proposed)
     wholes = wholes_of(pieces, pairs, last_judge, thresholds["graph" if graph else "merge"], apart)
 
     clusters = _labels(node, first_outside, wholes, old_events)

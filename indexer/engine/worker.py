@@ -9,8 +9,8 @@ import pyarrow as pa
 from indexer.batches import Draft
 from indexer.encoding.encoder import Encoded, encode
 from indexer.encoding.features import Features
+from indexer.graph.chain_graph import Graph
 from indexer.graph.cross_encoder import Passage, corrections
-from indexer.graph.filling import Graph
 from indexer.linking import kinship, neighbours
 from indexer.linking.corpus import Corpus
 from indexer.linking.linker import Chains, chains_of, judge_with

@@ -1,128 +1,125 @@
 """What the graph of chains says about its pieces: which belong together, though no link joins them."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 import numpy as np
 from scipy import sparse
 from scipy.special import logit
 
-from indexer.linking import profiles as layout
+from indexer.encoding.layout import ranks
+from indexer.graph.chain_graph import Graph, members_of, unit
 from indexer.linking.evidence import Measured
-from indexer.linking.merging import Judge, Merged, ends
-from indexer.linking.profiles import SHARES, rarity
-from indexer.linking.signatures import planes
+from indexer.linking.merging import Judge, Merged, by_size, ends
 from indexer.model.perceptron import Perceptron
 
-_AXES = {"event": 64, "kind": 48, "participants": 16, "sentence": 24, "lead": 24}
-_CLAIMS = np.array([0.7, 1, 1, 0.5, 0.15, 0.1], np.float32)  # of a term's channels
-_PLANES, _TERM_AXES, _TIME_AXES, _COMPANY_AXES = 8192, 96, 16, 64
-_LINKED, _REFUSED = 0.6, 0.2
 _PROPOSALS = 5
 _EXACT_SEARCH = 6_000
 _LEAST_LIKENESS = 0.5
+_LEAST_OFFER = 0.1
 _LARGEST = 64
 _SIDES = ("smaller", "larger")
+_VIEWS = ("latent", "company", "subject", "topic")
 NAMES = (
     "event_model",
-    *(f"{view}.{measure}" for view in ("latent", "company") for measure in ("cosine", "product", *_SIDES)),
+    *(f"{view}.{measure}" for view in _VIEWS for measure in ("cosine", "product", *_SIDES)),
     *(f"{kind}.{over}" for kind in ("pairs", "chances", "sure", "sentences") for over in ("count", *_SIDES)),
     "chances.mean",
-    *(f"{name}.{side}" for name in ("chains", "pull") for side in _SIDES),
+    *(f"{name}.{side}" for name in ("chains", "pull", "best_rival", "favourite") for side in _SIDES),
+    "common_offers.count",
+    "common_offers.cosine",
 )
-
-
-@dataclass(slots=True)
-class Graph:
-    """What the auto-encoder is given: a row for each node, and (2, n) node numbers."""
-
-    features: np.ndarray
-    links: np.ndarray
-    refused: np.ndarray
-
-    @classmethod
-    def of(cls, nodes: np.ndarray, pieces: Merged) -> "Graph":
-        """A chain is known by its kind, its names, its days and the events that its article mentions beside it."""
-        vectors = [nodes["vectors"][:, layout.VECTORS.index(name), :axes] for name, axes in _AXES.items()]
-        terms = _sketch(nodes["terms"], SHARES[nodes["term_shares"]] @ _CLAIMS * rarity(nodes["terms"]), _TERM_AXES)
-        times = _sketch(nodes["times"], SHARES[nodes["time_shares"]] @ np.float32([1, 0.3]), _TIME_AXES)
-        columns = [np.hstack(vectors) / np.float32(layout.VECTOR_SCALE), terms, times / 2, _company(nodes, pieces) / 2]
-        pairs, chances = ends(pieces.first_chances), pieces.first_chances["chance"]
-        together = pieces.groups[pairs[:, 0]] == pieces.groups[pairs[:, 1]]
-        links = np.concatenate([ends(pieces.links), pairs[chances > _LINKED]])
-        return cls(np.hstack(columns), links.T.copy(), pairs[(chances < _REFUSED) & ~together].T.copy())
+Columns = Iterator[np.ndarray]
 
 
 class GraphEvidence:
-    """Says what the graph knows of any two groups of its nodes, as a row of NAMES."""
+    """Says what the graph knows of any two groups of its nodes, as a row of NAMES.
 
-    def __init__(self, nodes: np.ndarray, pieces: Merged, latent: np.ndarray, judge: Judge) -> None:
-        self._judge, self._pieces = judge, pieces
-        self._views = (latent, _company(nodes, pieces))
-        self._pairs, chances = ends(pieces.first_chances), pieces.first_chances["chance"]
-        self._pair_values = (np.ones(len(chances), np.float32), chances, chances**3)
+    Its `pairs` are the pairs of pieces that it was given, and those that lie close in the latent space.
+    """
+
+    def __init__(
+        self, nodes: np.ndarray, pieces: Merged, graph: Graph, latent: np.ndarray, judge: Judge, pairs: np.ndarray
+    ) -> None:
+        self._judge, self._first = judge, pieces.first_chances
+        self._views = [(graph.views | {"latent": latent})[name] for name in _VIEWS]
         self._sentences = np.unique(nodes["article_id"] << 24 | nodes["sentence"], return_inverse=True)[1]
-
-    def proposals(self) -> np.ndarray:
-        """Each piece with those nearest to it in the latent space."""
-        import faiss
-
-        heads, piece = np.unique(self._pieces.groups, return_inverse=True)
-        centres = _unit(_members(piece, len(heads)) @ self._views[0])
-        faiss.omp_set_num_threads(1)
-        layout = "Flat" if len(heads) <= _EXACT_SEARCH else "IVF128,Flat"
-        index = faiss.index_factory(centres.shape[1], layout, faiss.METRIC_INNER_PRODUCT)
-        index.train(centres[:: 1 + len(centres) // (2 * _EXACT_SEARCH)])
-        index.add(centres)
-        likeness, found = index.search(centres, _PROPOSALS + 1)
-        return heads[np.stack([np.nonzero(likeness > _LEAST_LIKENESS)[0], found[likeness > _LEAST_LIKENESS]], axis=1)]
+        self.proposed = _proposals(pieces.groups, latent)
+        pairs = pieces.groups[np.concatenate([pairs, self.proposed])]
+        small, large = by_size(*pairs[pairs[:, 0] != pairs[:, 1]].T, pieces.profiles["mentions"])
+        pairs = np.stack(np.divmod(np.unique(small << 32 | large), 1 << 32), axis=1)
+        chances = judge(Measured.of(pieces.profiles), pairs[:, 0], pairs[:, 1], pieces.groups)
+        # The rest are so unlikely that nothing in the graph could make up for it.
+        self.pairs = pairs[chances > _LEAST_OFFER / 3]
+        self._offers, self._offer_chances = pairs[chances > _LEAST_OFFER], chances[chances > _LEAST_OFFER]
 
     def __call__(self, measured: Measured, small: np.ndarray, large: np.ndarray, groups: np.ndarray) -> np.ndarray:
         if not len(small):
             return np.zeros((0, len(NAMES)), np.float32)
-        count, sides = len(groups), (small, large)
-        members, sizes = _members(groups, count), np.bincount(groups, minlength=count)
-        columns = [logit(self._judge(measured, small, large, groups).clip(1e-3, 1 - 1e-3))]
-        for view in self._views:
-            one, other = ((members @ view)[side] / sizes[side, None] for side in sides)
-            product, lengths = np.einsum("ij,ij->i", one, other), np.linalg.norm([one, other], axis=2)
-            columns += [product / (lengths.prod(axis=0) + 1e-3), product, *lengths]
-        a, b = groups[self._pairs].T
-        between = [sparse.csr_array((values * (a != b), (a, b)), shape=(count, count)) for values in self._pair_values]
-        totals = [matrix[small, large] + matrix[large, small] for matrix in between]
-        # Two mentions in one sentence are seldom one event.
-        in_sentences = sparse.csr_array((np.ones(count, np.float32), (groups, self._sentences)))
-        totals.append((in_sentences @ in_sentences.T)[small, large])
-        for total in totals:
-            columns += [np.log1p(total.clip(max=_LARGEST)), *(np.sqrt(total / sizes[side]) for side in sides)]
-        # What else either could join: a vague mention fits many events, a telling one few.
-        pulls = between[1].sum(axis=0) + between[1].sum(axis=1)
-        columns.append(totals[1] / (totals[0] + 0.3))
-        columns += [np.log(sizes[side].clip(max=_LARGEST)) for side in sides]
-        columns += [np.sqrt((pulls[side] - totals[1]).clip(min=0) / sizes[side]) for side in sides]
+        columns = [
+            logit(self._judge(measured, small, large, groups).clip(1e-3, 1 - 1e-3)),
+            *self._likeness(small, large, groups),
+            *self._pairs_between(small, large, groups),
+            *self._rivals(small, large, groups),
+        ]
         return np.stack(columns, axis=1, dtype=np.float32)
 
     def judge_with(self, model: Perceptron) -> Judge:
         return lambda *pairs: model.probabilities(self(*pairs))
 
+    def _likeness(self, small: np.ndarray, large: np.ndarray, groups: np.ndarray) -> Columns:
+        needed, sides = np.unique([small, large], return_inverse=True)
+        members = members_of(groups, len(groups))[needed]
+        one, other = sides.reshape(2, -1)
+        for view in self._views:
+            means = members @ view / members.sum(axis=1)[:, None]
+            product, lengths = np.einsum("ij,ij->i", means[one], means[other]), np.linalg.norm(means, axis=1)
+            yield from (product / (lengths[one] * lengths[other] + 1e-3), product, lengths[one], lengths[other])
 
-def _company(nodes: np.ndarray, pieces: Merged) -> np.ndarray:
-    """For each node, a sketch of the other pieces that its article mentions. A rare one says more."""
-    reports = pieces.profiles["articles"][pieces.groups]
-    weights = ((reports > 1) / np.sqrt(np.log1p(reports))).astype(np.float32)
-    own = planes(_PLANES, _COMPANY_AXES)[pieces.groups % _PLANES] * weights[:, None]
-    article = np.unique(nodes["article_id"], return_inverse=True)[1]
-    return _unit((_members(article, article.max() + 1) @ own)[article] - own)
+    def _pairs_between(self, small: np.ndarray, large: np.ndarray, groups: np.ndarray) -> Columns:
+        """How their chains were judged, one against one."""
+        count, (a, b), chances = len(groups), groups[ends(self._first)].T, self._first["chance"]
+        sizes = np.bincount(groups, minlength=count)
+        between = [sparse.csr_array((chances**power * (a != b), (a, b)), (count, count)) for power in (0, 1, 3)]
+        totals = [matrix[small, large] + matrix[large, small] for matrix in between]
+        # Two mentions in one sentence are seldom one event.
+        in_sentences = sparse.csr_array((np.ones(count, np.float32), (groups, self._sentences)))
+        totals.append((in_sentences @ in_sentences.T)[small, large])
+        for total in totals:
+            yield np.log1p(total.clip(max=_LARGEST))
+            yield from (np.sqrt(total / sizes[side]) for side in (small, large))
+        yield totals[1] / (totals[0] + 0.3)
+        yield from (np.log(sizes[side].clip(max=_LARGEST)) for side in (small, large))
+        pulls = between[1].sum(axis=0) + between[1].sum(axis=1)
+        yield from (np.sqrt((pulls[side] - totals[1]).clip(min=0) / sizes[side]) for side in (small, large))
+
+    def _rivals(self, small: np.ndarray, large: np.ndarray, groups: np.ndarray) -> Columns:
+        """What else either could join: a vague mention fits many events, a telling one few."""
+        count, offers = len(groups), groups[np.concatenate([self._offers, self._offers[:, ::-1]])]
+        keys, chances = offers[:, 0] << 32 | offers[:, 1], np.tile(self._offer_chances, 2)
+        best = (ranks(np.unique(keys, return_inverse=True)[1], chances) == 0) & (offers[:, 0] != offers[:, 1])
+        (own, other), chances = offers[best].T, chances[best]
+        rank, favourite, top = ranks(own, chances), np.full(count, -1), np.zeros((2, count), np.float32)
+        favourite[own[rank == 0]] = other[rank == 0]
+        top[rank[rank < 2], own[rank < 2]] = chances[rank < 2]
+        is_favourite = [favourite[small] == large, favourite[large] == small]
+        yield from (top[chosen.astype(int), side] for chosen, side in zip(is_favourite, (small, large), strict=True))
+        yield from is_favourite
+        liking = sparse.csr_array((chances**2, (own, other)), shape=(count, count))
+        common, lengths = liking[small].multiply(liking[large]).sum(axis=1), np.sqrt(liking.power(2).sum(axis=1))
+        yield from (np.sqrt(common), common / (lengths[small] * lengths[large] + 0.02))
 
 
-def _sketch(bags: np.ndarray, weights: np.ndarray, axes: int) -> np.ndarray:
-    edges = np.arange(len(bags) + 1) * bags.shape[1]
-    hashed = sparse.csr_array((weights.ravel(), (bags >> 8).ravel() % _PLANES, edges), shape=(len(bags), _PLANES))
-    return _unit(hashed @ planes(_PLANES, axes))
+def _proposals(groups: np.ndarray, latent: np.ndarray) -> np.ndarray:
+    """Each piece with those nearest to it in the latent space."""
+    import faiss
 
-
-def _members(groups: np.ndarray, count: int) -> sparse.csr_array:
-    return sparse.csr_array((np.ones(len(groups), np.float32), (groups, np.arange(len(groups)))), (count, len(groups)))
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + np.float32(1e-3))
+    heads, piece = np.unique(groups, return_inverse=True)
+    centres = unit(members_of(piece) @ latent)
+    faiss.omp_set_num_threads(1)
+    kind = "Flat" if len(heads) <= _EXACT_SEARCH else "IVF128,Flat"
+    index = faiss.index_factory(centres.shape[1], kind, faiss.METRIC_INNER_PRODUCT)
+    index.train(centres[:: 1 + len(centres) // (2 * _EXACT_SEARCH)])
+    index.add(centres)
+    likeness, found = index.search(centres, _PROPOSALS + 1)
+    pairs = np.stack([np.nonzero(likeness > _LEAST_LIKENESS)[0], found[likeness > _LEAST_LIKENESS]], axis=1)
+    return heads[pairs[pairs[:, 0] != pairs[:, 1]]]

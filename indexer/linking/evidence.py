@@ -37,7 +37,16 @@ _TIME_GRAINS = layout.GRAINS[: layout.ARTICLE]
 _KIND_AXES = 24
 _LARGEST = 64  # training sees few larger events, so the model is told no larger size
 _SIDES = ("smaller", "larger")
-_MEASURES = ("cosine", "product", *(f"{side}_{m}" for m in ("in_sentence", "in_article", "mass") for side in _SIDES))
+_MEASURES = (
+    "cosine",
+    "product",
+    *(
+        f"{side}_{m}"
+        for m in ("in_sentence", "in_article", "core_in_sentence", "core_in_article", "mass")
+        for side in _SIDES
+    ),
+)
+_AGAINST_OTHERS_DAYS = ("is_news", "news_after_first", "news_from_named", "first_after_news", "mean_after_named")
 NAMES = (
     *(f"{view}.{measure}" for measure in _MEASURES for view in _VIEWS),
     *(f"{name}.{measure}" for measure in ("cosine", "product") for name in _VECTOR_NAMES),
@@ -55,6 +64,8 @@ NAMES = (
     ),
     *(f"time.{name}" for name in ("dated", "gap", "near_gap", "after_first", "mean_apart", "named_apart", "before_it")),
     *(f"time.{side}.{name}" for side in _SIDES for name in ("span", "names_day", "since_named")),
+    *(f"time.{name}" for name in ("news_apart", "both_news")),
+    *(f"time.{side}.{name}" for side in _SIDES for name in _AGAINST_OTHERS_DAYS),
     *(f"attributes.{side}.{name}" for side in _SIDES for name in (*layout.TRAITS, "mentions", "articles", "cohesion")),
     *(f"article.{name}" for name in ("shared", "same", "same_sentence", "sentences_apart", "other_language")),
     *(f"trigger.kind_axis_{axis}" for axis in range(_KIND_AXES)),
@@ -99,6 +110,7 @@ def evidence(measured: Measured, small: np.ndarray, large: np.ndarray) -> np.nda
         products,
         *times,
         *_days(pair),
+        *_news_days(pair),
         *(column for side, length in zip(pair, lengths, strict=True) for column in _attributes(side, length)),
         *_articles(pair, shared_articles),
         (one[:, kind, :_KIND_AXES] + other[:, kind, :_KIND_AXES]) / layout.VECTOR_SCALE,
@@ -107,7 +119,7 @@ def evidence(measured: Measured, small: np.ndarray, large: np.ndarray) -> np.nda
 
 
 def shared_terms(first: np.ndarray, second: np.ndarray) -> tuple[sparse.csr_array, np.ndarray, np.ndarray, np.ndarray]:
-    """The terms that two bags share, row by row: a matrix that sums them by row, their rows, and their slots in each."""
+    """The terms that two bags share, row by row: a matrix that sums them, their rows, and their slots in each."""
     size = first.shape[1]
     # Sorted together, equal terms stand side by side, and the lowest byte says where each came from.
     both = np.concatenate([first, second], axis=1) & 0xFFFFFF00 | np.arange(2 * size, dtype=np.uint32)
@@ -135,8 +147,10 @@ def _terms(
     product = summing @ (weights[0] * weights[1])
     in_sentence = [np.maximum(np.maximum(s[:, 0], s[:, 1]), np.maximum(s[:, 2], s[:, 3])) for s in shares]
     in_article = [np.maximum(near, np.maximum(s[:, 4], s[:, 5])) for near, s in zip(in_sentence, shares, strict=True)]
+    # Squared, the weights leave little but a side's core: the name of the victim, not the many words around it.
     covered = [
-        summing @ (weights[side] * (presence[1 - side][:, None] / np.float32(255))) / (masses[side] + 0.05)
+        summing @ (weights[side] ** power * (presence[1 - side][:, None] / np.float32(255))) / totals[side]
+        for power, totals in ((1, [mass + 0.05 for mass in masses]), (2, [norm**2 + 0.003 for norm in norms]))
         for presence in (in_sentence, in_article)
         for side in (0, 1)
     ]
@@ -183,6 +197,24 @@ def _days(pair: tuple[np.ndarray, ...]) -> list[np.ndarray]:
         *(_log(last - first), share**0.5, share**0.5 * _log(mean - day)),
         *(_log(other_last - other_first), other_share**0.5, other_share**0.5 * _log(other_mean - other_day)),
     ]
+    return [np.nan_to_num(np.stack(columns, axis=1))]
+
+
+def _news_days(pair: tuple[np.ndarray, ...]) -> list[np.ndarray]:
+    """A look back may come years later, but a happening is seldom the main news twice."""
+    days = [side["news_day"][:, 0] for side in pair]
+    # One lead makes it news, however many later reports only recall it.
+    news = [np.minimum(side["news_day"][:, 1] * side["articles"].clip(max=_LARGEST), 1) ** 0.5 for side in pair]
+    columns = [news[0] * news[1] * _log(np.abs(days[0] - days[1])), news[0] * news[1]]
+    for own, other in ((0, 1), (1, 0)):
+        (first, mean, _), (named, share) = pair[own]["days"].T, pair[other]["named_day"].T
+        columns += [
+            news[own],
+            news[own] * _log(days[own] - pair[other]["days"][:, 0]),
+            news[own] * share**0.25 * _log(np.abs(days[own] - named)),
+            news[other] * _log(first - days[other]),
+            share**0.25 * _log(mean - named),
+        ]
     return [np.nan_to_num(np.stack(columns, axis=1))]
 
 

@@ -24,7 +24,7 @@ DAY, WEEK, MONTH, YEAR, WEEKDAY, ARTICLE = range(6)
 VECTORS = (*features.VECTORS, "lead")
 TRAITS = ("salience", "future", "uncertain", "confidence", "tone", "depth", "leads", "length", "english", "dated")
 
-TERMS, TIMES = 64, 16
+TERMS, TIMES = 80, 20
 # A term's upper 24 bits are its hash, then come 6 of rarity and 2 of kind; a time's lowest byte is its grain.
 KINDS = (0, features.NAME, features.PLACE, features.NUMBER)
 PROFILE = np.dtype(
@@ -39,6 +39,7 @@ PROFILE = np.dtype(
         ("articles", "i4"),
         ("days", "f8", 3),  # of the first report, the mean one and the last; NaN if none has a date
         ("named_day", "f8", 2),  # the mean of the days that the text names, and the share of mentions that name one
+        ("news_day", "f8", 2),  # likewise for the days on which it was an article's main news
         # The mention that stands for it. Until it has an id, `mention` is its place among those made with it.
         ("mention", "i8"),
         ("article_id", "i8"),
@@ -50,8 +51,8 @@ PROFILE = np.dtype(
 VECTOR_SCALE = 250
 # Shares are stored by their roots, which keeps the small ones of a large event.
 SHARES = (np.arange(256, dtype=np.float32) / 255) ** 2
-_NEAR_STEPS, _PASSAGE_STEPS, _FURTHEST = 7, 45, 70
-_TOPIC_TERMS = 24
+_NEAR_STEPS, _PASSAGE_STEPS, _FURTHEST = 5, 35, 70
+_TOPIC_TERMS = 32
 _FORENAME = 0.7
 _ARTICLES_AT_ONCE = 64
 _KIND_NUMBERS = np.array([0, 1, 2, 2, 3, 3, 3, 3], np.uint32)
@@ -80,6 +81,9 @@ def profiles_of(found: Features, article_ids: np.ndarray, rows: np.ndarray | Non
     profiles["days"] = np.where(articles["day"] > 0, articles["day"], np.nan)[:, None]
     names_day = (mentions["days"] == 1) * (mentions["when_chance"] / 255) ** 2
     profiles["named_day"] = np.stack([mentions["first_day"], names_day], axis=1)
+    profiles["news_day"] = np.stack(
+        [articles["day"], (articles["day"] > 0) * (mentions["salience"] / 255) ** 2], axis=1
+    )
     profiles["article_id"], profiles["sentence"] = article_ids[article], mentions["sentence"]
     profiles["mention"], profiles["ordinal"] = np.arange(len(rows)), rows - found.edges("mentions")[article]
     return profiles
@@ -130,11 +134,13 @@ def _combined(parts: np.ndarray, groups: np.ndarray, result: np.ndarray) -> np.n
     np.fmin.at(days[0], groups, parts["days"][:, 0])
     np.fmax.at(days[2], groups, parts["days"][:, 2])
     dated = weights * parts["traits"][:, TRAITS.index("dated")].astype(float)
-    naming = weights * parts["named_day"][:, 1]
     with np.errstate(invalid="ignore"):
         days[1] = np.bincount(groups, dated * np.nan_to_num(parts["days"][:, 1])) / np.bincount(groups, dated)
-    result["days"], share = days.T, np.bincount(groups, naming)
-    result["named_day"] = np.stack([np.bincount(groups, naming * parts["named_day"][:, 0]) / (share + 1e-30), share], 1)
+    result["days"] = days.T
+    for name in ("named_day", "news_day"):
+        day, share = parts[name].T
+        total = np.bincount(groups, weights * share)
+        result[name] = np.stack([np.bincount(groups, weights * share * day) / (total + 1e-30), total], axis=1)
     return result
 
 
@@ -187,7 +193,7 @@ def _term_entries(found: Features, mentions: np.ndarray, article: np.ndarray) ->
     offsets = places[words] - own[owners]
     owners, words, offsets = owners[offsets != 0], words[offsets != 0], offsets[offsets != 0]
     around = term_edges[word_article[words]] + found.content_words["slot"][words]
-    close = np.abs(offsets) < 3 * _NEAR_STEPS
+    close = np.abs(offsets) < 4 * _NEAR_STEPS
     entries.append((owners[close], around[close], NEAR, np.exp((1 - np.abs(offsets[close])) / _NEAR_STEPS)))
     # What a vague word means has usually been said before it.
     entries.append(

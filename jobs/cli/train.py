@@ -19,17 +19,22 @@ def train(
         Path | None, typer.Option(help="A folder of the public corpora: train on what the default model learned from.")
     ] = None,
     news: Annotated[
+        Path | None, typer.Option(help="The folder of the news that labelled streams name, the bundled labels too.")
+    ] = None,
+    streams: Annotated[
         Path | None,
-        typer.Option(
-            help="A folder with the public news of the model card, on which a wider encoder teaches this one."
-        ),
+        typer.Option(help="With --recipe: a folder of further labelled streams, to learn from and tune on."),
+    ] = None,
+    start_from: Annotated[
+        str | None,
+        typer.Option("--from", help="Adapt this model, `default` or a folder, to your corpora. It takes minutes."),
     ] = None,
     stories: Annotated[bool, typer.Option(help="Also learn from the bundled model-labelled stories.")] = True,
     encoder: Annotated[str | None, typer.Option(help="A hub name or folder. Default: multilingual MiniLM.")] = None,
     layers: Annotated[int | None, typer.Option(min=1, help="How many of its layers to keep. Default: 3.")] = None,
     width: Annotated[int | None, typer.Option(min=16, help="Feed-forward units to keep a layer. Default: 512.")] = None,
     attention_heads: Annotated[int | None, typer.Option(min=1, help="Heads to keep a layer. Default: 8.")] = None,
-    epochs: Annotated[int | None, typer.Option(min=1, help="Default: 10.")] = None,
+    epochs: Annotated[int | None, typer.Option(min=1, help="Default: 7.")] = None,
     cross_encoder_pairs: Annotated[
         int | None, typer.Option(min=0, help="Pairs that train the model behind --accurate; 0 leaves it out.")
     ] = None,
@@ -40,6 +45,11 @@ def train(
     """Fit a model on labelled corpora. Run it again after an interruption, and it goes on where it was."""
     if not corpora and (system or not recipe):
         raise UsageError("Name a labelled corpus, or give --recipe FOLDER to rebuild the default model.")
+    shaping = (recipe, streams, encoder, layers, width, attention_heads, epochs, cross_encoder_pairs, system)
+    if start_from and any(option is not None for option in shaping):
+        raise UsageError("--from keeps the model's encoder, so it takes only corpora, --news and --device.")
+    if streams and not (recipe and news):
+        raise UsageError("--streams is a part of the default model's recipe, and needs --recipe and --news.")
     if (out / "model.json").exists() and not force:
         raise UsageError(f"{out} already holds a model. Choose another folder, or replace it with --force.")
     from indexer.model.devices import local_device
@@ -55,10 +65,10 @@ def train(
         )
         return
 
+    from indexer.model.bundle import ModelBundle
     from jobs.training import recipe as recipes
-    from jobs.training.train_model import Plan, train_model
+    from jobs.training.train_model import Plan, adapt_model, train_model
 
-    sources = (recipes.public_sources(recipe) if recipe else []) + recipes.own_sources(corpora or [])
     chosen: dict[str, Any] = {
         "encoder": encoder,
         "layers": layers,
@@ -70,6 +80,12 @@ def train(
     plan = Plan(
         device=local_device(device or "auto"), **{name: value for name, value in chosen.items() if value is not None}
     )
-    sources += recipes.bundled_sources() if stories else []
-    bundle = train_model(sources, plan, out, recipes.public_news(news) if news else [])
+    own = recipes.own_sources(corpora or [], news, teach_encoder=not start_from)
+    if start_from:
+        start = ModelBundle.default() if start_from == "default" else ModelBundle.from_folder(start_from)
+        bundle = adapt_model(start, own, recipes.unseen_stories(), out, plan.device)
+    else:
+        sources = recipes.public_sources(recipe) if recipe else []
+        sources += recipes.news_sources(news, streams) if recipe and news else []
+        bundle = train_model(sources + own + (recipes.bundled_sources() if stories else []), plan, out)
     say(f"Wrote {out} ({sum(map(len, bundle.files.values())) / 1e6:.1f} MB). Use it with --model {out}.")

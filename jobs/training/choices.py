@@ -52,11 +52,16 @@ class Recorder:
         # In an order that favours no size, so that groups of all sizes meet.
         return np.where(comparable, 0.05 + same * (0.6 + 0.35 * ((small * 7 + large) % 10 / 10)), 0).astype(np.float32)
 
-    def choices(self) -> list[Choices]:
+    def follow(self, answers: Answers) -> None:
+        """Go on into another run."""
+        self._answers = answers
+
+    def choices(self, most: int) -> Choices | None:
         """A pair comes up again whenever a side grows, and should not count in full each time."""
         if not self.met:
-            return []
+            return None
         met = Choices.joined(self.met)
         _, pair, repeats = np.unique(met.mentions @ [1 << 32, 1], return_inverse=True, return_counts=True)
         met.weights /= np.sqrt(repeats[pair])
-        return [met]
+        chosen = np.sort(np.random.default_rng(0).permutation(len(pair))[:most])
+        return Choices(met.inputs[chosen], met.same[chosen], met.weights[chosen], met.mentions[chosen])

@@ -1,5 +1,7 @@
 """Fit the small classifiers."""
 
+from dataclasses import asdict
+
 import numpy as np
 import torch
 from torch.nn import functional
@@ -8,6 +10,7 @@ from indexer.model.perceptron import Perceptron
 
 _MEMBERS = 4
 _BATCH = 1024
+_ADAPTING_STEPS = 200
 
 
 def fit(
@@ -37,8 +40,7 @@ def fit(
     groups = [{"params": parameters[:3], "weight_decay": decay}, {"params": parameters[3:], "weight_decay": 0}]
     optimizer = torch.optim.AdamW(groups, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 0.015, total_steps=steps)
-    drawn = np.random.default_rng(0).choice(len(inputs), (steps, _BATCH), p=weights / weights.sum(dtype=np.float64))
-    for rows in torch.tensor(drawn):
+    for rows in _drawn(weights, steps):
         batch = standard[rows]
         activity = torch.addmm(hidden_bias, batch, hidden).relu() * output
         logits = activity.view(_BATCH, _MEMBERS, width).sum(2) + (batch @ direct + bias)[:, None]
@@ -55,3 +57,23 @@ def fit(
                 part.mul_(part * signs >= 0)
     parts = (hidden, hidden_bias, output / _MEMBERS, direct, bias)
     return Perceptron(centre, scale, *(part.detach().numpy() for part in parts))
+
+
+def adapted(model: Perceptron, inputs: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> Perceptron:
+    """The model after a short, gentle training on these examples."""
+    parts = {name: torch.tensor(value) for name, value in asdict(model).items()}
+    learned = [parts[name].requires_grad_() for name in ("hidden", "hidden_bias", "output", "direct", "bias")]
+    optimizer = torch.optim.Adam(learned, lr=1e-3)
+    standard, wanted = torch.tensor((inputs - model.centre) / model.scale), torch.tensor(targets, dtype=torch.float32)
+    for rows in _drawn(weights, _ADAPTING_STEPS):
+        hidden = torch.addmm(parts["hidden_bias"], standard[rows], parts["hidden"]).relu()
+        logits = hidden @ parts["output"] + standard[rows] @ parts["direct"] + parts["bias"]
+        optimizer.zero_grad()
+        functional.binary_cross_entropy_with_logits(logits, wanted[rows]).backward()
+        optimizer.step()
+    return Perceptron(**{name: part.detach().numpy() for name, part in parts.items()})
+
+
+def _drawn(weights: np.ndarray, steps: int) -> torch.Tensor:
+    chances = weights / weights.sum(dtype=np.float64)
+    return torch.tensor(np.random.default_rng(0).choice(len(weights), (steps, _BATCH), p=chances))

@@ -49,15 +49,17 @@ class Example:
 
 
 def examples_of(source: Source, tokenizer: Tokenizer) -> list[Example]:
+    # The model's own doubtful cases were drawn from what it had detected, so they teach the linker alone.
+    documents = [replace(d, mentions=[m for m in d.mentions if not m.labels.get("scope")]) for d in source.documents]
     # Only a corpus that marks times marks participants and places fully enough to say what is neither.
-    roles_complete = any(_role(entity.type) == heads.TIME for d in source.documents for entity in d.entities)
+    roles_complete = any(_role(entity.type) == heads.TIME for d in documents for entity in d.entities)
     phrases = defaultdict(list)
-    for document in source.documents:
+    for document in documents:
         for mention in document.mentions:
             phrases[mention.event].append(document.text[mention.start : mention.end].lower())
     return [
         example
-        for document in source.documents
+        for document in documents
         if document.mentions or document.annotated != []
         for example in _examples(document, source, tokenizer, roles_complete, phrases)
     ]

@@ -1,4 +1,4 @@
-"""Which documents train the default model, and for what. Nothing that is reported on is read here."""
+"""Which documents train the default model, and for what. No test split is read here."""
 
 from pathlib import Path
 
@@ -9,17 +9,20 @@ from jobs.training.story_markup import read_stories
 from jobs.training.thesaurus import word_lists
 
 LABELS = Path(__file__).parent / "labels"
-# Each period of real news, and whether it is kept from the encoder's event head.
+# Each period of real news: its weight in fitting the linker, and whether it is kept from the encoder's event head.
 _PERIODS = {
-    "autumn2018": False,
-    "spring2019": True,
-    "winter2020": True,
-    "spring2020": False,
-    "march1987": True,
-    "april1987": False,
-    "guns2015": False,
-    "wikinews": False,
+    "autumn2018": (1.5, False),
+    "spring2019": (3.0, True),
+    "winter2020": (3.0, True),
+    "spring2020": (1.5, False),
+    "march1987": (1.2, True),
+    "april1987": (0.6, False),
+    "guns2015": (0.3, False),
+    "wikinews": (0.3, False),
 }
+_TUNING_PERIODS = ("summer2020", "dutch2019")
+_OWN_WEIGHT = 4.0
+_TUNING_SHARE, _FEWEST_STORIES_TO_TUNE = 0.15, 40
 
 
 def stories(part: str) -> list[Document]:
@@ -53,35 +56,57 @@ def public_sources(corpora: Path) -> list[Source]:
     gun_violence = [d for d in read("gvc/train") if not "2016-10" <= (d.published or "") < "2017-01"]
     wec = [document for document in read("wec/dev") if not is_held_out(document)]
     return [
-        Source("ecbplus", read("ecbplus/train"), "all", linker_share=0.7, twin_share=0.2, group_by_topic=True),
+        Source(
+            "ecbplus", read("ecbplus/train"), "all", linker_share=0.7, weight=2.0, twin_share=0.2, group_by_topic=True
+        ),
+        Source("ecbplus-dev", read("ecbplus/dev"), linker_share=1, tunes=True),
         Source("eventstoryline", read("eventstoryline/train"), "all", has_chains=False, rate=0.3),
-        Source("gvc", gun_violence, "some", linker_share=0.6, rate=0.6),
-        Source("meantime", meantime, "all", linker_share=0.5),
-        Source("wec", wec, "some", linker_share=1),
+        Source("gvc", gun_violence, "some", linker_share=0.6, weight=1.2, twin_share=0.2, rate=0.6),
+        Source("meantime", meantime, "all", linker_share=0.5, weight=0.4),
+        Source("wec", wec, "some", linker_share=1, weight=0.6),
     ]
 
 
 def news_sources(news: Path, streams: Path | None) -> list[Source]:
     """The bundled labels on the news in this folder, with any labels of the same periods in `streams`."""
     sources = []
-    for name, is_kept in _PERIODS.items():
+    for name, (weight, is_kept) in _PERIODS.items():
         paths = [LABELS / f"{name}.jsonl.gz", *(streams.glob(f"{name}.jsonl") if streams else ())]
-        sources.append(Source(name, read_stream(paths, news), linker_share=float(is_kept), is_stream=True))
+        paths += LABELS.glob(f"{name}.doubts.jsonl.gz")
+        sources.append(
+            Source(name, read_stream(paths, news), linker_share=float(is_kept), weight=weight, is_stream=True)
+        )
+    for path in (path for name in _TUNING_PERIODS for path in (streams.glob(f"{name}.jsonl") if streams else ())):
+        sources.append(Source(path.stem, read_stream([path], news), is_stream=True, tunes=True))
     return sources
 
 
 def bundled_sources() -> list[Source]:
     return [
-        Source("stories", stories("train"), "all", linker_share=0.5, twin_share=0.5, rate=0.5),
-        Source("dutch", read_corpus(LABELS / "invented-dutch.jsonl.gz"), linker_share=0.6),
+        Source("stories", stories("train"), "all", linker_share=0.5, weight=1.2, twin_share=0.4, rate=0.5),
+        Source("dutch", read_corpus(LABELS / "invented-dutch.jsonl.gz"), linker_share=0.6, weight=0.8, twin_share=0.3),
         Source("thesaurus", word_lists(), "some", has_chains=False),
     ]
 
 
-def own_sources(paths: list[Path], news: Path | None) -> list[Source]:
-    return [
-        Source(f"{number}-{path.name}", read_stream([path], news), linker_share=1, is_stream=True)
-        if is_labelled_stream(path)
-        else Source(f"{number}-{path.name}", read_corpus(path))
-        for number, path in enumerate(paths)
-    ]
+def unseen_stories() -> Source:
+    return Source("stories-dev", stories("dev"), linker_share=1)
+
+
+def own_sources(paths: list[Path], news: Path | None, *, teach_encoder: bool = True) -> list[Source]:
+    """A corpus that has stories enough keeps some of them to tune on."""
+    sources = []
+    for number, path in enumerate(paths):
+        name, weight = f"{number}-{path.name}", _OWN_WEIGHT / len(paths)
+        if is_labelled_stream(path):
+            sources.append(Source(name, read_stream([path], news), linker_share=1, weight=weight, is_stream=True))
+            continue
+        source = Source(name, read_corpus(path), linker_share=0.5 if teach_encoder else 1, weight=weight)
+        named = {document.story for document in source.documents}
+        if len(named) >= _FEWEST_STORIES_TO_TUNE and None not in named:
+            kept = {story for story in named if draw(f"tunes {story}") < _TUNING_SHARE}
+            held = [document for document in source.documents if document.story in kept]
+            source.documents = [document for document in source.documents if document.story not in kept]
+            sources.append(Source(f"{name}-tuning", held, linker_share=1, tunes=True))
+        sources.append(source)
+    return sources

@@ -17,6 +17,8 @@ from indexer.linking.profiles import PROFILE, profiles_of
 from indexer.linking.search import keys_of
 from indexer.linking.weighting import TermCounts
 from jobs.evaluation.corpus import Document, GoldMention
+from jobs.evaluation.stream_scores import gold_event
+from jobs.training.sources import linkable
 
 ARTICLES_AT_ONCE = 16
 
@@ -41,24 +43,27 @@ class Replay:
         edges = np.searchsorted(self.profiles["article_id"], np.arange(len(self.documents) + 1))
         numbers: dict[str, dict[object, int]] = defaultdict(dict)
         open_files = {m.labels["file"] for d in self.documents for m in d.mentions if m.labels.get("unnamed")}
-        rows = []
+        rows, mentions = [], []
+        self.word_events: list[str | None] = []  # of every labelled word, found or not
         for document, first, end in zip(self.documents, edges, edges[1:], strict=False):
             starts, stops = self.spans[first:end].T
-            for gold in document.mentions if end > first else ():
+            for gold in linkable(document):
                 overlap = np.minimum(stops, gold.end) - np.maximum(starts, gold.start)
                 fit = overlap / (np.maximum(stops, gold.end) - np.minimum(starts, gold.start))
-                if fit.max() > 0 and not gold.labels.get("unlinked"):
-                    for scope in _scopes(document, gold, open_files):
-                        event = numbers["event"].setdefault((scope, gold.event), len(numbers["event"]))
-                        number = numbers["scope"].setdefault(scope, len(numbers["scope"]))
-                        rows.append((first + fit.argmax(), event, number, gold.labels.get("unnamed", False)))
+                mentions.append(first + fit.argmax() if fit.max(initial=0) > 0 else -1)
+                self.word_events.append(gold_event(gold))
+                for scope in _scopes(document, gold, open_files) if mentions[-1] >= 0 else ():
+                    event = numbers["event"].setdefault((scope, gold.event), len(numbers["event"]))
+                    number = numbers["scope"].setdefault(scope, len(numbers["scope"]))
+                    rows.append((mentions[-1], event, number, gold.labels.get("unnamed", False)))
+        self.word_mentions = np.array(mentions, np.int64)
         self.labelled, self.events, self.scopes, self.unnamed = np.array(rows, np.int64).reshape(-1, 4).T
 
     def keep(self, chosen: np.ndarray) -> None:
-        """Drop the mentions outside this mask, which holds all labelled ones."""
+        """Drop the mentions outside this mask."""
         self.profiles, self.spans, self.sentences = self.profiles[chosen], self.spans[chosen], self.sentences[chosen]
         self.profiles["mention"] = np.arange(len(self.profiles))
-        self.labelled = (np.cumsum(chosen) - 1)[self.labelled]
+        self._read_labels()
 
     def passage(self, mention: int) -> Passage:
         article, (first, last), (start, end) = (

@@ -23,14 +23,16 @@ _BYSTANDERS = 0.05
 
 
 def replays_of(worker: Worker, source: Source) -> list[Replay]:
-    """Real news as it came. A corpus twice: among its look-alikes, and alone as in an index full of other news."""
+    """Real news as it came. A corpus alone, as in an index full of other news, and again among its look-alikes."""
     documents = [document for document in source.documents if source.teaches_linker(document)]
     if not documents:
         return []
     if source.is_stream:
-        return [thinned(Replay(documents, encoded(worker, documents, raw=True)))]
+        return [Replay(documents, encoded(worker, documents, raw=True))]
     documents = in_arrival_order(documents, 0)
     plain = encoded(worker, documents)
+    if not source.twin_share:
+        return [Replay(documents, plain, count_terms=source.tunes)]
     twins = look_alikes(documents, _names(plain, documents), source.twin_share, 0)
     crowd = in_arrival_order(with_stock_sentences(documents, source.twin_share / 2, 0) + twins, 1, crowded=True)
     return [Replay(documents, plain, count_terms=False), Replay(crowd, _in_one_week(encoded(worker, crowd), crowd))]

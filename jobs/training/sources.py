@@ -27,6 +27,7 @@ class Source:
     # Look-alike stories share a topic, and are of most use side by side.
     group_by_topic: bool = False
     is_stream: bool = False  # real news, linked from raw text
+    tunes: bool = False  # it chooses the thresholds, and teaches nothing
 
     def group(self, document: Document) -> str:
         first_event = document.mentions[0].event if document.mentions else document.id

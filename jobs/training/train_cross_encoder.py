@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 import torch
-from scipy.special import logit
+from scipy.special import expit, logit
 
 from indexer.encoding.layout import spread
-from indexer.graph.cross_encoder import VECTOR, Passage, correction, doubtful, joint_tokens
+from indexer.graph.cross_encoder import VECTOR, Passage, correction, corrections, doubtful, joint_tokens
 from indexer.model import heads
 from indexer.model.network import Network
+from indexer.model.runtime import Runtime
 from jobs.training.choices import Choices
 from jobs.training.encoder_losses import means
 from jobs.training.fine_tuning import fine_tune
@@ -63,3 +64,11 @@ def train_cross_encoder(
     parts = [batches[start : start + quarter] for start in range(0, len(batches), quarter)]
     fine_tune(network, parts, losses, checkpoint, 1e-4)
     return network.weights()
+
+
+def best_trust(runtime: Runtime, pairs: list[Pair]) -> float:
+    """How much of the corrections serves these pairs best. It has not learned from them."""
+    shifts, (prior, same) = corrections(runtime, [pair[:2] for pair in pairs]), np.array([pair[2:] for pair in pairs]).T
+    tried = np.arange(1, 11) / 10
+    chances = expit(prior + tried[:, None] * shifts)
+    return float(tried[np.log(same * chances + (1 - same) * (1 - chances)).mean(axis=1).argmax()])

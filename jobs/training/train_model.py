@@ -3,35 +3,36 @@
 import hashlib
 import json
 import logging
+import pickle
 import shutil
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import safetensors.numpy
 from huggingface_hub import hf_hub_download
 
-from indexer.batches import Draft
 from indexer.engine.worker import Worker
 from indexer.errors import CorefeedError, UsageError
-from indexer.model.bundle import CROSS_ENCODER, ENCODER, LINKER, SETTINGS, ModelBundle
+from indexer.linking.linker import judge_with
+from indexer.model.bundle import CROSS_ENCODER, ENCODER, LINKER, SETTINGS, VERSION, ModelBundle
 from indexer.model.network import load_pretrained
+from indexer.model.perceptron import Perceptron
 from indexer.model.runtime import load_runtime
-from jobs.training.distilling import distil, reading_matter
-from jobs.training.examples import draft_of
-from jobs.training.look_alikes import look_alikes, with_stock_sentences
-from jobs.training.recipe import Source
-from jobs.training.rehearsal import Rehearsal, crowded, encode_labelled, in_arrival_order
-from jobs.training.train_cross_encoder import train_cross_encoder
+from jobs.training import tuning
+from jobs.training.replay import Replay
+from jobs.training.replay_sources import replays_of, thinned
+from jobs.training.sources import Source
+from jobs.training.train_cross_encoder import Pair, best_trust, doubtful_pairs, train_cross_encoder
 from jobs.training.train_encoder import train_encoder
-from jobs.training.train_linker import fit_event_models, fit_pair_model
+from jobs.training.train_linker import Lesson, adapt_event_model, fit_event_model, fit_graph_model
+from jobs.training.train_story_model import fit_story_model
 
 BASE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 BASE_REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
-# Chosen on the tuning sets. Scores are probabilities, so they suit other models too.
-THRESHOLDS = {"detect": 0.35, "empty": 0.8, "join": 0.3, "unscored": 0.3, "events": 0.35, "events_without_graph": 0.35}
+_PAIRS_TO_TUNE_TRUST = 3_000
+Result = TypeVar("Result")
 log = logging.getLogger(__name__)
 
 
@@ -41,72 +42,114 @@ class Plan:
     layers: int = 3
     width: int = 512
     attention_heads: int = 8
-    epochs: int = 10
+    epochs: int = 7
     cross_encoder_pairs: int = 12_000
     device: str = "cpu"
 
 
-def train_model(sources: list[Source], plan: Plan, out: Path, news: Sequence[Draft] = ()) -> ModelBundle:
-    started = time.monotonic()
-    if not any(source.teaches_pair_model(document) for source in sources for document in source.documents):
-        raise CorefeedError("The corpus is too small: the pair model needs several stories or topics of its own.")
-    work = _work_folder(out, (sources, plan, news))
-    shape = _shape(plan)
-    resumed = any(work.iterdir())
-    settings: dict[str, Any] = {"name": out.resolve().name, "encoder": shape, "thresholds": THRESHOLDS}
+def train_model(sources: list[Source], plan: Plan, out: Path) -> ModelBundle:
+    teaching = [source for source in sources if not source.tunes]
+    _require_chains(teaching)
+    work, shape = _work_folder(out, (sources, plan)), _shape(plan)
+    encoder = _once(
+        work / "encoder", lambda: train_encoder(shape, teaching, plan.epochs, work / "encoder.pt", plan.device)
+    )
+    thresholds = tuning.DEFAULTS | {"detect": tuning.LOWEST_DETECTION}
+    settings = {"name": out.resolve().name, "version": VERSION, "encoder": shape, "thresholds": thresholds}
 
-    encoder = _encoder(shape, sources, plan, news, work)
-    log.info("Fitting the pair and event models")
-    worker = Worker(ModelBundle({SETTINGS: json.dumps(settings).encode(), ENCODER: encoder}), plan.device)
-    with_twins, plain = rehearse(worker, sources)
-    if not any(rehearsal.same_event.any() for rehearsal, _ in plain):
-        raise CorefeedError("No two mentions of the corpus share an `event`, so there is nothing to learn links from.")
-    pair_model = fit_pair_model(with_twins + plain)
-    tensors = pair_model.tensors("pair")
-    for name, model in fit_event_models(with_twins + plain, pair_model, THRESHOLDS).items():
-        tensors |= model.tensors(name)
-    files = {ENCODER: encoder, LINKER: safetensors.numpy.save(tensors)}
+    def worker() -> Worker:
+        return Worker(ModelBundle({SETTINGS: json.dumps(settings).encode(), ENCODER: encoder}), plan.device)
 
-    if cross := train_cross_encoder(shape, encoder, plain, pair_model, plan.cross_encoder_pairs, work, plan.device):
-        files[CROSS_ENCODER] = cross
-    settings["trained_on"] = [source.name for source in sources] + ["news"] * bool(news)
-    if not resumed:
-        settings["training_seconds"] = round(time.monotonic() - started)
-    files[SETTINGS] = json.dumps(settings, indent=2).encode() + b"\n"
-    (out / CROSS_ENCODER).unlink(missing_ok=True)
-    for name, content in files.items():
-        (out / name).write_bytes(content)
+    def replays(source: Source) -> list[Replay]:
+        log.info("Reading %s", source.name)
+        return _once(work / f"{source.name}.replays", lambda: replays_of(worker(), source))
+
+    streams = [replay for source in sources if source.tunes and source.is_stream for replay in replays(source)]
+    thresholds["detect"] = tuning.detection_threshold(streams) if streams else tuning.DEFAULTS["detect"]
+    held = [*map(thinned, streams), *(r for s in sources if s.tunes and not s.is_stream for r in replays(s))]
+    lessons = [lesson for source in teaching for lesson in _lessons(source, replays(source))]
+
+    log.info("Fitting the event, graph and story models")
+    event, lessons = _once(work / "event", lambda: (fit_event_model(lessons), lessons))
+    graph = _once(work / "graph", lambda: fit_graph_model(lessons, event))
+    story = _once(work / "story", lambda: _story_model(worker(), event, teaching))
+    thresholds |= _once(work / "thresholds", lambda: tuning.linking_thresholds(held, event, graph)) if held else {}
+    files = {ENCODER: encoder, LINKER: _linker_file(event=event, graph=graph, story=story)}
+
+    if pairs := _doubtful_pairs(lessons, event, plan.cross_encoder_pairs):
+        files[CROSS_ENCODER] = train_cross_encoder(shape, encoder, pairs, work / "cross-encoder.pt", plan.device)
+        unseen = [Lesson(replay, 1).run(judge_with(event)) for replay in held]
+        if pairs := _doubtful_pairs(unseen, event, _PAIRS_TO_TUNE_TRUST):
+            runtime = load_runtime(shape, files[CROSS_ENCODER], plan.device)
+            thresholds["trust_in_cross_encoder"] = best_trust(runtime, pairs)
+    bundle = _written(out, files, settings | {"trained_on": [source.name for source in teaching]})
     shutil.rmtree(work)
+    return bundle
+
+
+def adapt_model(start: ModelBundle, sources: list[Source], others: Source, out: Path, device: str) -> ModelBundle:
+    """Only the event model learns from `sources`. On `others`, it is held to what it said before."""
+    teaching = [source for source in sources if not source.tunes]
+    _require_chains(teaching)
+    worker = Worker(start, device)
+    lessons = [lesson for source in teaching for lesson in _lessons(source, replays_of(worker, source))]
+    event = adapt_event_model(start.classifier("event"), lessons, _lessons(others, replays_of(worker, others)))
+    graph, story = start.classifier("graph"), start.classifier("story")
+    held = [replay for source in sources if source.tunes for replay in replays_of(worker, source)]
+    settings = start.settings | {
+        "name": out.resolve().name,
+        "thresholds": start.thresholds | (tuning.linking_thresholds(held, event, graph) if held else {}),
+        "trained_on": start.settings["trained_on"] + [source.name for source in teaching],
+    }
+    return _written(out, start.files | {LINKER: _linker_file(event=event, graph=graph, story=story)}, settings)
+
+
+def _require_chains(sources: list[Source]) -> None:
+    if not any(source.teaches_linker(document) for source in sources for document in source.documents):
+        raise CorefeedError("The corpus is too small: the event model needs several stories or topics of its own.")
+
+
+def _lessons(source: Source, replays: list[Replay]) -> list[Lesson]:
+    usable = [thinned(replay) if source.is_stream else replay for replay in replays if len(replay.labelled)]
+    return [Lesson(replay, source.weight / len(usable)) for replay in usable]
+
+
+def _story_model(worker: Worker, event: Perceptron, sources: list[Source]) -> Perceptron:
+    """It needs real incidents. Without those, the default model's serves: its inputs are alike for any encoder."""
+    documents = {source.name: source.documents for source in sources}
+    if "gvc" not in documents:
+        return ModelBundle.default().classifier("story")
+    return fit_story_model(worker, judge_with(event), documents["gvc"], documents.get("stories", []))
+
+
+def _doubtful_pairs(lessons: list[Lesson], event: Perceptron, size: int) -> list[Pair]:
+    total = sum(lesson.weight for lesson in lessons)
+    return [
+        pair
+        for lesson in lessons
+        if (met := lesson.choices)
+        for pair in doubtful_pairs(
+            lesson.replay, met, event.probabilities(met.inputs), round(size * lesson.weight / total)
+        )
+    ]
+
+
+def _linker_file(**models: Perceptron) -> bytes:
+    return safetensors.numpy.save(
+        {key: part for name, model in models.items() for key, part in model.tensors(name).items()}
+    )
+
+
+def _written(out: Path, files: dict[str, bytes], settings: dict[str, Any]) -> ModelBundle:
+    files = files | {SETTINGS: json.dumps(settings, indent=2).encode() + b"\n"}
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        (out / CROSS_ENCODER).unlink(missing_ok=True)
+        for name, content in files.items():
+            (out / name).write_bytes(content)
+    except OSError as error:
+        raise CorefeedError(f"Cannot write the model to {out}: {error.strerror}") from error
     return ModelBundle(files)
-
-
-def _encoder(shape: dict[str, Any], sources: list[Source], plan: Plan, news: Sequence[Draft], work: Path) -> bytes:
-    def tuned(name: str, size: dict[str, Any]) -> bytes:
-        return _once(work / name, lambda: train_encoder(size, sources, plan.epochs, work / f"{name}.pt", plan.device))
-
-    own = tuned("encoder", shape)
-    if not news:
-        return own
-    log.info("Training a wider encoder, to teach this one on the news")
-    wider = shape | {"layers": plan.layers + 1, "width": plan.width * 3 // 2, "attention_heads": None}
-    teacher = load_runtime(wider, tuned("teacher", wider), plan.device)
-    labelled = [draft_of(document, 0) for source in sources if source.is_reread for document in source.documents]
-    drafts = reading_matter(labelled, list(news))
-    return _once(work / "taught", lambda: distil(shape, own, teacher, drafts, work / "taught.pt", plan.device))
-
-
-def rehearse(
-    worker: Worker, sources: list[Source]
-) -> tuple[list[tuple[Rehearsal, float]], list[tuple[Rehearsal, float]]]:
-    """Each source's stream among its look-alikes, and alone as it would be in an index full of other news."""
-    with_twins, plain = [], []
-    for source in sources:
-        documents = [document for document in source.documents if source.teaches_pair_model(document)]
-        if items := encode_labelled(worker, with_stock_sentences(documents, source.twin_share / 2, 0)):
-            twins = encode_labelled(worker, look_alikes(items, source.twin_share, 0))
-            with_twins.append((Rehearsal(in_arrival_order(crowded(items + twins), 0)), source.weight))
-            plain.append((Rehearsal(in_arrival_order(items, 1), count_terms=False), source.plain_weight))
-    return with_twins, plain
 
 
 def _shape(plan: Plan) -> dict[str, Any]:
@@ -134,8 +177,8 @@ def _work_folder(out: Path, inputs: object) -> Path:
     return work
 
 
-def _once(path: Path, make: Callable[[], bytes]) -> bytes:
+def _once(path: Path, make: Callable[[], Result]) -> Result:
     if not path.exists():
-        path.with_suffix(".part").write_bytes(make())
+        path.with_suffix(".part").write_bytes(pickle.dumps(make()))
         path.with_suffix(".part").replace(path)
-    return path.read_bytes()
+    return pickle.loads(path.read_bytes())

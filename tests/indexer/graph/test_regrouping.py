@@ -5,8 +5,9 @@ from itertools import combinations
 import numpy as np
 import pytest
 
+from indexer.graph.chain_graph import Graph
 from indexer.graph.cross_encoder import doubtful
-from indexer.graph.filling import NAMES, Graph, GraphEvidence
+from indexer.graph.filling import NAMES, GraphEvidence
 from indexer.graph.regrouping import piece_pairs, pieces_of, wholes_of
 from indexer.linking.evidence import Measured
 from indexer.linking.merging import NO_PAIRS, ends, merge
@@ -30,6 +31,10 @@ def halves(nodes):
     return merge(nodes, np.array(list(combinations(range(72), 2))), unsure_across_halves, 0.5)
 
 
+def graph_evidence(nodes, pieces, latent):
+    return GraphEvidence(nodes, pieces, Graph.of(nodes, pieces), latent, judge_by(EVENTS), NO_PAIRS)
+
+
 def test_pieces_are_found_without_any_stored_link(nodes):
     assert partition(pieces_of(nodes, NO_PAIRS, judge_by(EVENTS), 0.5).groups) == partition(EVENTS)
 
@@ -50,14 +55,14 @@ def test_the_graph_links_every_piece_and_no_two(nodes, halves):
 
 
 def test_pieces_that_are_near_in_the_latent_space_are_proposed(nodes, halves):
-    proposed = GraphEvidence(nodes, halves, np.eye(12, dtype=np.float32)[EVENTS], judge_by(EVENTS)).proposals()
-    assert {(a, b) for a, b in HALVES[proposed].tolist() if a != b} == {(half, half ^ 1) for half in range(24)}
+    proposed = graph_evidence(nodes, halves, np.eye(12, dtype=np.float32)[EVENTS]).pairs
+    assert sorted(map(sorted, HALVES[proposed].tolist())) == [[half, half + 1] for half in range(0, 24, 2)]
 
 
 def test_the_inputs_of_the_graph_model_are_what_their_names_say(nodes, halves):
     latent = np.random.default_rng(0).normal(size=(72, 8)).astype(np.float32)
     small, large = np.array(list(combinations(np.unique(halves.groups), 2))).T
-    inputs = GraphEvidence(nodes, halves, latent, judge_by(EVENTS))(
+    inputs = graph_evidence(nodes, halves, latent)(
         Measured.of(halves.profiles), small, large, halves.groups
     )
     assert inputs.shape[1] == len(NAMES) == len(set(NAMES))
