@@ -70,7 +70,9 @@ def _adjacency(links: torch.Tensor, size: int) -> torch.Tensor:
 
 def _train(model: GAE, nodes: torch.Tensor, links: torch.Tensor, hard: torch.Tensor, component: torch.Tensor) -> None:
     random = torch.Generator().manual_seed(0)
-    adjacency = _adjacency(links, len(nodes))
+    # It is asked for the links that it is not shown, or it would only learn to repeat its input.
+    shown, links = links[:, torch.randperm(links.shape[1], generator=random)].tensor_split([links.shape[1] // 2], dim=1)
+    adjacency = _adjacency(shown, len(nodes))
     optimizer = torch.optim.Adam(model.parameters(), lr=0.01)
 
     def some(pairs: torch.Tensor) -> torch.Tensor:
