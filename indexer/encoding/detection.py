@@ -13,6 +13,8 @@ _PARTICLE_REACH = 30
 _COST_OF_A_WORD = 0.3  # in log-odds, between a verb and its particle
 _FIGURES_IN_A_ROW = 0.4
 _SURE_ENOUGH_FOR_A_NAME = 0.6
+_SURE_ENOUGH_TO_EXTEND = 0.3
+_LEAST_SEPARABLE = -4  # in log-odds; the particle's own verb may be no mention
 
 
 @dataclass(slots=True)
@@ -35,7 +37,9 @@ def find_mentions(layout: Layout, outputs: np.ndarray, drafts: list[Draft], thre
     # A word of a name is seldom an event, however much it looks like one: "Development" in a ministry's name.
     least = np.where(layout.proper_nouns(), _SURE_ENOUGH_FOR_A_NAME, threshold)
     adjoins = (layout.words["start"][1:] - layout.words["end"][:-1] <= 1) & (np.diff(layout.words["sentence"]) == 0)
-    first, end = runs(detecting & (eventness > least), adjoins & (tags[1:, heads.INSIDE] > tags[1:, heads.BEGIN]))
+    continues = tags[:, heads.INSIDE] > tags[:, heads.BEGIN]
+    least = np.maximum(least, continues * _SURE_ENOUGH_TO_EXTEND)
+    first, end = runs(detecting & (eventness > least), adjoins & continues[1:])
     particles = _particles(layout, outputs, first, end, tags[:, heads.PARTICLE] > np.maximum(eventness, 0.3))
 
     rows = [np.stack([first, end, particles, np.full_like(first, -1), np.full_like(first, -1)], axis=1)]
@@ -101,7 +105,7 @@ def _particles(
     for word in np.flatnonzero(found).tolist():
         earliest = max(layout.sentences["first_word"][layout.words["sentence"][word]], word - _PARTICLE_REACH)
         before = np.arange(np.searchsorted(first, earliest), np.searchsorted(end, word, side="right"))
-        before = before[particles[before] < 0]
+        before = before[(particles[before] < 0) & (outputs[first[before], heads.SEPARABLE] > _LEAST_SEPARABLE)]
         if len(before):
             fit = outputs[first[before], heads.SEPARABLE] - _COST_OF_A_WORD * (word - first[before])
             particles[before[fit.argmax()]] = word
