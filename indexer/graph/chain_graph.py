@@ -12,7 +12,7 @@ from indexer.linking.signatures import planes
 
 _AXES = {"event": 32, "kind": 48, "participants": 16, "sentence": 24}
 # How much each of a term's channels counts: for a chain's own words, and for its article's.
-_OWN, _TOPICAL = np.float32([0, 1, 1, 1, 0.2, 0]), np.float32([0, 0, 0, 0, 0.4, 1])
+_OWN, _TOPICAL = np.array([0, 1, 1, 1, 0.2, 0], np.float32), np.array([0, 0, 0, 0, 0.4, 1], np.float32)
 _PLANES, _TERM_AXES, _TIME_AXES, _COMPANY_AXES = 8192, 64, 16, 64
 _TERM_SLOTS, _SUBJECTS = 32_749, 128
 # The strongest axes only say that all of it is news.
@@ -35,7 +35,7 @@ class Graph:
         shares = SHARES[nodes["term_shares"]] * rarity(nodes["terms"])[..., None]
         own, topical = (_bags(nodes["terms"], shares @ claims, _TERM_SLOTS) for claims in (_OWN, _TOPICAL))
         subjects = _subjects(members_of(article) @ (own + topical))
-        times = _bags(nodes["times"], SHARES[nodes["time_shares"]] @ np.float32([1, 0.3]), _PLANES)
+        times = _bags(nodes["times"], SHARES[nodes["time_shares"]] @ np.array([1, 0.3], np.float32), _PLANES)
         vectors = [nodes["vectors"][:, layout.VECTORS.index(name), :axes] for name, axes in _AXES.items()]
         views = {
             "vectors": np.hstack(vectors) / np.float32(layout.VECTOR_SCALE),

@@ -45,7 +45,8 @@ class GraphEvidence:
         self._sentences = np.unique(nodes["article_id"] << 24 | nodes["sentence"], return_inverse=True)[1]
         self.proposed = _proposals(pieces.groups, latent)
         pairs = pieces.groups[np.concatenate([pairs, self.proposed])]
-        small, large = by_size(*pairs[pairs[:, 0] != pairs[:, 1]].T, pieces.profiles["mentions"])
+        one, other = pairs[pairs[:, 0] != pairs[:, 1]].T
+        small, large = by_size(one, other, pieces.profiles["mentions"])
         pairs = np.stack(np.divmod(np.unique(small << 32 | large), 1 << 32), axis=1)
         chances = judge(Measured.of(pieces.profiles), pairs[:, 0], pairs[:, 1], pieces.groups)
         # The rest are so unlikely that nothing in the graph could make up for it.

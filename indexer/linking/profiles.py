@@ -55,6 +55,7 @@ _NEAR_STEPS, _PASSAGE_STEPS, _FURTHEST = 5, 35, 70
 _TOPIC_TERMS = 32
 _FORENAME = 0.7
 _ARTICLES_AT_ONCE = 64
+Entries = tuple[np.ndarray, np.ndarray, np.ndarray]
 _KIND_NUMBERS = np.array([0, 1, 2, 2, 3, 3, 3, 3], np.uint32)
 
 
@@ -167,7 +168,7 @@ def _bags(
     return bag, bag_shares
 
 
-def _term_entries(found: Features, mentions: np.ndarray, article: np.ndarray) -> tuple[np.ndarray, ...]:
+def _term_entries(found: Features, mentions: np.ndarray, article: np.ndarray) -> Entries:
     """Rows of a mention, one of its terms, and the term's share in each channel."""
     terms, term_edges = found.terms, found.edges("terms")
     entries = []
@@ -214,7 +215,7 @@ def _term_entries(found: Features, mentions: np.ndarray, article: np.ndarray) ->
     return owners, coded[rows], shares
 
 
-def _time_entries(mentions: np.ndarray, reported: np.ndarray, article_ids: np.ndarray) -> tuple[np.ndarray, ...]:
+def _time_entries(mentions: np.ndarray, reported: np.ndarray, article_ids: np.ndarray) -> Entries:
     chance, length, first = mentions["when_chance"] / 255, mentions["days"], mentions["first_day"].astype(np.int64)
     named, reported = first + length // 2, reported.astype(np.int64)
     is_day, is_dated = (length == 1) * chance, (reported > 0) * 1.0

@@ -4,6 +4,8 @@ FAISS keeps a list of events for each term. A profile looks in the lists of its 
 latest news, for those of its own kind and meaning.
 """
 
+from typing import Any
+
 import numpy as np
 
 from indexer.encoding.layout import ranks
@@ -24,7 +26,7 @@ _LIST_BONUS = 0.06
 _OWN_CLAIMS = np.array([0.25, 1, 1, 0.4, 0.1, 0], np.float32)
 
 
-def keys_of(profiles: np.ndarray, newest_articles: np.ndarray | None = None) -> np.ndarray:
+def keys_of(profiles: np.ndarray, newest_articles: np.ndarray | int | None = None) -> np.ndarray:
     """`newest_articles` are those that last reported each, if not the one that stands for it."""
     keys = np.zeros(len(profiles), KEY)
     parts = []
@@ -54,7 +56,7 @@ class KeyIndex:
         import faiss
 
         self._quantizer = faiss.IndexFlatIP(_WIDTH)  # never asked: terms choose the lists
-        self._index = faiss.IndexIVFScalarQuantizer(
+        self._index: Any = faiss.IndexIVFScalarQuantizer(
             self._quantizer, _WIDTH, _LISTS, faiss.ScalarQuantizer.QT_4bit_uniform, faiss.METRIC_INNER_PRODUCT, False
         )
         faiss.copy_array_to_vector(np.array([-_RANGE, 2 * _RANGE], np.float32), self._index.sq.trained)
@@ -85,10 +87,12 @@ class KeyIndex:
         vectors = self._index.sq.decode(np.ascontiguousarray(keys["code"]))[queries]
         probed, unused = np.ascontiguousarray(lists[queries, columns]), np.zeros(len(queries), np.float32)
         likeness, found = np.empty((len(queries), hits), np.float32), np.empty((len(queries), hits), np.int64)
-        selector = faiss.IDSelectorBitmap(self._current)
-        arrays = map(faiss.swig_ptr, (probed, unused, likeness, found))
-        settings = faiss.SearchParametersIVF(nprobe=1, sel=selector)
-        self._index.search_preassigned_c(len(queries), faiss.swig_ptr(vectors), hits, *arrays, False, settings)
+        # FAISS's Python wrapper of this search takes no selector, and its type hints lack the bare one.
+        bare: Any = faiss
+        selector = bare.IDSelectorBitmap(self._current)
+        arrays = map(bare.swig_ptr, (probed, unused, likeness, found))
+        settings = bare.SearchParametersIVF(nprobe=1, sel=selector)
+        self._index.search_preassigned_c(len(queries), bare.swig_ptr(vectors), hits, *arrays, False, settings)
         rows = np.nonzero(found >= 0)[0]
         pairs, first, lists_shared = np.unique(
             queries[rows] << 32 | found[found >= 0], return_index=True, return_counts=True

@@ -90,14 +90,14 @@ def _examples(
             spans.append(Span(words, document.text[entity.start : entity.end]))
     for mention in document.mentions:
         parts = mention.parts or [(mention.start, mention.end)]
-        words = [words_of(*part) for part in parts]
-        if not all(words):
+        pieces = [words_of(*part) for part in parts]
+        if not all(pieces):
             continue
         phrase = " ".join(document.text[start:end] for start, end in parts)
         particular = _is_particular(mention, phrase, layout.langs[0], source, len(phrases[mention.event]) > 1)
-        _tag(tags, words, particular, annotated[words[0][0]])
+        _tag(tags, pieces, particular, annotated[pieces[0][0]])
         span = Span(
-            sum(words, []), phrase, labels=_labels(mention), line=_likeliest_line(phrase, phrases[mention.event])
+            sum(pieces, []), phrase, labels=_labels(mention), line=_likeliest_line(phrase, phrases[mention.event])
         )
         if source.has_chains and not mention.labels.get("unlinked") and len(phrases[mention.event]) > 1:
             span.chain = f"{source.name}:{mention.event}"
@@ -184,7 +184,7 @@ def _is_particular(mention: GoldMention, phrase: str, lang: str, source: Source,
     return True if recurs or (labels.get("realis") == "certain" and lang != "en") else None
 
 
-def _tag(tags: np.ndarray, parts: list[list[int]], particular: bool | None, is_annotated: bool) -> None:
+def _tag(tags: np.ndarray, parts: list[list[int]], particular: bool | None, is_annotated: np.bool_) -> None:
     if particular and len(parts) <= 2 and len(parts[0]) <= _LONGEST_TRIGGER:
         tags[parts[-1]] = heads.PARTICLE
         tags[parts[0]] = heads.INSIDE

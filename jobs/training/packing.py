@@ -16,7 +16,8 @@ def packed(sequences: Sequence[np.ndarray], body: Any) -> list[torch.Tensor]:
     """Token ids, a mask that keeps the sequences apart, position ids, and where each token went, in order."""
     lengths = np.array([len(sequence) for sequence in sequences])
     width = max(_ROW, -(-lengths.max() // 32) * 32)
-    starts, filled = np.zeros(len(lengths), np.int64), []
+    starts = np.zeros(len(lengths), np.int64)
+    filled: list[int] = []
     for number in np.argsort(-lengths, kind="stable"):
         row = next((row for row, used in enumerate(filled) if used + lengths[number] <= width), len(filled))
         if row == len(filled):

@@ -81,7 +81,7 @@ def _in_one_week(found: Encoded, documents: list[Document]) -> Encoded:
 
 def _shifts(documents: list[Document]) -> np.ndarray:
     """Whole weeks, so that the weekdays in the text stay true."""
-    days = defaultdict(list)
+    days: dict[str | None, list[int]] = defaultdict(list)
     for document in documents:
         days[document.story] += [_day(document)] * bool(document.published)
     return np.array([(_CROWDED_DAY - median_high(days[d.story])) // 7 * 7 if d.published else 0 for d in documents])
