@@ -54,8 +54,8 @@ def watched_articles(
     tables = {"batch": session.by_article("articles", columns, article_ids)}
     if any(criteria.names for criteria, _ in watches):
         tables["named"] = session.table(
-            "SELECT article_id, mention_id, role, name FROM _store.arguments JOIN _store.mentions USING (mention_id)"
-            " WHERE article_id IN (FROM chosen)",
+            "SELECT article_id, mention_id, role, name, surname FROM _store.arguments"
+            " JOIN _store.mentions USING (mention_id) WHERE article_id IN (FROM chosen)",
             chosen=article_ids,
         )
     hits = ", ".join(f"coalesce({_condition(*watch)}, false)" for watch in watches)
@@ -78,8 +78,10 @@ def _condition(criteria: Criteria, watch: dict[str, Any]) -> str:
     required = [f"ingested >= '{watch['created']}'", *criteria.on_articles()]
     if words := criteria.words:
         required.append(words.sql(lambda term: words.terms[term].found_in("everything")))
-    for (role, term), wanted in zip(criteria.names.items(), criteria.on_mentions("named"), strict=True):
-        in_text = term.found_in("everything") if role == "participant" else "false"  # as a search for stories has it
+    for (role, name), wanted in zip(criteria.names.items(), criteria.on_mentions("named"), strict=True):
+        in_text = "false"
+        if role == "participant":  # as a search for stories has it
+            in_text = name.named_in(lambda term: term.found_in("everything"), "named", "named")
         required.append(f"(article_id IN (SELECT article_id FROM named WHERE {wanted}) OR {in_text})")
     if (event_id := watch["event_id"]) is not None:
         required.append(

@@ -165,8 +165,15 @@ def delete_text(transaction: Transaction, article_ids: Ids) -> None:
     transaction.delete("words", article_ids, "article_id")
     headlines = transaction.by_article("articles", "article_id, title", article_ids).to_pylist()
     save_words(transaction, ((row["article_id"], row["title"], None) for row in headlines))
-    transaction.execute("UPDATE _store.mentions SET phrase = NULL WHERE mention_id IN (FROM doomed)", doomed=in_text)
+    transaction.execute(
+        "UPDATE _store.mentions SET phrase = NULL, naming = NULL WHERE mention_id IN (FROM doomed)", doomed=in_text
+    )
     transaction.delete("arguments", in_text, "mention_id")
+    transaction.execute(  # a place with no span was lent to a headline by the text
+        "DELETE FROM _store.arguments WHERE end_char = 0"
+        " AND mention_id IN (SELECT mention_id FROM _store.mentions WHERE article_id IN (FROM doomed))",
+        doomed=article_ids,
+    )
     drop_titles(transaction, article_ids)
     transaction.execute(
         "DELETE FROM _store.anchors WHERE article_id IN (FROM doomed) AND NOT in_title", doomed=article_ids

@@ -4,33 +4,43 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from storage.entities import LOCATION
 from storage.session import Session
 
+# Standing in a lead counts as one more article. A town says more than its region, and that more than its country.
 _NAMES = """
-SELECT event_id, role, name, articles + leads::INT AS support FROM _store.entities_of('members')
-ORDER BY event_id, support DESC, mentions DESC, length(name) DESC, name
+SELECT event_id, role, name, location, articles + leads::INT AS support FROM _store.entities_of('members')
+ORDER BY event_id, support * CASE WHEN location IS NULL THEN 1 WHEN location.town IS NOT NULL THEN 2
+                                  WHEN location.region IS NULL THEN 0.5 ELSE 0.9 END DESC,
+         mentions DESC, length(name) DESC, name, role
 """
 _MOST_NAMES = {"participant": 5, "place": 3}
-# A name needs this share of the event's articles, and two if there are two. Standing in a lead counts as one more.
-_NAME_SHARE = 0.2
+# A name needs two articles if there are two, and these shares of the event's articles and of the best name's support.
+_SHARE_OF_ARTICLES, _SHARE_OF_BEST = 0.05, 0.25
 _NO_DAY = np.iinfo(np.int32).max
+_HINT, _LEAST_VOTES, _CLEAR_LEAD = 0.5, 1.5, 1.2
 
 
 def card_names(session: Session, members: pa.Table, event_ids: np.ndarray, articles: np.ndarray) -> dict[str, pa.Array]:
-    """`participants` and `places` for each of `event_ids`, which is sorted. `articles` is how many each has."""
+    """`participants`, `places` and `location` for each of the sorted `event_ids`. `articles` is how many each has."""
     names = session.table(_NAMES, members=members.select(["mention_id", "event_id", "article_id", "leads"]))
-    event = np.searchsorted(event_ids, names["event_id"].to_numpy())
-    needed = np.maximum(_NAME_SHARE * articles, np.minimum(articles, 2))
-    supported = names["support"].to_numpy() >= needed[event]
-    lists = {}
-    for role, most in _MOST_NAMES.items():
-        rows = np.flatnonzero(supported & pc.equal(names["role"], role).to_numpy(zero_copy_only=False))
-        listed: list[list[str]] = [[] for _ in event_ids]
-        for owner, name in zip(event[rows].tolist(), names["name"].take(rows).to_pylist(), strict=True):
-            if len(chosen := listed[owner]) < most and not (chosen and _repeats(name, chosen)):
-                chosen.append(name)
-        lists[f"{role}s"] = pa.array(listed, pa.list_(pa.string()))
-    return lists
+    event, support = np.searchsorted(event_ids, names["event_id"].to_numpy()), names["support"].to_numpy()
+    is_place = pc.equal(names["role"], "place").to_numpy(zero_copy_only=False).astype(int)
+    best = np.zeros((len(event_ids), 2))
+    np.maximum.at(best, (event, is_place), support)
+    needed = np.maximum(_SHARE_OF_ARTICLES * articles, np.minimum(articles, 2))
+    rows = np.flatnonzero(support >= np.maximum(needed[event], _SHARE_OF_BEST * best[event, is_place]))
+
+    listed: dict[str, list[list[str]]] = {role: [[] for _ in event_ids] for role in _MOST_NAMES}
+    locations = [None] * len(event_ids)
+    for owner, row in zip(event[rows].tolist(), names.take(rows).to_pylist(), strict=True):
+        name, chosen = row["name"], listed[row["role"]][owner]
+        is_listed = any(name in lists[owner] for lists in listed.values()) or (chosen and _repeats(name, chosen))
+        if len(chosen) < _MOST_NAMES[row["role"]] and not is_listed:
+            chosen.append(name)
+            locations[owner] = locations[owner] or row["location"]
+    lists = {f"{role}s": pa.array(chosen, pa.list_(pa.string())) for role, chosen in listed.items()}
+    return lists | {"location": pa.array(locations, LOCATION)}
 
 
 def _repeats(name: str, chosen: list[str]) -> bool:
@@ -43,26 +53,35 @@ def _stem(name: str) -> str:
     return f" {name.lower()} ".replace(".", "").replace("s ", " ")
 
 
-def card_days(members: pa.Table, event: np.ndarray, reports: np.ndarray, first_seen: pa.Array) -> pa.Array:
+def card_days(members: pa.Table, event: np.ndarray, reports: np.ndarray) -> pa.Array:
     """The day on which each event happened, or null. `event` numbers each mention's event, in order, from 0.
 
-    A report has one vote for each day that it names, or two if it does so in its lead. The day needs two votes, unless
-    the event has one report, and more than half of those cast. A day after the first report needs half of all reports.
+    A report has one vote for each day that it names, two if it does so in its lead, and half a vote for a hint. A day
+    that nobody announced counts for less, the more was written of the event before it. The day needs a clear lead,
+    and more than one vote if the event has over two reports.
     """
-    day = members["happened"].cast(pa.int32()).fill_null(_NO_DAY).to_numpy().astype(np.int64)
-    report, leads = members["report"].to_numpy(), members["leads"].to_numpy()
+    day = pc.coalesce(members["happened"], members["hinted"]).cast(pa.int32()).fill_null(_NO_DAY).to_numpy().astype(int)
+    today = members["dated"].cast(pa.date32()).cast(pa.int32()).fill_null(_NO_DAY - 1).to_numpy()
+    report = members["report"].to_numpy()
+    vote = np.where(members["happened"].is_valid().to_numpy(), 1 + members["leads"].to_numpy(), _HINT)
     rows = np.flatnonzero(day != _NO_DAY)
-    rows = rows[np.lexsort((~leads[rows], report[rows], day[rows], event[rows]))]
+    rows = rows[np.lexsort((-vote[rows], report[rows], day[rows], event[rows]))]
     rows = rows[_opens(event[rows], day[rows], report[rows])]
     opens = _opens(event[rows], day[rows])
     choice = np.cumsum(opens) - 1
-    votes, voters = np.bincount(choice, 1 + leads[rows]), np.bincount(choice)
+    support = np.bincount(choice, vote[rows])
+    announced = np.bincount(choice, day[rows] > today[rows]) > 0
     owner, day = event[rows[opens]], day[rows[opens]]
-
-    first_day = first_seen.cast(pa.date32()).cast(pa.int32()).fill_null(_NO_DAY - 1).to_numpy()
+    in_time = np.sort((event << 32) + today)
     # A day's grace, as an article's own date may be ahead of UTC.
-    votes = votes * ((day <= first_day[owner] + 1) | (2 * voters >= reports[owner]))
-    wins = (votes >= np.minimum(reports[owner], 2)) & (2 * votes > np.bincount(owner, votes)[owner])
+    earlier = np.searchsorted(in_time, (owner << 32) + day - 1) - np.searchsorted(in_time, (owner << 32) - _NO_DAY)
+    votes = support / (1 + 10 * ~announced * earlier / np.bincount(event)[owner])
+
+    ranked = np.lexsort((-votes, owner))
+    is_best = _opens(owner[ranked])
+    rival = np.zeros(len(reports))
+    np.maximum.at(rival, owner[ranked[~is_best]], votes[ranked[~is_best]])
+    wins = (votes >= _CLEAR_LEAD * rival[owner]) & (support >= _LEAST_VOTES * (reports[owner] > 2))
     days = np.full(len(reports), _NO_DAY, np.int32)
     days[owner[wins]] = day[wins]
     return pa.array(days, mask=days == _NO_DAY).cast(pa.date32())

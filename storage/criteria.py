@@ -70,11 +70,38 @@ class Words:
 
 
 @dataclass(slots=True, frozen=True)
+class Name:
+    """A participant or a place, under each of its names. Others may share the `surname`, though few do."""
+
+    terms: list[Term]
+    surname: str | None = None
+
+    def named_by(self, arguments: str) -> str:
+        """SQL that says whether a row of this table of arguments names it."""
+        found = " OR ".join(term.found_in("name") for term in self.terms)
+        if self.surname:
+            found += f" OR name = {literal(self.surname)}"
+        # OFFSET keeps DuckDB from running the pattern on every row, when few names are distinct.
+        return f"name IN (SELECT name FROM (SELECT DISTINCT name FROM {arguments} OFFSET 0) WHERE {found})"
+
+    def named_in(self, holds: Callable[[Term], str], arguments: str, mentions: str) -> str:
+        """SQL that says whether an article's text names it. A surname does not count beside a namesake."""
+        found = list(map(holds, self.terms))
+        if self.surname:
+            namesakes = (
+                f"SELECT article_id FROM {mentions} WHERE mention_id IN"
+                f" (SELECT mention_id FROM {arguments} WHERE surname = {literal(self.surname)})"
+            )
+            found.append(f"({holds(Term(search_terms(self.surname), ''))} AND article_id NOT IN ({namesakes}))")
+        return f"({' OR '.join(found)})"
+
+
+@dataclass(slots=True, frozen=True)
 class Criteria:
     """An article or mention must meet all that are given."""
 
     words: Words | None
-    names: dict[str, Term]  # by role
+    names: dict[str, Name]  # by role
     lang: str | None
     outlet_ids: list[int] | None
 
@@ -85,12 +112,9 @@ class Criteria:
         return required
 
     def on_mentions(self, arguments: str = "_store.arguments") -> list[str]:
-        # OFFSET keeps DuckDB from running the pattern on every row, when few names are distinct.
-        distinct = f"SELECT name FROM (SELECT DISTINCT name FROM {arguments} OFFSET 0)"
         return [
-            f"mention_id IN (SELECT mention_id FROM {arguments}"
-            f" WHERE role = '{role}' AND name IN ({distinct} WHERE {term.found_in('name')}))"
-            for role, term in self.names.items()
+            f"mention_id IN (SELECT mention_id FROM {arguments} WHERE role = '{role}' AND {name.named_by(arguments)})"
+            for role, name in self.names.items()
         ]
 
 

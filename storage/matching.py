@@ -40,10 +40,11 @@ def articles_with(session: Session, words: Words) -> pa.Table:
 def story_matches(session: Session, articles: pa.Table, criteria: Criteria) -> pa.Table:
     """A person is in a story whenever its text names them. A place must be where something happened."""
     required = ["true"]
-    for (role, term), wanted in zip(criteria.names.items(), criteria.on_mentions(), strict=True):
+    for (role, name), wanted in zip(criteria.names.items(), criteria.on_mentions(), strict=True):
         named = f"SELECT article_id FROM _store.mentions WHERE {wanted}"
         if role == "participant":
-            named += f" UNION ALL SELECT article_id FROM _store.words WHERE {term.strength()} > 0"
+            in_text = name.named_in(lambda term: f"{term.strength()} > 0", "_store.arguments", "_store.mentions")
+            named += f" UNION ALL SELECT article_id FROM _store.words WHERE {in_text}"
         required.append(f"article_id IN ({named})")
     return session.table(
         f"""

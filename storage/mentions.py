@@ -81,7 +81,7 @@ def mentions_in_context(session: Session, mentions: pa.Table) -> list[dict[str, 
     outlet_ids = [article["outlet_id"] for article in found if article["outlet_id"]]
     outlets = rows_by_id(session, "_store.outlets", "outlet_id", outlet_ids).to_pydict()
     names = dict(zip(outlets["outlet_id"], outlets["name"], strict=True))
-    rows = mentions.drop_columns("ordinal").to_pylist()
+    rows = mentions.drop_columns(["ordinal", "naming", "hinted"]).to_pylist()
     for row in rows:
         article = articles[row["article_id"]]
         row["field"] = "title" if row.pop("in_title") else "text"

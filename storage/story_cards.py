@@ -59,7 +59,8 @@ def story_outlets(session: Session, story_id: int) -> list[dict[str, Any]]:
 
 def timeline_events(session: Session, story_id: int, limit: int) -> list[dict[str, Any]]:
     return session.rows(
-        f"FROM timelines WHERE story_id = {story_id} ORDER BY story_articles DESC, event_id LIMIT {limit}"
+        f"SELECT * EXCLUDE (story_id, repeats) FROM timelines WHERE story_id = {story_id} AND repeats IS NULL"
+        f" ORDER BY story_articles DESC, event_id LIMIT {limit}"
     )
 
 

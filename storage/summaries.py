@@ -1,6 +1,6 @@
 """Each event's row: its counts, its times, its title and its card."""
 
-from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -8,17 +8,20 @@ import pyarrow.compute as pc
 
 from storage.cards import card_days, card_names
 from storage.session import Ids, Transaction
-from storage.titles import event_title, loses_words
+from storage.titles import Candidate, best_title, event_title, loses_words, naming_fitness
 
 _EVENTS_PER_PASS = 100_000
 _PLACE = ["article_id", "sentence_start", "sentence_end", "start_char", "end_char", "main", "in_title"]
 _NEVER = np.iinfo(np.int64).max
+# A phrase names an event only in a word that is used this often, compared with the most usual one.
+_USUAL_WORDING = 0.3
+_CANDIDATES = 8
 _TIME = pa.timestamp("us", "UTC")
 
 # `weight` is a mention's claim to give the event its title.
 _MENTIONS = """
-SELECT event_id, mention_id, article_id, in_title, start_char, end_char, sentence_start, sentence_end, leads,
-       hash(lower(phrase)) AS wording, happened,
+SELECT event_id, mention_id, article_id, ordinal, in_title, start_char, end_char, sentence_start, sentence_end, leads,
+       hash(lower(phrase)) AS wording, happened, hinted, naming, hash(lower(naming)) AS naming_key,
        1.5 * leads::DOUBLE + coalesce(salience, 0)::DOUBLE - 9 * (phrase IS NULL)::INT AS weight
 FROM _store.mentions WHERE event_id IN (FROM touched)
 """
@@ -88,21 +91,23 @@ def _summaries(transaction: Transaction, members: pa.Table) -> pa.Table:
     voices = by_arrival[np.unique(within_event(report)[by_arrival], return_index=True)[1]]
     in_time = np.lexsort((article, members["report_time"].to_numpy(), event))
     first, lateness = in_time[starts], (np.argsort(in_time) - starts[event]) / sizes[event]
+    articles, reports, wording = distinct(article), distinct(report), alike("wording")
     # Later reports tell it as background.
-    claims = _claims_to_title(members, alike) + 0.75 * (leads & (article == article[first][event])) - 1.5 * lateness
-    best = members.take(np.lexsort((-claims, event))[starts])
-    articles, reports, first_seen = distinct(article), distinct(report), extreme("dated", 1)
+    claims = _claims_to_title(members, wording, alike("lang")) - 1.5 * lateness
+    claims += 0.75 * (leads & (article == article[first][event]))
+    card = card_names(transaction, members, event_ids, articles)
+    titles, titled = _titles(transaction, members, event, claims, card, _namings(members, event, wording, claims))
     return pa.table(
         {
             "event_id": event_ids,
-            **card_names(transaction, members, event_ids, articles),
-            "happened": card_days(members, event, reports, first_seen),
+            **card,
+            "happened": card_days(members, event, reports),
             "first_article_id": article[first],
             "first_outlet_id": outlet[first],
-            "title": _titles(transaction, best),
-            "title_mention_id": best["mention_id"],
-            "title_article_id": best["article_id"],
-            "first_seen": first_seen,
+            "title": titles,
+            "title_mention_id": titled["mention_id"],
+            "title_article_id": titled["article_id"],
+            "first_seen": extreme("dated", 1),
             "last_seen": extreme("dated", -1),
             "last_ingested": extreme("ingested", -1),
             "mentions": sizes,
@@ -114,24 +119,55 @@ def _summaries(transaction: Transaction, members: pa.Table) -> pa.Table:
     )
 
 
-def _claims_to_title(members: pa.Table, alike: Callable[[str], np.ndarray]) -> np.ndarray:
+def _claims_to_title(members: pa.Table, wording: np.ndarray, language: np.ndarray) -> np.ndarray:
     """A title should come from a mention that leads its article, in the event's usual language and wording."""
     weight, in_title, main, opening, end, closing = (
         members[name].to_numpy()
         for name in ("weight", "in_title", "main", "sentence_start", "end_char", "sentence_end")
     )
     # A headline describes its article's main event. Other events are better told by a sentence of the text.
-    claims = weight + in_title * (2 * main - 0.5)
+    # What it says first is its news, and the rest is often the occasion: "Police fired after death in custody".
+    claims = weight + in_title * (2 * main - 0.5 - 0.75 * members["ordinal"].to_numpy())
     claims -= 0.5 * loses_words(closing - opening, end - opening)
-    return claims + 0.5 * np.log(alike("wording")) + 4 * np.log(alike("lang"))
+    return claims + np.log(wording) + 4 * np.log(language)
 
 
-def _titles(transaction: Transaction, mentions: pa.Table) -> pa.Array:
+def _namings(members: pa.Table, event: np.ndarray, wording: np.ndarray, claims: np.ndarray) -> list[tuple[Any, int]]:
+    """Each event's best noun phrase, or None, and the number of reports that use it."""
+    starts = np.flatnonzero(np.diff(event, prepend=-1))
+    phrase = np.unique(members["naming_key"].to_numpy(), return_inverse=True)[1]
+    phrase = np.unique(event << 32 | phrase, return_inverse=True)[1]
+    users = np.bincount(np.unique(phrase << 32 | members["report"].to_numpy()) >> 32)[phrase]
+    fitness = naming_fitness(members["naming"], users)
+    fitness *= wording >= _USUAL_WORDING * np.maximum.reduceat(wording, starts)[event]
+    best = np.lexsort((-claims, -fitness, event))[starts]
+    namings = members["naming"].take(pa.array(best, mask=fitness[best] == 0))
+    return list(zip(namings.to_pylist(), users[best].tolist(), strict=True))
+
+
+def _titles(
+    transaction: Transaction,
+    members: pa.Table,
+    event: np.ndarray,
+    claims: np.ndarray,
+    card: dict[str, pa.Array],
+    namings: list[tuple[Any, int]],
+) -> tuple[pa.Array, pa.Table]:
+    """Each event's title, and its best mention. Only a few mentions are read, however large the event is."""
+    ranked = np.lexsort((-claims, event))
+    rows = ranked[np.arange(len(event)) - np.searchsorted(event, event) < _CANDIDATES]
+    mentions = members.select(_PLACE).take(rows)
     found = transaction.by_article("articles", "article_id, text, title", mentions["article_id"].to_numpy()).to_pydict()
     fields = dict(zip(found["article_id"], zip(found["text"], found["title"], strict=True), strict=True))
     places = zip(*(mentions[column].to_numpy().tolist() for column in _PLACE), strict=True)
-    titles = [
-        event_title(field, *place) if (field := fields[article_id][place[-1]]) else None
-        for article_id, *place in places
+    candidates: list[list[Candidate]] = [[] for _ in namings]
+    for owner, claim, (article_id, *place) in zip(event[rows].tolist(), claims[rows].tolist(), places, strict=True):
+        title = event_title(field, *place) if (field := fields[article_id][place[-1]]) else None
+        candidates[owner].append(Candidate(title, claim, is_headline=place[-2] and place[-1]))
+    names = zip(card["participants"].to_pylist(), card["places"].to_pylist(), strict=True)
+    chosen = [
+        best_title(own, who[:1] + where[:1], *naming)
+        for own, (who, where), naming in zip(candidates, names, namings, strict=True)
     ]
-    return pa.array(titles, pa.string())
+    best = rows[np.searchsorted(event[rows], np.arange(len(chosen))) + [place for _, place in chosen]]
+    return pa.array([title for title, _ in chosen], pa.string()), members.take(best)

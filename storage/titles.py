@@ -1,14 +1,18 @@
-"""An event's title: the headline, or the stretch of a sentence, in which its best mention stands."""
+"""An event's title: the phrase by which reports refer to it, or else the headline or clause of its best mention."""
 
 import re
+from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-_LENGTH = 140
+_BRIEF, _LENGTH = 90, 140
 _SUBJECT, _BEFORE, _AFTER = 50, 35, 45
 _DATELINE = re.compile(
     r"[A-Z][A-Z .,'/-]{2,}[\w .,]{0,24}(\([\w ./]+\))? ?(—|–|--| - ) *|([A-Z]\w+ )?\((CNN|AP|AFP|ANP|Reuters)\)[ —–-]*"
 )
+_SITE_NAME = re.compile(r"\s(?:\|\s|[-–]\s(?=.*(?:\.com\b|\bNews\b|\bChannel \d)))")
 # Where a sentence turns to another event. Before a participle ("after failing") it keeps its subject, and goes on.
 _TURN = re.compile(
     r"\s(?:(?<=;\s)|[—–|]\s|(?i:after|before|while|when|amid|because|but|nadat|terwijl|omdat|toen|maar"
@@ -17,6 +21,64 @@ _TURN = re.compile(
 # "Two days after the crash" tells a time, and is no turn.
 _SPANS_OF_TIME = ("hours", "days", " day", "weeks", "months", "years", "shortly")
 _LEAST_WORDS = 5
+_OPENING_ASIDE = re.compile(
+    r"(?:(?:In|On|At|As|After|Before|While|When|Since|With|But|And|This|Last|Earlier|Later|Meanwhile|However)\b"
+    r"[^,]*(?:, \d{4})?, )+(?!(?:who|which|and|but|as)\b)(?=\S+ )"
+)
+_AFTERTHOUGHT = re.compile(r",\s(?!\d)|\s(?:who|which|that|as|over|during|following|in|on|at|for|with|and|nadat|die)\s")
+# What keeps words from standing alone as a title, with what each costs.
+_FLAWS = [
+    (re.compile(r"\b(photos?|image|file|foto|getty|videos|replay|coverage)\b", re.IGNORECASE), 3.0),
+    (re.compile(r"day, [A-Z]\w+\.? \d+, \d{4}|, (left|right|center),"), 3.0),
+    (re.compile(r"\?|^\W*(Why|How|What|Opinion|Watch|Video|Live)\b| \| "), 2.0),
+    (re.compile(r"^\W*(He|She|It|They|We|I|You|This|That|But|And|Was|Hij|Zij|Ze|Dat|Maar)\b|^[a-z]"), 2.0),
+    (re.compile(r"^[\"'“‘]|[\"”],? \w+ (said|says)$"), 1.5),
+    (re.compile("…"), 1.5),
+]
+# "The Supreme Court's decision" says who, and not what.
+_VAGUE = (
+    r"\b(decisions?|ruling|opinion|order|remarks?|comments?|statements?|announcement|reports?|moves?|actions?|case"
+    r"|response|efforts?|plans?|tweets?|letter|bill|claims?|incident|event|besluit|uitspraak|voorstel)$"
+)
+
+
+@dataclass(slots=True, frozen=True)
+class Candidate:
+    """A headline or a clause, with its mention's claim to give the title."""
+
+    title: str | None
+    claim: float
+    is_headline: bool
+
+
+def naming_fitness(namings: pa.ChunkedArray, users: np.ndarray) -> np.ndarray:
+    """How well each mention's noun phrase would do as a title; 0 if not at all. `users` reports have the same one."""
+
+    def count(pattern: str) -> np.ndarray:
+        return pc.count_substring_regex(namings, pattern).fill_null(0).to_numpy()
+
+    names, words = count(r"\p{Lu}\pL+"), count(r"\S+")
+    fits = (words > 1) & (count(_VAGUE) == 0) & ((names > 0) | (users >= 4))
+    return fits * (1 + np.log(users) + 0.6 * np.minimum(names, 3) + 0.25 * np.minimum(words, 5))
+
+
+def best_title(candidates: list[Candidate], names: list[str], naming: str | None, users: int) -> tuple[str | None, int]:
+    """The title, and the place of the best candidate. `names` are the event's first participant and first place.
+
+    A noun phrase wins if several reports agree on it, or if it names the right people and no sound headline does.
+    """
+    surnames = [name.rpartition(" ")[2] for name in names]
+
+    def merit(candidate: Candidate) -> float:
+        title = candidate.title or ""
+        flaws = sum(cost for flaw, cost in _FLAWS if flaw.search(title)) + max(len(title) - _BRIEF, 0) / 40
+        return candidate.claim + 0.75 * sum(name in title for name in surnames) - flaws
+
+    best = candidates[0] if len(candidates) == 1 else max(candidates, key=merit)
+    is_sound = best.is_headline and not any(flaw.search(best.title or "") for flaw, _ in _FLAWS)
+    if naming and (users > 2 or (users > is_sound and any(name in naming for name in surnames))):
+        return naming[0].upper() + naming[1:], candidates.index(best)
+    return best.title, candidates.index(best)
 
 
 def event_title(
@@ -24,10 +86,12 @@ def event_title(
 ) -> str:
     """The whole headline for an article's main event; else the clause in which the mention stands."""
     if in_title and main and len(field) <= 2 * _LENGTH:
-        return " ".join(field.split())
+        site = _SITE_NAME.search(field, end)
+        return " ".join(field[: site.start() if site else None].split())
     if dateline := _DATELINE.match(field, sentence_start, start):
         sentence_start = dateline.end()
     left, right = _clause(field, sentence_start, sentence_end, start, end)
+    left, right = _core(field, left, right, start, end)
     title = _shortened(field, left, right, start, end)
     return title[:1].upper() + title[1:] if left > sentence_start and title.split(" ")[0].islower() else title
 
@@ -50,6 +114,17 @@ def _clause(field: str, left: int, right: int, start: int, end: int) -> tuple[in
         for first, last in ((own_left, own_right), (own_left, right), (left, own_right)):
             if len(field[first : min(last, first + _LENGTH)].split()) >= _LEAST_WORDS:
                 return first, last
+    return left, right
+
+
+def _core(field: str, left: int, right: int, start: int, end: int) -> tuple[int, int]:
+    """A long clause without the aside that opens it, and ended at a joint."""
+    if right - left > _BRIEF and (aside := _OPENING_ASIDE.match(field, left, start)):
+        left = aside.end()
+    if right - left > _BRIEF:
+        joints = [joint.start() for joint in _AFTERTHOUGHT.finditer(field, end, min(right, left + _LENGTH))]
+        joints = [joint for joint in joints if joint >= max(left + _BRIEF / 2, end + (field[joint] != ","))]
+        right = max((joint for joint in joints if joint <= left + _BRIEF), default=min(joints, default=right))
     return left, right
 
 

@@ -2,10 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
-from itertools import groupby
-from operator import itemgetter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,14 +11,15 @@ import pyarrow.compute as pc
 from indexer.alerts.raising import raise_alerts
 from indexer.corrections.enforcing import enforce_corrections
 from indexer.ingest.admission import Entry
+from indexer.ingest.annotating import annotate
 from indexer.ingest.assigning import assign_events
 from indexer.ingest.copies import find_originals, find_twins
 from indexer.ingest.edits import Inheritance, retire_old_revisions
 from indexer.outlets import Outlets
-from indexer.search.names import names_of, surname_of
 from indexer.stories.placing import place_in_stories
 from storage.articles import follow_originals
 from storage.encodings import save_encodings
+from storage.entities import save_arguments
 from storage.events import NO_EVENT, Moves, record_moves
 from storage.links import add_neighbours
 from storage.session import Transaction
@@ -48,8 +46,8 @@ def commit_batch(
     event_ids, edges = assign_events(transaction, engine, linked, mention_ids, inherited, twins)
 
     mentions = mentions.append_column("event_id", [event_ids])
-    _write_articles(transaction, entries, linked, mentions, inherited, originals)
-    _write_mentions(transaction, entries, mentions, linked.arguments)
+    articles = _write_articles(transaction, entries, linked, mentions, inherited, originals)
+    _write_mentions(transaction, articles, mentions, linked.arguments)
     transaction.insert("pairs", edges)
     save_encodings(transaction, linked.encodings)
     save_words(transaction, ((entry.article_id, entry.article.title, entry.article.text) for entry in entries))
@@ -91,7 +89,7 @@ def _write_articles(
     mentions: pa.Table,
     inherited: Inheritance,
     originals: dict[int, int],
-) -> None:
+) -> list[dict[str, Any]]:
     languages = dict(zip(*linked.encodings.select(["article_id", "lang"]).to_pydict().values(), strict=True))
     # Later rows win: the most salient mention, and of equals the first.
     ranked = mentions.sort_by([("salience", "ascending", "at_start"), ("ordinal", "descending")])
@@ -133,35 +131,16 @@ def _write_articles(
     add_neighbours(transaction, linked.neighbours, list(languages))
     if inherited.copies:
         follow_originals(transaction, inherited.copies)
+    return articles
 
 
-def _write_mentions(transaction: Transaction, entries: list[Entry], mentions: pa.Table, arguments: pa.Table) -> None:
-    fields = {entry.article_id: (entry.article.text or "", entry.article.title or "") for entry in entries}
-    spans = _rows(mentions, "article_id", "in_title", "start_char", "end_char")
-    phrases = pa.array([fields[article_id][in_title][start:end] for article_id, in_title, start, end in spans], "str")
+def _write_mentions(
+    transaction: Transaction, articles: list[dict[str, Any]], mentions: pa.Table, spans: pa.Table
+) -> None:
+    owners = mentions.take(_rows_of(_keys(spans), _keys(mentions)))
+    for name in ("mention_id", "in_title"):
+        spans = spans.append_column(name, owners[name])
+    mentions, arguments = annotate(articles, mentions, spans)
     salience = pc.round(mentions["salience"].cast(pa.float64()), 2)
-    rounded = mentions.drop_columns("salience").append_column("salience", salience)
-    transaction.insert("mentions", rounded.append_column("phrase", phrases))
-
-    arguments = arguments.sort_by([("article_id", "ascending"), ("start_char", "ascending")])
-    owners = mentions.select(["mention_id", "in_title"]).take(_rows_of(_keys(arguments), _keys(mentions)))
-    arguments = arguments.append_column("in_title", owners["in_title"])
-    names: list[str | None] = []
-    for article_id, rows in groupby(
-        _rows(arguments, "article_id", "role", "in_title", "start_char", "end_char"), itemgetter(0)
-    ):
-        text, title = fields[article_id]
-        names += names_of(title, text, [row[1:] for row in rows])
-    transaction.insert(
-        "arguments",
-        arguments.select(["role", "start_char", "end_char"])
-        .append_column("mention_id", owners["mention_id"])
-        .append_column("name", pa.array(names, "str"))
-        .append_column("surname", pa.array([name and surname_of(name) for name in names], "str"))
-        .filter(pa.array([name is not None for name in names], pa.bool_()))
-        .sort_by("mention_id"),
-    )
-
-
-def _rows(table: pa.Table, *columns: str) -> Iterator[tuple]:
-    return zip(*(table[column].to_numpy().tolist() for column in columns), strict=True)
+    transaction.insert("mentions", mentions.drop_columns("salience").append_column("salience", salience))
+    save_arguments(transaction, arguments)

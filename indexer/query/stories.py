@@ -5,7 +5,6 @@ from typing import Any
 import pyarrow as pa
 
 from indexer.errors import UsageError
-from indexer.query.folding import folded
 from indexer.query.results import as_found
 from indexer.query.summary import READ_CHARACTERS, summary_of
 from indexer.search.filters import Search
@@ -62,18 +61,12 @@ def get_story(workspace: Workspace, story_id: int, article_limit: int | None) ->
 
 
 def _timeline(session: Session, story_id: int) -> list[dict[str, Any]]:
-    ranked = timeline_events(session, story_id, MAX_TIMELINE)
-    key_events = {row.pop("event_id"): row for row in sorted(ranked, key=lambda row: not row["main"])}
-    # Side events of one sentence would repeat its words. What an article is mainly about always has its line.
-    distinct = folded(session, list(key_events), MAX_TIMELINE, by_articles=False)
-    shown = [event_id for event_id, row in key_events.items() if row["main"] or event_id in distinct]
-    events = rows_by_id(session, "events", "event_id", shown).to_pylist()
-    for event in events:
-        key = key_events[event["event_id"]]
-        event["day"] = event["happened"] or (key["first_report"] and key["first_report"].date())
-        event |= {name: key[name] for name in ("story_articles", "main", "first_report")}
+    """In the order in which things happened, and then the background."""
+    key_events = {row["event_id"]: row for row in timeline_events(session, story_id, MAX_TIMELINE)}
+    events = rows_by_id(session, "events", "event_id", list(key_events)).to_pylist()
     return sorted(
-        events, key=lambda event: (not event["day"], str(event["day"]), str(event["first_report"]), event["event_id"])
+        (event | key_events[event["event_id"]] for event in events),
+        key=lambda row: (row["background"], not row["day"], str(row["day"]), str(row["first_report"]), row["event_id"]),
     )
 
 

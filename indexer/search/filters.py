@@ -5,9 +5,9 @@ from datetime import datetime, timedelta
 from typing import Any, Self, TypedDict, Unpack
 
 from indexer.errors import UsageError
-from indexer.search.names import bare_name
+from indexer.search.aliases import name_asked_for
 from indexer.search.outlet_names import outlets_called
-from indexer.search.syntax import parse_words, term_of
+from indexer.search.syntax import parse_words
 from indexer.search.time_limits import TimeLimit, checked_zone, time_or_age
 from storage.criteria import Criteria
 from storage.session import Session
@@ -83,7 +83,7 @@ def criteria_of(
     lang: str | None,
 ) -> Criteria:
     names = {
-        role: term_of(bare_name(name) or name)
+        role: name_asked_for(session, role, name)
         for role, name in (("participant", participant), ("place", place))
         if name
     }

@@ -5,7 +5,7 @@ that the article has given in full.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from operator import itemgetter
 
@@ -14,28 +14,54 @@ Span = tuple[str, bool, int, int]
 
 _REACH = 50
 _CAPITALISED = r"(?:[A-ZÀ-Þ][a-zß-ɏ][^\W\d_]*|[A-Z]\.(?= ?[A-Z]))"
-_CALENDAR = (
+CALENDAR = (
     r"(?:(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|January|February|March|April|June|July|August"
     r"|(?:Septem|Octo|Novem|Decem)ber|Jan|Feb|Aug|Sept?|Oct|Nov|Dec)\b"
 )
 _OPENERS = r"(?:The|An?|If|In|On|At|As|But|And|When|That|This|De|Het|Een|Als) "
-_PREFIXES = "New |North |South |San |Los |Den |O['’]"
+_PREFIXES = "New |North |South |San |Los |Den |St\\. |O['’]"
 # The word before a name belongs to it only if it does not owe its capital to opening a sentence.
-_BEFORE = re.compile(rf"(?<=[\w,] )(?:(?!{_CALENDAR}|{_OPENERS}){_CAPITALISED}[ -])+$|\b(?:{_PREFIXES})$")
-_AFTER = re.compile(rf"(?:[ -](?=[A-ZÀ-Þ])(?!{_CALENDAR}){_CAPITALISED})+")
-_OFFICE = re.compile(
-    r".*(?<!\w)(?:mrs?|ms|dr|prof|sir|sen|rep|gov|lt|gen|sgt|rev|president|premier|minister|chancellor|secretary"
+_BEFORE = re.compile(rf"(?<=[\w,] )(?:(?!{CALENDAR}|{_OPENERS}){_CAPITALISED}[ -])+$|\b(?:{_PREFIXES})$")
+_AFTER = re.compile(rf"(?:[ -](?=[A-ZÀ-Þ])(?!{CALENDAR}){_CAPITALISED})+")
+_OFFICES = (
+    r"(?:mrs?|ms|dr|prof|sir|sen|rep|gov|lt|gen|sgt|rev|president|premier|minister|chancellor|secretary"
     r"|senator|governor|mayor|judge|justice(?! department)|speaker|leader|chair(?:man|woman)?|director|chief|ceo"
     r"|officer|sheriff|spokesman|spokeswoman|adviser|attorney general|counsel|staatssecretaris|burgemeester"
-    r"|bondskanselier|voorzitter|woordvoerder|trainer|coach)(?: of (?-i:[A-Z])\w+)?(?:\.? (?=(?-i:[A-ZÀ-Þ]))|\.?$)",
-    re.IGNORECASE,
+    r"|bondskanselier|voorzitter|woordvoerder|trainer|coach)(?: of (?-i:[A-Z])\w+)?"
 )
+_OFFICE = re.compile(rf".*(?<!\w){_OFFICES}(?:\.? (?=(?-i:[A-ZÀ-Þ]))|\.?$)", re.IGNORECASE)
+_OFFICE_IN_PHRASE = re.compile(rf"(?<!\w)(?:(?:former|vice|u\.s\.) )*{_OFFICES}\.? (?=(?-i:[A-ZÀ-Þ]))", re.IGNORECASE)
+_MIDDLE_INITIAL = re.compile(r"(?<=[a-z]) [A-Z]\.(?= [A-Z])")
+_INITIALS = re.compile(r"[A-Z]{2,6}")
+_SPELLED_OUT = re.compile(r"(?:\b[A-Z][\w'’-]+ (?:(?:of|for|and|the|on|voor|van|en) ){0,2}){1,7}[A-Z]\w+$")
+_FORENAME = re.compile(rf"(?<![\w-])(?!{CALENDAR}|{_OPENERS})[A-ZÀ-Þ][a-zß-ɏ]+ (?:[A-Z]\. )?$")
+_MID_SENTENCE = re.compile(r"(?:[\w,]|\b(?:Mrs?|Ms|Dr|Sen|Rep|Gov|Gen|Rev)\.) $")
+# Bodies that the news names by their initials without ever spelling them out, with their Dutch names.
+_USUAL_NAMES = {
+    "European Union": ("EU", "Europese Unie"),
+    "United Nations": ("UN", "VN", "Verenigde Naties"),
+    "United States": ("US", "USA", "VS", "Verenigde Staten"),
+    "United Kingdom": ("UK", "Britain", "Verenigd Koninkrijk"),
+    "World Health Organization": ("WHO", "World Health Organisation", "Wereldgezondheidsorganisatie"),
+    "World Trade Organization": ("WTO",),
+    "International Monetary Fund": ("IMF",),
+    "European Central Bank": ("ECB", "Europese Centrale Bank"),
+    "European Commission": ("Europese Commissie",),
+    "NATO": ("NAVO", "North Atlantic Treaty Organization"),
+    "FBI": ("Federal Bureau of Investigation",),
+    "CIA": ("Central Intelligence Agency",),
+    "Justice Department": ("DOJ", "Department of Justice"),
+    "Supreme Court": ("SCOTUS", "US Supreme Court"),
+    "Federal Reserve": ("Fed",),
+    "Republican Party": ("GOP",),
+}
+_USUAL_NAME = {other.lower(): name for name, others in _USUAL_NAMES.items() for other in others}
 _TRIMMINGS = re.compile(
     r"^(?:(?:in|at|on|near|bij|op|te) )?(?:(?:the|an?|The(?! Hague)|An?|de|het|een|Het|Een) )?|'s?$"
     r"|(?i:(?:(?:^|,? )(?:inc|corp|co|plc|ltd|llc|nv|bv|ag)\.?)+$)"
 )
 _WHERE = re.compile(r"\b(?:in|at|near|to|from|across|outside|bij|te|naar|uit|à|en) (?:the |de |het )?$", re.IGNORECASE)
-_PRONOUNS = {"it", "It", "us", "who"}
+_PRONOUNS = {"it", "It", "us", "who", "St", "St."}
 _PRONOUNS_IN_ANY_CASE = set(
     "he she they we you him her them his its their our my me your himself herself themselves that which there here"  # noqa: SIM905
     " hij zij ze wij ik je hem haar hun hen zijn die dat er daar hier".split()
@@ -53,9 +79,11 @@ def names_of(title: str, text: str, spans: Sequence[Span]) -> list[str | None]:
     introduced: dict[tuple[bool, str], str] = {}  # participants' full names, by each way of naming them
     for span, (name, _) in found.items():
         if name and span[0] == "participant":
-            names[span] = introduced.setdefault((span[1], name), name)
-            if surname := surname_of(name):
-                introduced.setdefault((span[1], surname), name)
+            if (span[1], name) not in introduced:
+                introduced[span[1], name] = usual_name(name if span[1] else _in_full(text, name))
+            full = names[span] = introduced[span[1], name]
+            if surname := surname_of(full):
+                introduced.setdefault((span[1], surname), full)
     for span, (name, located) in found.items():
         if name and span[0] == "place" and (located or (span[1], name) not in introduced):
             names[span] = name
@@ -65,7 +93,7 @@ def names_of(title: str, text: str, spans: Sequence[Span]) -> list[str | None]:
 @lru_cache(maxsize=50_000)
 def bare_name(words: str) -> str | None:
     """Without office, article, possessive or legal form. None for a pronoun, or an office alone."""
-    name = _TRIMMINGS.sub("", " ".join(words.replace("’", "'").split()))
+    name = _MIDDLE_INITIAL.sub("", _TRIMMINGS.sub("", " ".join(words.replace("’", "'").split())))
     if office := _OFFICE.match(name):
         name = name[office.end() :]
     return name if len(name) > 1 and name not in _PRONOUNS and name.lower() not in _PRONOUNS_IN_ANY_CASE else None
@@ -78,6 +106,55 @@ def surname_of(name: str) -> str | None:
     return last if first and last[0].isupper() and name.count(" ") < 4 and not _SOMEONE_ELSE.match(name) else None
 
 
+def usual_name(name: str) -> str:
+    """The one name under which a well-known body is stored."""
+    return _USUAL_NAME.get(name.replace(".", "").lower(), name)
+
+
+def usual_names_of(name: str) -> tuple[str, ...]:
+    """Its other names, but for those that a text has as common words."""
+    return tuple(other for other in _USUAL_NAMES.get(name, ()) if other not in ("US", "VS", "WHO", "Fed"))
+
+
+def short_form(written: str, name: str) -> str | None:
+    """The surname or initials that a span gives for a name, if it does."""
+    short = (bare_name(written) or "").replace(".", "")
+    is_initials = _INITIALS.fullmatch(short) and short.lower() not in name.lower().split()
+    return short if is_initials or short == surname_of(name) else None
+
+
+def without_offices(phrase: str) -> str:
+    return _OFFICE_IN_PHRASE.sub("", phrase)
+
+
+def whole_words(text: str, word: str) -> Iterator[tuple[int, int]]:
+    """Where a word stands in a text. A pattern would have to be compiled for each word."""
+    end = 0
+    while (start := text.find(word, end)) >= 0:
+        end = start + len(word)
+        if not text[start - 1 : start].isalpha() and not text[end : end + 1].isalpha():
+            yield start, end
+
+
+def _in_full(text: str, name: str) -> str:
+    """A surname with the forename that the text first gives it, or initials with the name that they stand for."""
+    if _INITIALS.fullmatch(name):
+        at = text.find(f" ({name})")
+        spelled = at > 0 and _SPELLED_OUT.search(text, max(at - 2 * _REACH, 0), at)
+        words = spelled[0].split() if spelled else []
+        starts = [place for place, word in enumerate(words[:-1]) if word[0] == name[0] and word != "The"]
+        return " ".join(words[starts[0] :]) if starts else name
+    start, end = next(whole_words(text, name), (0, 0)) if " " not in name else (0, 0)
+    forename = _FORENAME.search(text, max(start - _REACH // 2, 0), start)
+    if not forename or _AFTER.match(text, end):
+        return name
+    # The word may owe its capital to opening a sentence.
+    if not _MID_SENTENCE.search(text, max(forename.start() - 12, 0), forename.start()):
+        return name
+    full = bare_name(forename[0] + name) or name
+    return full if surname_of(full) else name
+
+
 def _read(field: str, span: Span) -> tuple[str | None, bool]:
     """The whole name around a span, and whether the words before it say that it is a place."""
     role, in_title, start, end = span
@@ -88,6 +165,8 @@ def _read(field: str, span: Span) -> tuple[str | None, bool]:
         previous = field[reach : max(start - 1, 0)].rpartition(" ")[2]
         if is_one_word and not previous.islower() and (more := _BEFORE.search(field, reach, start)):
             start = more.start()
+        elif field.endswith("New ", 0, start):
+            start -= len("New ")
     name = bare_name(field[start:end])
     if role == "participant" or not name:
         return name, False

@@ -17,9 +17,7 @@ def print_event(event: dict[str, Any]) -> None:
     print(_joined(f"Event {event['event_id']}", *facts, _period(event)))
     _print_facts(
         {
-            "Who": ", ".join(event["participants"]),
-            "Where": ", ".join(event["places"]),
-            "When": event["happened"],
+            **_card(event),
             "First": _joined(event["first_outlet"], f"article:{event['first_article_id']}"),
             "Story": _story_line(event),
         }
@@ -52,18 +50,12 @@ def print_article(article: dict[str, Any]) -> None:
 def print_story(story: dict[str, Any]) -> None:
     print(_bold(one_line(story["title"] or "(no title)")))
     facts = [counted(story[f"{noun}s"], noun) for noun in ("article", "source")]
-    print(_joined(f"Story {story['story_id']}", *facts, _period(story)), end="\n\n")
-    print_rows(
-        [
-            {
-                "day": event["day"],
-                "event": event["event_id"],
-                "articles": event["story_articles"],
-                "title": event["title"],
-            }
-            for event in story["timeline"]
-        ]
-    )
+    print(_joined(f"Story {story['story_id']}", *facts, _period(story)))
+    _print_facts(_card(story))
+    for heading, background in (("Timeline, with * for the main events", False), ("Background", True)):
+        if events := [event for event in story["timeline"] if event["background"] == background]:
+            print(f"\n{heading}")
+            print_rows(list(map(_timeline_row, events)))
     for article in story["article_list"]:
         print(f"\n{_byline(article)}\n  {one_line(article['title'] or '(no title)')}")
     if hidden := story["articles"] - len(story["article_list"]):
@@ -103,6 +95,16 @@ def print_why(found: dict[str, Any]) -> None:
 def time_text(moment: datetime | None, precision: str | None) -> str | None:
     """No more exact than it is known."""
     return str(moment)[: {"year": 4, "month": 7, "day": 10}.get(precision or "", 16)] if moment else None
+
+
+def _card(row: dict[str, Any]) -> dict[str, Any]:
+    where = dict.fromkeys(filter(None, [*row["places"], row["region"], row["country"]]))
+    return {"Who": ", ".join(row["participants"]), "Where": ", ".join(where), "When": row["happened"]}
+
+
+def _timeline_row(event: dict[str, Any]) -> dict[str, Any]:
+    title = f"{'* ' * event['major']}{event['title'] or '(no title)'}"
+    return {"day": event["day"], "event": event["event_id"], "articles": event["story_articles"], "title": title}
 
 
 def _print_facts(facts: dict[str, Any]) -> None:

@@ -15,7 +15,7 @@ FROM _store.mentions m JOIN _store.articles a USING (article_id);
 CREATE OR REPLACE VIEW events AS
 SELECT event_id, title, first_seen, last_seen, mentions, articles, reports, lead_articles, sources, story_id,
        coalesce(participants, []) AS participants, coalesce(places, []) AS places, happened,
-       o.name AS first_outlet, first_article_id
+       o.name AS first_outlet, first_article_id, location.region, location.country, location.latitude, location.longitude
 FROM _store.events
 LEFT JOIN _store.story_members ON article_id = title_article_id
 LEFT JOIN _store.outlets o ON o.outlet_id = first_outlet_id;

@@ -18,14 +18,45 @@ JOIN _store.outlets o USING (outlet_id) JOIN _store.events e USING (event_id)
 JOIN _store.articles earliest ON earliest.article_id = e.first_article_id;
 
 -- A story's key events: what one of its articles is mainly about, and what one leads with and another confirms.
-CREATE OR REPLACE VIEW timelines AS
+CREATE OR REPLACE VIEW _store.key_events AS
 SELECT story_id, event_id, count(DISTINCT article_id)::INT AS story_articles, min(dated) AS first_report,
-       bool_or(event_id = main_event_id) AS main
+       bool_or(event_id = main_event_id) AS main, count(DISTINCT article_id) FILTER (leads) AS leading_articles,
+       mode(left(lower(phrase), 5) ORDER BY mention_id) AS stem
 FROM _store.story_members JOIN _store.articles USING (article_id) JOIN _store.mentions USING (article_id)
 GROUP BY story_id, event_id
 HAVING main OR (bool_or(leads) AND count(DISTINCT coalesce(duplicate_of, article_id)) >= 2)
 -- Where outlets do confirm each other, what one of them merely repeats is most likely its own teaser.
 QUALIFY main OR count(DISTINCT outlet_id) != 1 OR max(count(DISTINCT outlet_id)) OVER (PARTITION BY story_id) = 1;
+
+-- Linking may leave a happening in pieces. Two are taken for one if they have the same title; or, unless their days
+-- lie far apart, much the same title, or the same word and first participant.
+CREATE OR REPLACE MACRO _store.same_happening(one, other) AS
+(one.words = other.words AND len(one.words) > 0) OR coalesce(abs(one.happened - other.happened), 0) <= 3 AND (
+    3 * len(list_intersect(one.words, other.words)) >= greatest(1, len(one.words) + len(other.words))
+    OR one.stem = other.stem AND one.who = other.who AND abs(one.day - other.day) <= 3);
+
+-- A row that `repeats` another is a piece of that event. Background came well before the story, or belongs to others.
+CREATE OR REPLACE VIEW timelines AS
+WITH told AS (
+    SELECT k.*, e.articles, happened, coalesce(happened, make_timestamp(epoch_us(first_report))::DATE) AS day,
+           row_number() OVER (PARTITION BY k.story_id ORDER BY story_articles DESC, main DESC, event_id) AS rank,
+           make_timestamp(epoch_us(min(first_report) OVER (PARTITION BY k.story_id)))::DATE AS opened,
+           max(story_articles) OVER (PARTITION BY k.story_id) AS widest,
+           {'event_id': event_id, 'happened': happened, 'day': day, 'stem': stem, 'who': participants[1],
+            'words': list_sort(list_distinct(regexp_extract_all(lower(title), '\pL{4,}|\d+')))} AS piece
+    FROM _store.key_events k LEFT JOIN _store.events e USING (event_id)
+), folded AS (
+    SELECT *, [better.event_id FOR better IN largest[:rank - 1] IF _store.same_happening(piece, better)][1] AS repeats,
+           rank > 1 AND coalesce(day < opened - 7 OR (NOT main AND 3 * story_articles < least(articles, widest)), false)
+               AS background
+    FROM (SELECT *, min_by(piece, rank, 200) OVER (PARTITION BY story_id) AS largest FROM told)
+)
+SELECT story_id, event_id, story_articles, first_report, main, day, background,
+       rank = 1 OR (NOT background AND repeats IS NULL AND leading_articles > 1 AND 10 * story_articles >= widest
+           AND row_number() OVER (PARTITION BY story_id
+                                  ORDER BY background OR repeats IS NOT NULL, leading_articles DESC, rank) <= 5) AS major,
+       repeats
+FROM folded;
 
 CREATE OR REPLACE VIEW _store.story_counts AS
 SELECT story_id, min(dated) AS first_seen, max(dated) AS last_seen, max(ingested) AS last_ingested,
@@ -44,15 +75,29 @@ FROM (
 ) a LEFT JOIN _store.events e ON e.event_id = CASE WHEN a.title IS NULL THEN main_event_id END
 GROUP BY story_id;
 
--- A macro, because DuckDB would not pass a list of ids on to each of the three parts.
+-- A macro, because DuckDB would not pass a list of ids on to each of its parts. A story has the card of the event
+-- that most of its reports are mainly about; the next ones lend names that this one lacks.
 CREATE OR REPLACE MACRO _store.stories_among(ids) AS TABLE
 SELECT story_id, title, first_seen, last_seen, articles, reports, sources,
-       coalesce(events, 0)::INT AS events, title_article_id
+       coalesce(events, 0)::INT AS events, title_article_id, main_event_id, happened,
+       coalesce(participants, []) AS participants, coalesce(places, []) AS places,
+       location.region, location.country, location.latitude, location.longitude
 FROM (FROM _store.story_counts WHERE ids IS NULL OR story_id IN ids)
 JOIN (FROM _store.story_titles WHERE ids IS NULL OR story_id IN ids) USING (story_id)
 LEFT JOIN (
     SELECT story_id, count(*) AS events FROM _store.events JOIN _store.story_members ON article_id = title_article_id
     WHERE ids IS NULL OR story_id IN ids GROUP BY story_id
+) USING (story_id)
+LEFT JOIN (
+    SELECT story_id, arg_min(event_id, rank) AS main_event_id, arg_min_null(happened, rank) AS happened,
+           arg_min(participants, rank) FILTER (len(participants) > 0) AS participants,
+           arg_min(places, (location IS NULL, rank)) FILTER (len(places) > 0) AS places,
+           arg_min(location, rank) AS location
+    FROM (
+        SELECT story_id, main_event_id AS event_id, (-count(*) FILTER (duplicate_of IS NULL), min(article_id)) AS rank
+        FROM _store.story_members JOIN _store.articles USING (article_id)
+        WHERE ids IS NULL OR story_id IN ids GROUP BY 1, 2
+    ) JOIN _store.events USING (event_id) GROUP BY story_id
 ) USING (story_id);
 
 CREATE OR REPLACE VIEW stories AS FROM _store.stories_among(NULL::BIGINT[]);

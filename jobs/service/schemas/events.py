@@ -8,7 +8,19 @@ from pydantic import BaseModel, Field
 from jobs.service.schemas.articles import Found, Mention, OutletCount, Precision
 
 
-class Event(BaseModel):
+class Card(BaseModel):
+    """Who, where and when. The region, country and coordinates are those of the first place that is on the map."""
+
+    participants: list[str]
+    places: list[str]
+    happened: date | None
+    region: str | None
+    country: str | None
+    latitude: float | None
+    longitude: float | None
+
+
+class Event(Card):
     event_id: int
     title: str | None
     first_seen: datetime | None
@@ -19,9 +31,6 @@ class Event(BaseModel):
     lead_articles: int
     sources: int
     story_id: int | None
-    participants: list[str]
-    places: list[str]
-    happened: date | None
     first_outlet: str | None
     first_article_id: int | None
 

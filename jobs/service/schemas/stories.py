@@ -2,13 +2,13 @@
 
 from datetime import date, datetime
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from jobs.service.schemas.articles import ArticleHeading, Found
-from jobs.service.schemas.events import Event, FirstReport
+from jobs.service.schemas.events import Card, Event, FirstReport
 
 
-class Story(BaseModel):
+class Story(Card):
     story_id: int
     title: str | None
     first_seen: datetime | None
@@ -18,6 +18,7 @@ class Story(BaseModel):
     sources: int
     events: int
     title_article_id: int
+    main_event_id: int | None
 
 
 class StoryCard(Story):
@@ -39,9 +40,11 @@ class TrendingStory(StoryCard):
 
 
 class TimelineEvent(Event):
-    day: date | None
+    day: date | None = Field(description="When it happened, or else when it was first reported")
     story_articles: int
-    main: bool
+    main: bool = Field(description="Whether an article is mainly about it")
+    major: bool = Field(description="Whether it is one of the story's few main events")
+    background: bool
     first_report: datetime | None
 
 

@@ -4,10 +4,12 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from indexer.ingest.opening_day import opening_day
 from indexer.search.names import names_of
+from indexer.search.namings import naming_of
 from storage.cards import card_days
 from storage.summaries import summarise
-from storage.titles import event_title
+from storage.titles import Candidate, best_title, event_title
 from tests.news import event_of, report, reports
 from tests.rows import column, marked
 
@@ -72,6 +74,8 @@ def test_a_title_is_the_clause_about_its_event(sentence, title):
         ("[Tom Aldous] met [Ann Aldous] near <Aldous>'s home.", ["Tom Aldous", "Ann Aldous", None]),
         ("[Iran] blamed [Bank of Japan] and [Japan] in <Iran>.", ["Iran", "Bank of Japan", "Japan", "Iran"]),
         ("[Brazil] owes much. Ministers told [Funaro Brazil] must pay.", ["Brazil", "Funaro Brazil"]),
+        ("Talks with Anna J. Brede failed, and [Brede] left the [EU].", ["Anna Brede", "European Union"]),
+        ("The Harbour Safety Board (HSB) met, and the [HSB] ruled.", ["Harbour Safety Board"]),
         ("<RICHMOND> — [Burgemeester Van Dam] en de [NATO] in de <VS>", ["Richmond", "Van Dam", "NATO", "VS"]),
     ],
 )
@@ -110,20 +114,79 @@ def test_a_card_unifies_names_and_drops_strays(index):
         ([9, None, None], None),
         (["9 in the lead", None, None], 9),
         ([9, 9, 4, 4], None),
-        ([20, 20, None, None, None], None),
-        ([20, 20, None], 20),
+        ([20, 20, None, None, None], 20),
+        (["9 hinted"], 9),
+        (["9 hinted", "9 hinted", None], None),
+        ([4, "9 hinted"], 4),
         ([None], None),
     ],
 )
 def test_a_day_needs_the_support_of_the_reports(days, expected):
-    """Each report names one day of March, or none. The first appeared on the 10th."""
+    """Each report names one day of March, or none. All appeared on the 10th."""
+    named = [day and date(2026, 3, int(str(day).split()[0])) for day in days]
+    hints = ["hinted" in str(day) for day in days]
     members = pa.table(
         {
-            "happened": pa.array([day and date(2026, 3, int(str(day).split()[0])) for day in days], pa.date32()),
+            "happened": pa.array(named, pa.date32(), mask=np.array(hints)),
+            "hinted": pa.array(named, pa.date32(), mask=~np.array(hints)),
+            "dated": [datetime(2026, 3, 10, 8, tzinfo=UTC)] * len(days),
             "report": range(len(days)),
-            "leads": [isinstance(day, str) for day in days],
+            "leads": ["lead" in str(day) for day in days],
         }
     )
-    first_seen = pa.array([datetime(2026, 3, 10, 8, tzinfo=UTC)])
-    [day] = card_days(members, np.zeros(len(days), int), np.array([len(days)]), first_seen).to_pylist()
+    [day] = card_days(members, np.zeros(len(days), int), np.array([len(days)])).to_pylist()
     assert day == (expected and date(2026, 3, expected))
+
+
+def test_a_day_long_after_the_first_reports_loses_to_one_before_them():
+    named, published = [2, 2, None, None, 9, 9, 9], [3, 3, 3, 4, 10, 10, 10]
+    members = pa.table(
+        {
+            "happened": pa.array([day and date(2026, 3, day) for day in named], pa.date32()),
+            "hinted": pa.nulls(7, pa.date32()),
+            "dated": [datetime(2026, 3, day, tzinfo=UTC) for day in published],
+            "report": range(7),
+            "leads": [False] * 7,
+        }
+    )
+    assert card_days(members, np.zeros(7, int), np.array([7])).to_pylist() == [date(2026, 3, 2)]
+
+
+@pytest.mark.parametrize(
+    ("text", "day"),
+    [
+        ("Updated Monday\nA boy was hurt on Saturday outside a shop on the high street.", 7),
+        ("Officials said Monday that a boy was hurt outside a shop on Friday.", 6),
+        ("A boy was hurt this morning outside a shop on the high street.", 9),
+        ("A boy who was hurt outside a shop will leave the hospital tomorrow.", None),
+    ],
+)
+def test_an_opening_hints_at_the_day(text, day):
+    assert opening_day(text, "en", date(2026, 3, 9)) == (day and date(2026, 3, day))
+
+
+@pytest.mark.parametrize(
+    ("sentence", "naming"),
+    [
+        ("Marches followed the [death] of Tom Aldous on Monday.", "death of Tom Aldous"),
+        ("Few came to President Carrow’s planned [rally] in St. Orrin, aides said.", "Carrow's rally in St. Orrin"),
+        ("Complicating Carrow's [visit] was the weather.", "Carrow's visit"),
+        ("They marked the Valdora [earthquake] with a silence.", "Valdora earthquake"),
+        ("Hij sprak over de [brand] in Elsterveen.", "brand in Elsterveen"),
+        ("The mayor [resigned] in Valdora.", None),
+        ("The union [wants] in Valdora a vote.", None),
+        ("Nobody saw the [crash].", None),
+    ],
+)
+def test_a_noun_phrase_names_its_event(sentence, naming):
+    article = marked(sentence)
+    text, [span] = article["text"], article["mentions"]
+    assert naming_of(text, 0, len(text), span["start"], span["end"]) == naming
+
+
+def test_a_title_is_the_phrase_that_reports_share_and_not_a_caption():
+    headline = Candidate("Swift firings after Aldous dies", 3, is_headline=True)
+    caption = Candidate("People mourn Aldous, Monday, March 2, 2026", 4, is_headline=False)
+    assert best_title([caption, headline], ["Tom Aldous"], "death of Tom Aldous", 3) == ("Death of Tom Aldous", 1)
+    assert best_title([caption, headline], ["Tom Aldous"], "death of Tom Aldous", 1) == (headline.title, 1)
+    assert best_title([caption], ["Tom Aldous"], "death of Ann Brede", 1) == (caption.title, 0)

@@ -120,3 +120,34 @@ def test_a_teaser_that_one_outlet_repeats_stays_off_the_timeline(index):
     assert column(index, "SELECT event_id FROM timelines") == [event_of(index, "quake0")]
     index.forget("quake2")
     assert 99 in column(index, "SELECT event_id FROM timelines")
+
+
+def test_a_timeline_has_each_happening_once_and_its_background_apart(index):
+    index.add(reports("quake", 3))
+    quake = event_of(index, "quake0")
+    others = {
+        91: ("title", "2026-03-02"),
+        92: ("'Lighthouse is built'", "1901-05-01"),
+        93: ("'Aid lands'", "2026-03-04"),
+    }
+    with index.local() as workspace, workspace.store.write() as transaction:
+        for event_id, (title, day) in others.items():
+            transaction.execute(
+                f"""
+                INSERT INTO _store.mentions
+                SELECT * REPLACE (mention_id + 10 * {event_id} AS mention_id, {event_id} AS event_id,
+                                  '{event_id}' AS phrase)
+                FROM _store.mentions WHERE event_id = {quake} AND article_id <= 2;
+                INSERT INTO _store.events
+                SELECT * REPLACE ({event_id} AS event_id, {title} AS title, '{day}' AS happened)
+                FROM _store.events WHERE event_id = {quake}
+                """
+            )
+    story = index.story(story_of(index, "quake0"))
+    assert [(row["event_id"], str(row["day"]), row["major"], row["background"]) for row in story["timeline"]] == [
+        (quake, "2026-03-02", True, False),
+        (93, "2026-03-04", True, False),
+        (92, "1901-05-01", False, True),
+    ]
+    assert column(index, "SELECT repeats FROM timelines WHERE event_id = 91") == [quake]
+    assert (story["main_event_id"], str(story["happened"])) == (quake, "2026-03-02")

@@ -1,7 +1,7 @@
 // Stories, events and articles as they appear in lists.
 
 import { h, joined } from "../lib/dom.js";
-import { count, number, period, time } from "../lib/format.js";
+import { count, dayText, number, period, time } from "../lib/format.js";
 import { link } from "../lib/router.js";
 import { badge, meta } from "./controls.js";
 
@@ -70,8 +70,18 @@ export function byline(article, ...more) {
   return meta(h("strong", outletName(article)), time(article.published, article.published_precision), copy, more);
 }
 
+/** Who, where and when of an event or a story, as rows for `facts`. */
+export function card({ participants, places, region, country, happened }) {
+  const around = [region, country].filter((name) => name && !places.includes(name)).join(", ");
+  return [
+    ["Who", participants.length > 0 && searchLinks("participant", participants)],
+    ["Where", places.length > 0 && [searchLinks("place", places), around && h("small.line", around)]],
+    ["When", happened && dayText(happened, "day")],
+  ];
+}
+
 /** Participants or places, each leading to its other events. */
-export function searchLinks(filter, names) {
+function searchLinks(filter, names) {
   const search = (name) => h("a", { href: link("/search", { [filter]: name }) }, name);
-  return joined((names ?? []).map(search), ", ");
+  return joined(names.map(search), ", ");
 }

@@ -1,6 +1,6 @@
 import { get } from "../lib/api.js";
 import { h, outsideLink } from "../lib/dom.js";
-import { DAY, count, dayText, duration, hasClock, number, period, time } from "../lib/format.js";
+import { DAY, count, duration, hasClock, number, period, time } from "../lib/format.js";
 import { go, link, rewrite } from "../lib/router.js";
 import { may } from "../lib/session.js";
 import { coverageChart } from "../parts/charts.js";
@@ -84,9 +84,7 @@ function keyFacts(event, { reported }) {
   const firstLink = (report) => h("a", { href: rows.articleAddress(report.first_article_id) }, rows.outletName(report));
   const tied = first.length > 1 && h("small.line", `tied with ${count(first.length - 1, "other outlet")}`);
   return facts([
-    ["Who", rows.searchLinks("participant", event.participants)],
-    ["Where", rows.searchLinks("place", event.places)],
-    ["When", event.happened && dayText(event.happened, "day")],
+    ...rows.card(event),
     [
       "First report",
       [firstLink(first[0]), h("small.line", time(first[0].first_report, first[0].published_precision)), tied],

@@ -3,7 +3,7 @@ import { h } from "../lib/dom.js";
 import { clockText, count, dayText, hasClock, number, period, time } from "../lib/format.js";
 import { go, rewrite } from "../lib/router.js";
 import { may } from "../lib/session.js";
-import { actionButton, copyButton, gradually, heading, meta, section } from "../parts/controls.js";
+import { actionButton, badge, copyButton, facts, gradually, heading, meta, section } from "../parts/controls.js";
 import { merge } from "../parts/correcting.js";
 import { chooseStoryMerge, moveArticles } from "../parts/correcting-stories.js";
 import * as rows from "../parts/rows.js";
@@ -31,9 +31,10 @@ export default async function storyView({ id, signal }) {
         copyButton(),
       ],
     }),
+    facts(rows.card(story)),
     h(
       ".columns",
-      section("Timeline", timeline(story.timeline)),
+      timeline(story.timeline),
       h(
         "aside",
         section("Articles", articleList(story)),
@@ -45,28 +46,34 @@ export default async function storyView({ id, signal }) {
 }
 
 function timeline(events) {
-  if (!events.length) return empty("No events", "None was found in this story’s articles.");
+  if (!events.length) return section("Timeline", empty("No events", "None was found in this story’s articles."));
   const { box, bar } = selection(selectedEvents);
-  const widest = Math.max(...events.map((event) => event.articles));
-  const entry = (event, place) => {
-    const startsDay = place === 0 || event.day !== events[place - 1].day;
-    const title = rows.eventTitle(event);
-    return h(
-      "li",
-      startsDay && h("h3.day", dayText(event.day, "day")),
-      h(
-        ".moment",
-        { class: event.articles > 1 && event.articles >= widest / 2 && "major" },
-        h("div", rows.headline(rows.eventAddress(event.event_id), title), meta(rows.reach(event), firstReport(event))),
-        box(event, title),
-      ),
-    );
+  const list = (name, listed) => {
+    const entry = (event, place) => {
+      const startsDay = place === 0 || event.day !== listed[place - 1].day;
+      const title = rows.eventTitle(event);
+      const told = meta(event.major && events.length > 1 && badge("main event"), rows.reach(event), firstReport(event));
+      return h(
+        "li",
+        startsDay && h("h3.day", dayText(event.day, "day")),
+        h(
+          ".moment",
+          { class: event.major && "major" },
+          h("div", rows.headline(rows.eventAddress(event.event_id), title), told),
+          box(event, title),
+        ),
+      );
+    };
+    return gradually(h("ol.timeline"), listed, entry, EVENTS_AT_A_TIME, name);
   };
-  return [
-    gradually(h("ol.timeline"), events, entry, EVENTS_AT_A_TIME),
+  const background = events.filter((event) => event.background);
+  return h(
+    "div",
+    section("Timeline", list("timeline", events.filter((event) => !event.background))),
+    background.length > 0 && section("Background", list("background", background)),
     events.length > 1 && h("p.tip", "Tick two events to see why they are apart, or to merge them."),
     bar,
-  ];
+  );
 }
 
 function firstReport({ first_outlet: outlet, first_seen: seen, day, sources }) {
