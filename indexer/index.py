@@ -254,7 +254,7 @@ class Index:
         return self.call(coverage.history, int(event_id), _checked_limit(limit))
 
     def match(self, text: str, *, title: str | None = None, published: TimeLimit | None = None) -> dict[str, Any]:
-        """The `mentions` in a text, and the known `events` that they refer to. Nothing is stored."""
+        """The `mentions` in a text, and their known `events` with `cues` and `evidence`. Nothing is stored."""
         from indexer.query.match import match_text
 
         return self.call_heavy(match_text, text, title or "", to_datetime(published))

@@ -8,8 +8,8 @@ import pyarrow as pa
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
-from indexer.batches import Explanation
 from indexer.errors import UsageError
+from indexer.query.agreement import evidence_rows, quotations, side_of
 from indexer.workspace import Workspace
 from storage.adjacency import CERTAIN
 from storage.corrections import corrections_between
@@ -20,16 +20,6 @@ from storage.session import Session
 if TYPE_CHECKING:
     from indexer.engine.engine import Engine
 
-EVIDENCE_NAMES = {
-    "trigger": "the words for the event",
-    "context": "the sentences around them",
-    "article": "the articles as wholes",
-    "participants": "the participants",
-    "place": "the places",
-    "figures": "the figures",
-    "time": "the dates",
-    "attributes": "prominence and certainty",
-}
 # How each rule linked two mentions, and what it is called among others.
 _RULES = {
     "copy": ("one is the same sentence in a copy of the other's article", "copied sentences"),
@@ -59,12 +49,8 @@ def why(workspace: Workspace, first: int, second: int) -> dict[str, Any]:
     engine = None if workspace.is_outdated else workspace.engine()
     path = [step | {"from": shown[step["mention_a"]], "to": shown[step["mention_b"]]} for step in path]
     path = [step | {"rule": _rule(step) if engine or step["origin"] == "user" else "earlier"} for step in path]
-    explanation = engine and _judged(engine, events, rows.filter(rows["mention_id"].to_numpy() == max(first, second)))
-    score, weights = (round(explanation.score, 3), explanation.evidence) if explanation else (None, {})
-    evidence = [
-        {"kind": kind, "name": EVIDENCE_NAMES.get(kind, kind), "weight": round(weight, 2)}
-        for kind, weight in sorted(weights.items(), key=lambda item: -abs(item[1]))
-    ]
+    pair = [shown[first], shown[second]]
+    score, evidence = _judged(workspace, engine, pair, rows) if engine else (None, [])
     return {
         "joined": joined,
         "verdict": _why_joined(events[0], path, corrections)
@@ -80,16 +66,28 @@ def why(workspace: Workspace, first: int, second: int) -> dict[str, Any]:
     }
 
 
-def _judged(engine: "Engine", events: list[int], later: pa.Table) -> Explanation | None:
+def _judged(
+    workspace: Workspace, engine: "Engine", pair: list[dict[str, Any]], rows: pa.Table
+) -> tuple[float | None, list[dict[str, Any]]]:
     """Two events as wholes, or the later mention against the rest of its event. Forgotten text may leave no vectors."""
-    if events[0] == events[1]:
-        sides = [
-            engine.events.mention_profiles(later),
-            engine.events.profile(events[0], later["mention_id"][0].as_py()),
-        ]
-    else:
-        sides = [engine.events.profile(event_id) for event_id in sorted(events, reverse=True)]
-    return engine.explain(*sorted(sides, key=lambda side: side["mentions"][0])) if all(map(len, sides)) else None
+    later = max(mention["mention_id"] for mention in pair)
+    joined = pair[0]["event_id"] == pair[1]["event_id"]
+    sides = []
+    for mention in pair:
+        quoted, event_id = [mention], mention["event_id"]
+        if joined and mention["mention_id"] == later:
+            profile = engine.events.mention_profiles(rows.filter(rows["mention_id"].to_numpy() == later))
+        else:
+            profile = engine.events.profile(event_id, later if joined else 0)
+            with workspace.store.read() as session:
+                quoted += quotations(session, event_id)
+        sides.append(side_of(profile, quoted))
+    if not all(len(side.profile) for side in sides):
+        return None, []
+    # The smaller side comes first, and of equals the later.
+    by_size = sorted((side.profile for side in sides), key=lambda one: (one["mentions"][0], -one["mention"][0]))
+    explanation = engine.explain(*by_size)
+    return round(explanation.score, 3), evidence_rows(explanation.evidence, *sides)
 
 
 def _rule(step: dict[str, Any]) -> str:

@@ -74,6 +74,7 @@ def print_why(found: dict[str, Any]) -> None:
 
     if found["score"] is not None:
         _print_facts({"Score": f"{found['score']:.2f}", "For": spoke(1), "Against": spoke(-1)})
+        print_reasons(found["evidence"])
     if closest := found["closest"]:
         _print_facts(
             {"Closest": "mentions {mention_a} and {mention_b} of these events score {score:.2f}".format(**closest)}
@@ -90,6 +91,12 @@ def print_why(found: dict[str, Any]) -> None:
                 for step in found["path"]
             ]
         )
+
+
+def print_reasons(evidence: list[dict[str, Any]]) -> None:
+    for row in evidence:
+        if row["reason"]:
+            print(f"  {row['name'].capitalize()}: {one_line(row['reason'])}")
 
 
 def time_text(moment: datetime | None, precision: str | None) -> str | None:

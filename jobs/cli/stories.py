@@ -9,7 +9,7 @@ import typer
 from indexer.errors import UsageError
 from jobs.cli.common import Db, Format, open_index
 from jobs.cli.output import print_rows
-from jobs.cli.pages import time_text
+from jobs.cli.pages import print_reasons, time_text
 from jobs.cli.results import print_results, result_line
 from jobs.cli.search_options import Limit, Words, with_filters
 from jobs.cli.terminal import counted, one_line, say
@@ -99,6 +99,10 @@ def match(
         print_rows(
             [{name: row[name] for name in ("event_id", "score", "articles", "phrases", "title")} for row in rows]
         )
+        for row in rows:
+            if row["cues"]:
+                print(f"\nEvent {row['event_id']}, from: {one_line(', '.join(cue['phrase'] for cue in row['cues']))}")
+                print_reasons(row["evidence"])
     else:
         say(f"The index knows none of the {counted(len(found['mentions']), 'event')} that this text mentions.")
 

@@ -60,6 +60,9 @@ class Evidence(BaseModel):
     kind: str
     name: str
     weight: float
+    agreed: list[str]
+    clashed: list[list[str]] = Field(description="Empty, or for each side what it has and the other lacks")
+    reason: str | None = Field(description="What agreed and what clashed, as a sentence")
 
 
 class Step(Link):
@@ -87,6 +90,8 @@ class MatchedMention(Span):
 
 class MatchedEvent(Event):
     score: float
+    cues: list[Span] = Field(description="The words of the text that led to it")
+    evidence: list[Evidence]
 
 
 class Matches(BaseModel):

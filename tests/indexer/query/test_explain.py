@@ -86,3 +86,44 @@ def test_match_knows_of_a_merge_at_once(index):
     assert {mention["event_id"] for mention in found["mentions"]} <= {None, merged["event_id"]}
     index.forget(before="2100-01-01")
     assert not any(mention["event_id"] for mention in index.match(report("quake", 3)["text"])["mentions"])
+
+
+def reasons(evidence):
+    """What agreed, and what each side has that the other lacks, over all kinds."""
+    sides = [row["clashed"] or [[], []] for row in evidence]
+    lists = ([row["agreed"] for row in evidence], *zip(*sides, strict=True))
+    return [" ".join(word for words in found for word in words) for found in lists]
+
+
+def test_evidence_names_what_agreed_and_what_clashed(index):
+    text = "An [explosion] killed {} miners in {} on {}, the owner Marlow Mining said."
+    index.add(
+        [
+            marked(text.format(12, "Chile", "Monday"), id="one", lang="en", published="2026-03-02"),
+            marked(text.format(47, "Poland", "Friday"), id="other", lang="en", published="2026-03-20"),
+        ]
+    )
+    evidence = index.why(mention_of(index, "one"), mention_of(index, "other"))["evidence"]
+    agreed, one, other = reasons(evidence)
+    assert "explosion" in agreed and "Chile" in one and "Poland" in other
+    by_kind = {row["kind"]: row for row in evidence}
+    assert by_kind["figures"]["reason"] == "one has 12 where the other has 47"
+    assert by_kind["time"]["clashed"] == [["2026-03-02"], ["2026-03-20"]]
+
+
+@pytest.mark.parametrize("place", [0, 2, 4])
+def test_match_finds_an_event_wherever_it_stands_and_shows_its_cues(index, place):
+    index.add([report(story, number, mentions=None) for story in ("quake", "bank") for number in range(3)])
+    sentences = [
+        "The orchestra of Lindqvist opened its season with a concert of Sibelius.",
+        "Its conductor, Olga Petrenko, retired after thirty years and thanked the audience.",
+        "Ticket sales rose by a fifth, and the council approved a new hall.",
+        "The players will tour Japan and Korea in the autumn.",
+    ]
+    sentences.insert(place, "A strong earthquake struck the port of Valdora on Monday.")
+    text = " ".join(sentences)
+    found = {event["event_id"]: event for event in index.match(text, published="2026-03-03")["events"]}
+    quake = found[event_of(index, "quake0")]
+    assert event_of(index, "bank0") not in found
+    assert all(text[cue["start_char"] : cue["end_char"]] == cue["phrase"] for cue in quake["cues"])
+    assert "Valdora" in [cue["phrase"] for cue in quake["cues"]] and "Valdora" in reasons(quake["evidence"])[0]

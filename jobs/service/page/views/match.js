@@ -1,6 +1,6 @@
 import { post } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { scoreText } from "../lib/format.js";
+import { capitalised, scoreText } from "../lib/format.js";
 import { field, heading, section, submitOnControlEnter } from "../parts/controls.js";
 import { eventAddress, eventRow, eventTitle } from "../parts/rows.js";
 import { empty, problem } from "../parts/states.js";
@@ -58,10 +58,14 @@ function result({ text, found: { mentions, events } }) {
     return empty("Nothing known", why, "Names, places and a date make a match more likely.");
   }
   const titles = new Map(events.map((event) => [event.event_id, eventTitle(event)]));
-  const span = ({ event_id: id }, phrase) =>
-    id
+  const span = ({ event_id: id, cueOf }, phrase) => {
+    if (cueOf) return h("mark", { title: `Led to: ${titles.get(cueOf)}` }, phrase);
+    return id
       ? h("a.span.shared", { href: eventAddress(id), title: titles.get(id) }, phrase)
       : h("span.span", { title: "Not in the index" }, phrase);
+  };
+  const isApart = (cue) => !mentions.some((one) => one.start_char < cue.end_char && cue.start_char < one.end_char);
+  const cues = events.flatMap((event) => event.cues.filter(isApart).map((cue) => ({ ...cue, cueOf: event.event_id })));
   return h(
     ".columns",
     section(
@@ -71,20 +75,22 @@ function result({ text, found: { mentions, events } }) {
         { dir: "auto" },
         withSpans(
           text,
-          mentions.filter(({ field }) => field === "text"),
+          [...mentions, ...cues].filter(({ field }) => field === "text"),
           span,
         ),
       ),
     ),
     h(
       "aside",
-      section(
-        "Known events",
-        h(
-          "ol",
-          events.map((event) => eventRow(event, `score ${scoreText(event.score)}`)),
-        ),
-      ),
+      section("Known events", h("ol", events.map(matchedRow))),
     ),
   );
+}
+
+function matchedRow(event) {
+  const row = eventRow(event, `score ${scoreText(event.score)}`);
+  const reasons = event.evidence.filter(({ reason }) => reason).map(({ name, reason }) => `${name}: ${reason}`);
+  if (event.cues.length) reasons.unshift(`from: ${event.cues.map(({ phrase }) => phrase).join(", ")}`);
+  row.append(...reasons.map((reason) => h("p.meta", { dir: "auto" }, capitalised(reason))));
+  return row;
 }

@@ -67,10 +67,11 @@ function mentionCard(mention, joined) {
 function weighing({ score, evidence, joined }) {
   if (score === null) return h("p.quiet", "The model cannot compare these.");
   const scale = Math.max(STRONG_WEIGHT, ...evidence.map(({ weight }) => Math.abs(weight)));
-  const row = ({ name, weight }) => {
+  const row = ({ name, weight, reason }) => {
     const side = Math.abs(weight) < SLIGHT_WEIGHT ? "neutral" : weight > 0 ? "for" : "against";
     const bar = h(`span.${side}`, { "--share": Math.abs(weight) / scale, title: `${weight.toFixed(2)} in log-odds` });
-    return h("li", h("span", capitalised(name)), h("span.balance", bar), h("small", side));
+    const told = h("span", capitalised(name), reason && h("small.line", { dir: "auto" }, capitalised(reason)));
+    return h("li", told, h("span.balance", bar), h("small", side));
   };
   return [
     h("p.quiet", joined ? "The later mention, against the rest of its event." : "The two events, each as a whole."),
