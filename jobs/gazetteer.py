@@ -76,10 +76,10 @@ def places() -> Iterator[tuple[Row, list[str]]]:
 
 
 def main() -> None:
-    rows = []
+    rows: list[Row] = []
     for place, foreign in places():
         name = place["town"] or place["region"] or place["country"]
-        usual = _ALSO_CALLED_IN.get((name, place["region"])) or _ALSO_CALLED.get(name, name)
+        usual = _ALSO_CALLED_IN.get((name, place["region"])) or _ALSO_CALLED.get(name) or name
         keys = dict.fromkeys(map(name_key, foreign), bool(place["town"]))
         keys |= dict.fromkeys(map(name_key, [name, *usual.split(", ")]), False)
         place = place | {axis: round(place[axis] * 100) for axis in ("latitude", "longitude")}

@@ -169,5 +169,5 @@ def _titles(
         best_title(own, who[:1] + where[:1], *naming)
         for own, (who, where), naming in zip(candidates, names, namings, strict=True)
     ]
-    best = rows[np.searchsorted(event[rows], np.arange(len(chosen))) + [place for _, place in chosen]]
+    best = rows[np.searchsorted(event[rows], np.arange(len(chosen))) + np.array([place for _, place in chosen], int)]
     return pa.array([title for title, _ in chosen], pa.string()), members.take(best)
