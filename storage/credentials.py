@@ -2,7 +2,7 @@
 
 import re
 
-from storage.criteria import literal
+from storage.quoting import literal
 
 _KINDS = "api|access|app|application|auth|client|consumer|feed|licen[cs]e|private|rss|secret|subscription|user"
 _NAMES = (

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache, reduce
 from itertools import pairwise
 
+from storage.quoting import literal
 from storage.rows import id_list
 from storage.tokenizer import FIRST_GLUED, SPACED_LETTERS, search_terms
 from storage.words import column_of
@@ -119,11 +120,6 @@ class Criteria:
 
 
 EVERYTHING = Criteria(None, {}, None, None)
-
-
-def literal(text: str) -> str:
-    """As an SQL string. DuckDB compiles a pattern once only if it is a constant."""
-    return "'" + text.replace("\0", "").encode(errors="replace").decode().replace("'", "''") + "'"
 
 
 def _any_accent(letter: str) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from storage.criteria import literal
+from storage.quoting import literal
 from storage.rows import id_list
 from storage.session import Ids, Session, Transaction
 

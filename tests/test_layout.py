@@ -72,5 +72,10 @@ print(*(name for name, module in sys.modules.items() if module))
     assert not {"torch", "ray", "onnxruntime", "faiss", "scipy"} & set(loaded)
 
 
+def test_the_readers_load_no_database(tmp_path):
+    program = "import sys, indexer.reading.feeds, indexer.reading.web; print(*sys.modules)"
+    assert not {"duckdb", "pyarrow", "numpy"} & set(python(program, tmp_path))
+
+
 def test_one_file_uses_the_private_parts_of_ray():
     assert holding(r"\bray\._", "indexer", "jobs") == ["indexer/engine/ray_internals.py"]
