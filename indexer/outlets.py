@@ -101,15 +101,11 @@ class Outlets:
         return outlet_ids
 
 
-def find_outlets(session: Session, name: str) -> list[int]:
-    return outlets_with_key(session, key_of(name))
-
-
 def find_source(session: Session, name: str) -> Source:
     """What a user means by a source: an outlet, and for a domain also all that lies on it. A subdomain is no more."""
     host = _host_named(name)
     if not host:
-        return Source(name, find_outlets(session, name), None)
+        return Source(name, outlets_with_key(session, key_of(name)), None)
     subdomains = r"(?:www\.)?" if is_platform(host) else r"(?:[\w.-]+\.)?"
     pattern = rf"(?i)^(?:https?://)?{subdomains}{re.escape(host)}(?:[:/?#]|$)"
     return Source(name, outlets_with_key(session, host) if host == site_of(host) else [], pattern)

@@ -48,9 +48,8 @@ def watched_articles(
     session: Session, watches: list[tuple[Criteria, dict[str, Any]]], article_ids: list[int]
 ) -> list[dict[str, Any]]:
     """With a flag for each watch, which is its criteria and its row. Copies, backfill and late edits match none."""
-    columns = (
-        "article_id, title, text, outlet_id, lang, dated, ingested, updated, revision, duplicate_of, main_event_id"
-    )
+    columns = """article_id, title, text, url, source, outlet_id, lang, dated, ingested, updated, revision,
+        duplicate_of, main_event_id"""
     tables = {"batch": session.by_article("articles", columns, article_ids)}
     if any(criteria.names for criteria, _ in watches):
         tables["named"] = session.table(

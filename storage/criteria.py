@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cache, reduce
 from itertools import pairwise
 
+from storage.outlets import Source
 from storage.quoting import literal
-from storage.rows import id_list
 from storage.tokenizer import FIRST_GLUED, SPACED_LETTERS, search_terms
 from storage.words import column_of
 
@@ -104,12 +104,12 @@ class Criteria:
     words: Words | None
     names: dict[str, Name]  # by role
     lang: str | None
-    outlet_ids: list[int] | None
+    source: Source | None
 
     def on_articles(self) -> list[str]:
         required = [f"lang = {literal(self.lang)}"] if self.lang else []
-        if self.outlet_ids is not None:
-            required.append(f"outlet_id IN {id_list(self.outlet_ids)}")
+        if self.source:
+            required.append(self.source.sql())
         return required
 
     def on_mentions(self, arguments: str = "_store.arguments") -> list[str]:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from storage.criteria import Term
+from storage.outlets import Source
 from storage.session import Session
 
 
@@ -17,3 +18,7 @@ def aliases_holding(session: Session, words: Term | None) -> list[dict[str, Any]
 def outlet_sizes(session: Session) -> dict[int, int]:
     """The number of articles of each outlet that has any."""
     return dict(session.cursor.execute("SELECT outlet_id, count(*) FROM _store.articles GROUP BY ALL").fetchall())
+
+
+def has_articles(session: Session, source: Source) -> bool:
+    return session.value(f"SELECT EXISTS (FROM _store.articles WHERE {source.sql()})")

@@ -6,7 +6,7 @@ from typing import Any, Self, TypedDict, Unpack
 
 from indexer.errors import UsageError
 from indexer.search.aliases import name_asked_for
-from indexer.search.outlet_names import outlets_called
+from indexer.search.outlet_names import source_called
 from indexer.search.syntax import parse_words
 from indexer.search.time_limits import TimeLimit, checked_zone, time_or_age
 from storage.criteria import Criteria
@@ -87,5 +87,5 @@ def criteria_of(
         for role, name in (("participant", participant), ("place", place))
         if name
     }
-    outlet_ids = outlets_called(session, source) if source else None
-    return Criteria(parse_words(words) if words else None, names, lang, outlet_ids)
+    publisher = source_called(session, source) if source else None
+    return Criteria(parse_words(words) if words else None, names, lang, publisher)

@@ -1,14 +1,16 @@
 """Outlets by the names that readers use: "CNN" for both "CNN (Web News)" and "CNN - Editorial"."""
 
 import re
+from dataclasses import replace
 from difflib import get_close_matches
 from typing import Any
 
 from indexer.errors import UsageError
-from indexer.outlets import find_outlets
+from indexer.outlets import find_source
 from indexer.workspace import Workspace
 from storage.criteria import Term
-from storage.outlet_search import aliases_holding, outlet_sizes
+from storage.outlet_search import aliases_holding, has_articles, outlet_sizes
+from storage.outlets import Source
 from storage.session import Session
 from storage.tokenizer import search_terms
 
@@ -18,13 +20,14 @@ _LONGEST_NAME = 200
 _SUGGESTED_IN_ERRORS = 5
 
 
-def outlets_called(session: Session, name: str) -> list[int]:
-    """The outlet with this name or domain, and those that add only a section to it."""
-    found = set(find_outlets(session, name))
+def source_called(session: Session, name: str) -> Source:
+    """What this name or domain means to `forget`, and the outlets that add only a section to it."""
+    source = find_source(session, name)
+    found = set(source.outlet_ids)
     if words := _words(name[:_LONGEST_NAME]):
         rows = aliases_holding(session, Term(words, ""))
         found |= {row["outlet_id"] for row in rows if tuple(words) in _short_names(row["alias"])}
-    return sorted(found)
+    return replace(source, outlet_ids=sorted(found))
 
 
 def publisher_of(name: str) -> tuple[str, ...]:
@@ -37,10 +40,12 @@ def suggest_outlets(workspace: Workspace, typed: str, limit: int) -> list[dict[s
         return _suggestions(session, typed)[:limit]
 
 
-def unknown_outlet(session: Session, name: str) -> UsageError:
-    alike = [row["outlet"] for row in _suggestions(session, name)[:_SUGGESTED_IN_ERRORS]]
+def require_known(session: Session, source: Source) -> None:
+    if source.outlet_ids or has_articles(session, source):
+        return
+    alike = [row["outlet"] for row in _suggestions(session, source.name)[:_SUGGESTED_IN_ERRORS]]
     advice = f"did you mean {' or '.join(alike)}?" if alike else "`corefeed outlets` lists them"
-    return UsageError(f"the index has no outlet called {name[:_LONGEST_NAME]!r}: {advice}")
+    raise UsageError(f"the index has no outlet called {source.name[:_LONGEST_NAME]!r}: {advice}")
 
 
 def _suggestions(session: Session, typed: str) -> list[dict[str, Any]]:

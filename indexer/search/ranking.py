@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from indexer.errors import UsageError
 from indexer.search.filters import Search, criteria_of
-from indexer.search.outlet_names import unknown_outlet
+from indexer.search.outlet_names import require_known
 from indexer.workspace import Workspace
 from storage.periods import Edge, edge_at, edge_before_latest, period_between
 from storage.ranking import Wanted
@@ -25,8 +25,8 @@ def wanted_by(workspace: Workspace, session: Session, search: Search) -> Wanted:
         raise UsageError("a search by meaning needs some words")
     words = None if search.meaning else search.words
     criteria = criteria_of(session, words, search.participant, search.place, search.source, search.lang)
-    if search.source and not criteria.outlet_ids:
-        raise unknown_outlet(session, search.source)
+    if criteria.source:
+        require_known(session, criteria.source)
     period = _period(session, search)
     nearest = _nearest(workspace, search.words) if search.meaning else None
     return Wanted(criteria, period, nearest, leading=search.is_news, least_reports=1 if search.is_filtered else 2)

@@ -5,7 +5,7 @@ import pytest
 
 from indexer.errors import UsageError
 from tests.news import event_of, report, reports, story_of
-from tests.rows import marked
+from tests.rows import column, marked
 
 
 def counts(rows):
@@ -102,3 +102,19 @@ def test_an_outlet_is_found_by_its_short_name_or_suggested(index):
     ]:
         with pytest.raises(UsageError, match=f"no outlet called '{name}'.*{advice}"):
             index.events(source=name)
+
+
+def test_a_domain_means_the_same_articles_to_a_search_a_watch_and_forget(index):
+    watch = index.watch(source="nytimes.com")
+    with pytest.raises(UsageError, match="no outlet called"):
+        index.stories(source="nytimes.com")
+    index.add([report("quake", 0, source="The New York Times", url="https://www.nytimes.com/2026/03/02/quake.html")])
+    assert len(index.stories(source="nytimes.com")) == 1
+    index.add([report("strike", 0, source=None, url="https://cooking.nytimes.com/strike")])
+    index.add([report("bank", 0, source="Not the Times", url="https://notnytimes.com/bank?via=nytimes.com")])
+    for domain, expected in [("nytimes.com", [1, 2]), ("cooking.nytimes.com", [2])]:
+        assert index.would_forget(source=domain)["article_id"].to_pylist() == expected
+        for listing in (index.stories, index.events):
+            rows = listing(source=domain)["matching_articles"].to_pylist()
+            assert sorted(article["article_id"] for row in rows for article in row) == expected
+    assert column(index, "SELECT article_id FROM alerts WHERE watch_id = ? ORDER BY 1", watch["watch_id"]) == [1, 2]
