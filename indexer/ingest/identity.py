@@ -25,9 +25,10 @@ class Trust(IntEnum):
 
     NONE = 0  # nothing would be lost
     FAINT = 1  # a few words were corrected
-    WEAK = 2  # it was edited
-    FAIR = 3  # it is about the same thing
-    FIRM = 4  # nothing
+    SLIGHT = 2  # it was edited in a few places
+    WEAK = 3  # it was edited
+    FAIR = 4  # it is about the same thing
+    FIRM = 5  # nothing
 
 
 @dataclass(slots=True, frozen=True)
@@ -79,7 +80,7 @@ def url_key_of(url: str) -> int:
 def trust_in_id(name: str | None, url: str | None) -> Trust:
     """Exports number their rows from 1, and an id that repeats the link adds little to it."""
     if name is None or _ROW_NUMBER.fullmatch(name):
-        return Trust.WEAK
+        return Trust.SLIGHT
     return Trust.FAIR if url and canonical_url(name) == canonical_url(url) else Trust.FIRM
 
 
@@ -110,6 +111,7 @@ def is_same_article(old: Sighting, new: Sighting, in_id: Trust, in_link: Trust) 
         trust == Trust.FIRM
         or likeness.is_contained(telling=gap >= _NEXT_EDITION)
         or (trust >= Trust.FAINT and likeness.is_corrected())
+        or (trust >= Trust.SLIGHT and likeness.is_retouched(redated=bool(gap)))
         or (trust >= Trust.WEAK and likeness.is_edited(redated=bool(gap)))
         or (trust >= Trust.FAIR and likeness.is_related())
     )
@@ -136,7 +138,7 @@ def _trust(old: Sighting, new: Sighting, in_id: Trust, in_link: Trust, gap: time
     if gap >= _NEXT_EDITION or (moved and in_id < Trust.FAIR):
         return Trust.FAINT
     if not same_link:
-        return in_id if moment else Trust.WEAK
+        return in_id if moment else min(in_id, Trust.WEAK)
     # Many records are dated on the hour, so only an odd time is as good as a second name.
     if (same_id and in_id == Trust.FAIR) or (moment and (moment.minute or moment.second)):
         return Trust(in_link + 1)

@@ -18,6 +18,8 @@ _FIGURE = re.compile(
 # Two wire items from one template can share fewer pairs of words than this.
 _TELLING_PAIRS = 30
 _LEAST_CUT = 20
+# A toll of dead and injured. More new figures may be another period's in the same template.
+_RETOUCHED_FIGURES = 2
 
 
 @dataclass(slots=True, frozen=True)
@@ -76,6 +78,14 @@ class Likeness:
 
     def is_corrected(self) -> bool:
         return self._is_long and self._pairs >= 0.9 and self._keeps_figures
+
+    def is_retouched(self, *, redated: bool) -> bool:
+        """It was edited, but neither reworded nor given a new set of figures."""
+        one, other = set(self._one.figures), set(self._other.figures)
+        least_pairs = 0.7 if self._headline == 1 else 0.9
+        keeps_wording = self._pairs >= least_pairs or self._words == 1 or not self._has_like_texts
+        replaced_figures = min(len(one - other), len(other - one))
+        return keeps_wording and replaced_figures <= _RETOUCHED_FIGURES and self.is_edited(redated=redated)
 
     def is_edited(self, *, redated: bool = False) -> bool:
         """Most of a long text stands, or the headline does but for its figures."""

@@ -52,6 +52,31 @@ def test_a_name_that_is_reused_overwrites_nothing(admitted, pair, times):
         assert len(admitted(*records)) == 2, records
 
 
+@pytest.mark.parametrize(
+    "texts",
+    [
+        [
+            f"Results to August. Shares earned {share} yen. Net {net} billion, pretax {pretax} billion, sales {sales}"
+            " billion. The full name of the company is Halm Corp."
+            for share, net, pretax, sales in [(34, 4.2, 10.3, 95), (118, 14.2, 34.4, 288)]
+        ],
+        [
+            "Halm said that group profit rose sharply, as exports of pumps grew and its northern mill reopened.",
+            "Halm said that group profit rose, as exports of pumps to Asia outgrew the losses of a northern shipyard.",
+        ],
+    ],
+    ids=["other figures", "other words"],
+)
+def test_a_row_number_and_a_headline_do_not_make_two_reports_one(admitted, texts):
+    for time in ({}, DAY, MORNING):
+        assert len(admitted(*({"id": 17, "title": "HALM GROUP NET UP", "text": text} | time for text in texts))) == 2
+
+
+def test_nor_do_a_row_number_and_most_of_a_text_under_another_headline(admitted):
+    sequel = QUAKE["text"].partition("The president")[0] + "Schools will reopen soon, said a spokesman for the mayor."
+    assert len(admitted(QUAKE | {"id": 17}, {"id": 17, "title": "Iquique plans to reopen", "text": sequel})) == 2
+
+
 @pytest.mark.parametrize("name", [{"id": 17}, {"id": "a41f"}, {"url": URL}, {"url": f"{SITE}/quake"}])
 @pytest.mark.parametrize(
     ("old", "new"),
