@@ -91,16 +91,16 @@ def story_parts(session: Session, article_ids: Ids) -> pa.Table:
     )
 
 
-def story_region(session: Session, changed: Ids, least_kinship: float) -> pa.Table:
+def story_region(session: Session, changed: Ids, least_score: float) -> pa.Table:
     """`article_id, story_id, report` of the changed articles' stories, and of those one close neighbour away."""
     return session.table(
         """
         WITH touched AS (
             SELECT article_id FROM _store.story_members
             WHERE story_id IN (SELECT story_id FROM _store.story_members WHERE article_id IN (FROM changed))
-        ), kin AS (SELECT article_a, article_b FROM _store.neighbours WHERE kinship > ?),
-        reached AS (FROM touched UNION ALL SELECT article_a FROM kin WHERE article_b IN (FROM touched)
-                    UNION ALL SELECT article_b FROM kin WHERE article_a IN (FROM touched)
+        ), close AS (SELECT article_a, article_b FROM _store.neighbours WHERE kinship > ?),
+        reached AS (FROM touched UNION ALL SELECT article_a FROM close WHERE article_b IN (FROM touched)
+                    UNION ALL SELECT article_b FROM close WHERE article_a IN (FROM touched)
                     UNION ALL SELECT duplicate_of FROM _store.articles WHERE article_id IN (FROM touched))
         SELECT article_id, story_id, coalesce(duplicate_of, article_id) AS report
         FROM _store.story_members JOIN _store.articles USING (article_id)
@@ -109,13 +109,13 @@ def story_region(session: Session, changed: Ids, least_kinship: float) -> pa.Tab
           AND (text_status != 'forgotten' OR article_id IN (SELECT article_id FROM _store.signatures))
         ORDER BY 1
         """,
-        [least_kinship],
+        [least_score],
         changed=changed,
     )
 
 
 def story_ties(session: Session, ids: np.ndarray, node: np.ndarray) -> pa.Table:
-    """`a, b, kinship` between the nodes that these articles belong to."""
+    """`a, b, score` between the nodes that these articles belong to."""
     return session.table(
         f"""
         WITH corrected AS ({_CORRECTED}),
@@ -128,7 +128,7 @@ def story_ties(session: Session, ids: np.ndarray, node: np.ndarray) -> pa.Table:
                 AND m.event_id = CASE WHEN m.article_id = article_a THEN y.main_event_id ELSE x.main_event_id END)
         )
         SELECT least(x.node, y.node) AS a, greatest(x.node, y.node) AS b,
-               CASE WHEN count(parted.article_a) > 0 THEN 0 ELSE max(kinship) END AS kinship
+               CASE WHEN count(parted.article_a) > 0 THEN 0 ELSE max(kinship) END AS score
         FROM _store.neighbours n JOIN nodes x ON x.article_id = n.article_a JOIN nodes y ON y.article_id = n.article_b
         LEFT JOIN parted USING (article_a, article_b)
         WHERE x.node != y.node AND n.kinship IS NOT NULL GROUP BY 1, 2 ORDER BY 1, 2

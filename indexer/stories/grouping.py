@@ -1,4 +1,4 @@
-"""Groups articles by their kinship. Groups are judged as wholes, so that no single article ties two together."""
+"""Groups articles by the story model's scores. Groups are judged as wholes, so that no one article ties two."""
 
 import heapq
 from collections import defaultdict
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-# An article of one group, an article of the other, and their kinship.
+# An article of one group, an article of the other, and the chance that they follow one affair.
 Tie = tuple[int, int, float]
 
 
@@ -24,7 +24,7 @@ RULES = Rules()
 
 
 def support(ties: list[Tie], size: int, other_size: int, rules: Rules = RULES) -> float:
-    """How well two groups fit: the mean kinship between them, or 0 if one article accounts for it."""
+    """How well two groups fit: the mean score between them, or 0 if one article accounts for it."""
 
     def mean(total: float, count: int, one: int, other: int) -> float:
         return total / max(count, min(one * other, rules.expected_ties * min(one, other)))
@@ -50,17 +50,17 @@ def best_story(ties: Mapping[int, list[Tie]], sizes: Mapping[int, int], rules: R
     return -story_id if fit > rules.join else None
 
 
-def regroup(count: int, a: np.ndarray, b: np.ndarray, kinship: np.ndarray, rules: Rules = RULES) -> np.ndarray:
+def regroup(count: int, a: np.ndarray, b: np.ndarray, scores: np.ndarray, rules: Rules = RULES) -> np.ndarray:
     """A label for each of `count` articles, by joining the best-fitting groups first. Each pair is given once."""
     from indexer.graph.components import components
 
-    strong = kinship > rules.join
+    strong = scores > rules.join
     reach = components(count, a[strong], b[strong])
     matters = (reach[a] == reach[b]) & (a != b)
     # Both directions are kept, so that a group's own articles always come first in its ties.
     ties: dict[int, dict[int, list[Tie]]] = defaultdict(dict)
     queue: list[tuple[float, int, int, int, int]] = []
-    for one, other, chance in zip(a[matters].tolist(), b[matters].tolist(), kinship[matters].tolist(), strict=True):
+    for one, other, chance in zip(a[matters].tolist(), b[matters].tolist(), scores[matters].tolist(), strict=True):
         ties[one][other], ties[other][one] = [(one, other, chance)], [(other, one, chance)]
         if chance > rules.join:
             queue.append((-chance, one, other, 1, 1))

@@ -18,14 +18,14 @@ def place_in_stories(
 
     Each part of a merged story is judged by itself, or its other parts would turn away an article that fits it.
     """
-    earlier, later, kinship = (neighbours[name].to_numpy() for name in ("article_a", "article_b", "kinship"))
-    hopeful = np.isin(later, later[kinship > RULES.join])
-    earlier, later, kinship = earlier[hopeful].tolist(), later[hopeful].tolist(), kinship[hopeful].tolist()
+    earlier, later, scores = (neighbours[name].to_numpy() for name in ("article_a", "article_b", "kinship"))
+    hopeful = np.isin(later, later[scores > RULES.join])
+    earlier, later, scores = earlier[hopeful].tolist(), later[hopeful].tolist(), scores[hopeful].tolist()
     known = story_parts(transaction, [*earlier, *originals.values(), *article_ids])
     members, parts, counts = (column.to_pylist() for column in known.columns)
     part_of, sizes = dict(zip(members, parts, strict=True)), dict(zip(parts, counts, strict=True))
     ties_of: dict[int, list[Tie]] = defaultdict(list)
-    for tie in zip(earlier, later, kinship, strict=True):
+    for tie in zip(earlier, later, scores, strict=True):
         ties_of[tie[1]].append(tie)
 
     mark_for_recluster(transaction, [article_id for article_id in article_ids if article_id in part_of])

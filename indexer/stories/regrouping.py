@@ -47,10 +47,10 @@ def _plan(session: Session, changed: Ids) -> Plan:
     # An article and its copies are one node.
     node = np.searchsorted(ids, np.where(np.isin(reports, ids), reports, ids))
     ties = story_ties(session, ids, node)
-    a, b, kinship = (column.to_numpy() for column in ties.columns)
-    labels = _with_merges(session, ids, regroup(len(ids), a, b, kinship)[node])
+    a, b, scores = (column.to_numpy() for column in ties.columns)
+    labels = _with_merges(session, ids, regroup(len(ids), a, b, scores)[node])
     labels = held_to(story_corrections(session, ids), ids, node, stories, labels)
-    inside = kinship * (labels[a] == labels[b])
+    inside = scores * (labels[a] == labels[b])
     centrality = np.bincount(a, inside, len(ids)) + np.bincount(b, inside, len(ids))
     return Plan(np.unique(stories), ids, labels, np.round(centrality, 1))
 

@@ -5,13 +5,13 @@ from indexer.stories.grouping import best_story, regroup
 
 
 def groups(count, ties):
-    a, b, kinship = (np.array(column) for column in zip(*ties, strict=True))
-    labels = regroup(count, a, b, kinship)
+    a, b, scores = (np.array(column) for column in zip(*ties, strict=True))
+    labels = regroup(count, a, b, scores)
     return sorted(np.flatnonzero(labels == label).tolist() for label in set(labels.tolist()))
 
 
-def clique(members, kinship=0.9):
-    return [(one, other, kinship) for one in members for other in members if one < other]
+def clique(members, score=0.9):
+    return [(one, other, score) for one in members for other in members if one < other]
 
 
 @pytest.mark.parametrize("size", [1, 2, 3, 10])
