@@ -73,11 +73,8 @@ def articles_with_text(session: Session) -> np.ndarray:
 
 
 def unreadable_articles(session: Session) -> np.ndarray:
-    """Those that have neither text nor vectors left."""
-    return session.column(
-        "SELECT article_id FROM _store.articles ANTI JOIN _store.signatures USING (article_id)"
-        " WHERE text_status = 'forgotten'"
-    )
+    """Those whose text is forgotten. Too little is left of them to judge their mentions again."""
+    return session.column("SELECT article_id FROM _store.articles WHERE text_status = 'forgotten'")
 
 
 def openings(session: Session, article_ids: Ids, characters: int) -> dict[int, str | None]:

@@ -28,12 +28,7 @@ class StoredEncodings:
 
     def features(self, article_ids: np.ndarray) -> pa.Table:
         with self._store.read() as session:
-            parts = session.by_article("features", "article_id, part, content", article_ids)
-        parts = parts.sort_by([("article_id", "ascending"), ("part", "ascending")])
-        firsts = np.flatnonzero(parts["part"].to_numpy() == 0)
-        offsets, content = _buffers(parts["content"])
-        joined = _binary(np.append(offsets[firsts], offsets[-1]), content)
-        return pa.table({"article_id": parts["article_id"].take(firsts), "features": joined})
+            return features_of(session, article_ids)
 
     def rereadings(self) -> pa.Table:
         with self._store.read() as session:
@@ -69,8 +64,21 @@ class StoredEncodings:
             )
 
 
+def features_of(session: Session, article_ids: np.ndarray) -> pa.Table:
+    parts = session.by_article("features", "article_id, part, content", article_ids)
+    parts = parts.sort_by([("article_id", "ascending"), ("part", "ascending")])
+    firsts = np.flatnonzero(parts["part"].to_numpy() == 0)
+    offsets, content = _buffers(parts["content"])
+    joined = _binary(np.append(offsets[firsts], offsets[-1]), content)
+    return pa.table({"article_id": parts["article_id"].take(firsts), "features": joined})
+
+
 def save_encodings(transaction: Transaction, encodings: pa.Table) -> None:
     transaction.insert("signatures", encodings.select(["article_id", "signature"]))
+    save_features(transaction, encodings)
+
+
+def save_features(transaction: Transaction, encodings: pa.Table) -> None:
     offsets, content = _buffers(encodings["features"])
     counts = np.maximum(1, -(-np.diff(offsets) // _PART_BYTES))
     rows = np.repeat(np.arange(len(counts)), counts)

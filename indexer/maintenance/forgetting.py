@@ -13,10 +13,11 @@ from indexer.errors import NotFoundError, UsageError
 from indexer.ingest.identity import url_key_of, version_of
 from indexer.maintenance.quotations import Quotations, addresses_in, unescaped
 from indexer.maintenance.scratch import forgetting_in_scratch
+from indexer.maintenance.word_order import forget_word_order
 from indexer.outlets import find_source, published_by
 from indexer.query.events import ambiguity, find_articles
 from indexer.workspace import Workspace
-from storage.articles import articles_meeting, delete_articles, delete_text, known_names
+from storage.articles import articles_meeting, articles_with_text, delete_articles, delete_text, known_names
 from storage.feeds import item_names, mark_items_forgotten
 from storage.forgotten import remember_forgotten
 from storage.inbox import dequeue, waiting_headers
@@ -73,6 +74,9 @@ def forget(workspace: Workspace, conditions: Conditions, text_only: bool, dry_ru
             consume_inbox(workspace, only=unread)
         with forgetting_in_scratch(workspace), store.write() as transaction:
             chosen = _select(transaction, conditions)
+            # The features of an outdated model hold no order of words.
+            if text_only and not workspace.is_outdated:
+                forget_word_order(transaction, np.intersect1d(chosen.article_ids, articles_with_text(transaction)))
             counts.update(_delete(transaction, chosen, conditions, text_only))
         if workspace.loaded_engine and not text_only:
             workspace.loaded_engine.forget(chosen.article_ids)

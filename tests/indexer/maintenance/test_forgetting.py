@@ -5,15 +5,18 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
 from indexer import Index
+from indexer.encoding.features import Features
 from indexer.errors import CorefeedError, NotFoundError, QueryTimeoutError, UsageError
 from indexer.ingest.inbox import Inbox, Lane
 from indexer.reading import read_objects
 from jobs.service.watched_folder import WatchedFolder
+from storage.encodings import StoredEncodings
 from storage.rejects import add_rejects
 from storage.schema import private_tables
 from storage.scrubbing import remember_snapshot_folder
@@ -49,6 +52,32 @@ def test_forgetting_leaves_the_text_nowhere(sample_index, tmp_path, text_only):
     assert events_of_mentions(sample_index) == (with_secret if text_only else before)
     assert sample_index.add([SECRET]).added == (not text_only)
     assert sample_index.check() == []
+
+
+def stored(index, what, *arguments):
+    with index.local() as workspace:
+        return getattr(StoredEncodings(workspace.store), what)(*arguments)
+
+
+def test_the_vectors_of_a_forgotten_text_do_not_spell_it_and_its_events_stay_whole(sample_index):
+    def words(article_id):
+        blobs = stored(sample_index, "features", np.array([article_id]))["features"].to_pylist()
+        return Features.from_blobs(blobs).content_words["slot"]
+
+    first, last, events = words(1), words(60), events_of_mentions(sample_index)
+    sample_index.forget(list(range(1, 60)), text_only=True)
+    assert sorted(words(1)) == sorted(first) and (words(1) == first).mean() < 0.3 and (words(60) == last).all()
+    sample_index.forget([60], text_only=True)
+    sample_index.recluster(full=True, graph=False)
+    became = {(events[mention], event) for mention, event in events_of_mentions(sample_index).items()}
+    assert len(became) == len(set(events.values())) and sample_index.check() == []
+
+
+def test_no_key_that_a_forgotten_article_went_into_stays(sample_index):
+    touched = set(column(sample_index, "SELECT event_id FROM mentions WHERE article_id = 1"))
+    keyed = set(stored(sample_index, "event_keys")["event_id"].to_pylist())
+    sample_index.forget(["article:1"])
+    assert touched & keyed and set(stored(sample_index, "event_keys")["event_id"].to_pylist()) == keyed - touched
 
 
 def test_forget_selects_by_source_and_age_and_never_by_default(sample_index):
