@@ -1,6 +1,7 @@
 """Hiding the passwords and keys in web addresses: one set of rules, for Python and for the views."""
 
 import re
+from urllib.parse import unquote
 
 from storage.quoting import literal
 
@@ -10,10 +11,8 @@ _NAMES = (
     r"|auth|authorization|pass|passcode|passkey|pw|pwd|sig|jwt|app_?id|session_?id"
 )
 # In the syntax that Python and DuckDB share.
-_RULES = (
-    (r"(://)[^/?#\s]*@", r"\1"),
-    (rf"(?i)([?&;](?:{_NAMES})=)[^&#\s]+", r"\1…"),
-)
+_KEY = rf"(?i)([?&;](?:{_NAMES})=)([^&#\s]+)"
+_RULES = ((r"(://)[^/?#\s]*@", r"\1"), (_KEY, r"\1…"))
 
 
 def without_credentials(text: str) -> str:
@@ -21,6 +20,12 @@ def without_credentials(text: str) -> str:
     for pattern, replacement in _RULES:
         text = re.sub(pattern, replacement, text)
     return text
+
+
+def without_keys_of(address: str, text: str) -> str:
+    """Private feeds repeat their key in their links. Another `key=` there may be all that tells two articles apart."""
+    keys = {unquote(key) for _, key in re.findall(_KEY, address)}
+    return re.sub(_KEY, lambda found: f"{found[1]}…" if unquote(found[2]) in keys else found[0], text) if keys else text
 
 
 def hiding_macro() -> str:

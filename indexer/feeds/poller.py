@@ -70,7 +70,7 @@ class Poller:
         except InboxFull:
             return
         except Exception as error:
-            cause = (str(error) or type(error).__name__)[:500].encode(errors="replace").decode()
+            cause = without_credentials(str(error) or type(error).__name__)[:500].encode(errors="replace").decode()
             wait = _back_off(every, feed["failures"] + 1, error)
             if cause != feed["error"]:
                 unexpected = not isinstance(error, CorefeedError)

@@ -10,6 +10,7 @@ from indexer.feeds.pages import Pages
 from indexer.feeds.updates import Comparison
 from indexer.reading.feeds import Feed, parse_feed
 from indexer.web.fetch import Fetcher, FetchRules
+from storage.credentials import without_credentials
 
 
 @dataclass(slots=True)
@@ -30,6 +31,7 @@ async def _preview(url: str, rules: FetchRules, pages_to_fetch: int) -> Preview:
         feed = parse_feed(answer.body, answer.url, answer.content_type)
         if feed.damage:
             raise CorefeedError(feed.damage)
+        url = without_credentials(url)  # or a comparison would hide its key in links that are still to be followed
         articles = [article async for update in Comparison(feed, url, []).updates(None) for article in update.articles]
         articles.sort(key=lambda article: article.position or 0)
         # A comparison completes the articles that it is given.

@@ -11,8 +11,9 @@ from indexer.feeds.footers import edges, repeated, without_boilerplate
 from indexer.feeds.identity import Entry, Item, identify
 from indexer.feeds.pages import Pages, Visit
 from indexer.ingest.versions import EDIT_SEEN
-from indexer.reading.feeds import Feed
+from indexer.reading.feeds import Feed, hide_keys
 from indexer.reading.walls import is_wall_item, is_wall_text
+from indexer.web.domains import site_of
 from indexer.web.urls import host_of
 
 PAGES_AT_ONCE = 16
@@ -36,7 +37,7 @@ class Comparison:
     """A feed's document beside what is remembered of it."""
 
     def __init__(self, feed: Feed, feed_url: str, known: list[Item]) -> None:
-        self._site = host_of(feed.site or feed_url)
+        self._address, self._site = feed_url, site_of(host_of(feed.site or feed_url))
         news = [article for article in feed.articles if not is_wall_item(article.title or "", article.text or "")]
         self._entries = identify(replace(feed, articles=news), feed_url, known)
         listed = {entry.item.number for entry in self._entries}
@@ -104,6 +105,8 @@ class Comparison:
             if entry.earlier:
                 article.extra[EDIT_SEEN] = datetime.now(UTC).isoformat()
             article.url, article.id = item.url, item.external_id
+            hide_keys(article, self._address)
+            item.url = article.url
             update.items.append(item)
             update.new += entry.earlier is None
             if (article.title or article.text) and (not is_retry or article.text_status == "whole"):
@@ -117,15 +120,12 @@ class Comparison:
             return
         article.text, article.text_status = text, "whole"
         # An aggregator words headlines its own way.
-        if page.title and (not article.title or article.extra.get("source_url") or not self._is_own(page)):
+        is_own = site_of(host_of(page.url)) == self._site and not article.extra.get("source_url")
+        if page.title and not (article.title and is_own):
             article.title = page.title
         article.lang = article.lang or page.lang
         if not article.published:
             article.published, article.published_precision = page.published, page.published_precision
-
-    def _is_own(self, page: Article) -> bool:
-        host = host_of(page.url)
-        return host.endswith(self._site) or self._site.endswith(host)
 
     def housekeeping(self) -> Update:
         """The changes to the memory that bring no article."""

@@ -17,7 +17,7 @@ from indexer.article import Article
 from indexer.errors import CorefeedError
 from indexer.reading.dates import Dated, readable_date
 from indexer.reading.markup import one_line, plain_text
-from storage.credentials import without_credentials
+from storage.credentials import without_credentials, without_keys_of
 
 # A summary this long that does not trail off is the article itself.
 WHOLE_SUMMARY_CHARACTERS = 800
@@ -61,6 +61,14 @@ def parse_feed(data: bytes, url: str | None = None, content_type: str | None = N
     for position, article in enumerate(feed.articles, 1):
         article.origin, article.position = base or None, position
     return feed
+
+
+def hide_keys(article: Article, address: str) -> None:
+    """Take the keys in the address that it came from out of its links, which every reader of the index is shown."""
+    article.url = article.url and without_keys_of(address, article.url)
+    for name, value in article.extra.items():
+        if isinstance(value, str):
+            article.extra[name] = without_keys_of(address, value)
 
 
 def read_xml(data: bytes) -> etree._Element:

@@ -17,6 +17,7 @@ from storage.credentials import without_credentials
 
 def read_url(url: str, options: ReadOptions, tally: ReadTally) -> Iterator[Article | Reject]:
     """Whatever a file may hold: a page, a feed, a table."""
+    from indexer.reading.feeds import hide_keys
     from indexer.web.fetch import download
 
     answer = download(url)
@@ -26,7 +27,10 @@ def read_url(url: str, options: ReadOptions, tally: ReadTally) -> Iterator[Artic
     file = Input(without_credentials(url), partial(io.BytesIO, answer.body), options, tally)
     file.url, file.charset = address, header.get_content_charset()
     file.known_as = "page.html" if "html" in header.get_content_subtype() else urlsplit(address).path
-    yield from read_file(file)
+    for record in read_file(file):
+        if isinstance(record, Article):
+            hide_keys(record, url)
+        yield record
 
 
 def read_feed(file: Input) -> Iterator[Article | Reject]:

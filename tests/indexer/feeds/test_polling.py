@@ -207,6 +207,20 @@ def test_a_teaser_is_completed_from_its_page_once(desk):
     assert desk.site.paths().count("/quake") == 1
 
 
+def test_a_key_that_a_feed_repeats_opens_its_pages_and_is_not_stored(desk):
+    def version(title):
+        link = desk.site.url("/quake?key=17&auth=s3cret-of-the-desk")
+        return item(title, summary=QUAKE[1][:90] + "…", link=link, guid=link, date=DAY(8))
+
+    desk.site["/quake"] = page(*QUAKE)
+    desk.site["/feed"] = rss(version(QUAKE[0]))
+    [first] = desk.poll(path="/feed?apikey=s3cret-of-the-desk")
+    desk.site["/feed"] = rss(version(QUAKE[0] + ", three dead"))
+    [edit] = desk.poll(path="/feed?apikey=s3cret-of-the-desk")
+    assert first.url == edit.url == desk.site.url("/quake?key=17&auth=…") and "s3cret" not in repr([first, edit])
+    assert edit.text_status == "whole" and desk.site.paths()[-1] == "/quake?key=17&auth=s3cret-of-the-desk"
+
+
 def test_an_edit_time_has_the_page_fetched_again(desk):
     desk.site["/quake"], desk.site["/fire"] = page(*QUAKE), page(*FIRE)
     fire = teaser(desk, "fire", updated="2026-03-03T07:00:00Z")
