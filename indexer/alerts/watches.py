@@ -5,13 +5,13 @@ import secrets
 import uuid
 from dataclasses import asdict, dataclass
 from typing import Any
-from urllib.parse import urlsplit
 
 import pyarrow as pa
 
 from indexer.errors import NotFoundError, UsageError
 from indexer.search.filters import checked_language, criteria_of
 from indexer.search.syntax import MAX_CHARACTERS
+from indexer.web.urls import web_address
 from indexer.workspace import Workspace
 from storage.alerts import current_watches, latest_alerts, retire_watch, webhook_of
 from storage.criteria import Criteria
@@ -99,11 +99,7 @@ def _tidy(name: str, text: str) -> str | None:
 
 def _host(webhook: str) -> str:
     """The rest of the address is often a secret itself."""
-    try:
-        parts = urlsplit(webhook)
-        sound = parts.scheme in ("http", "https") and parts.port != 0 and webhook.isprintable() and " " not in webhook
-    except ValueError:
-        sound = False
-    if not (sound and parts.hostname) or len(webhook) > MAX_URL_CHARACTERS:
+    is_plain = len(webhook) <= MAX_URL_CHARACTERS and webhook.isprintable() and " " not in webhook
+    if not (is_plain and (address := web_address(webhook)) and address.host and address.port):
         raise UsageError("a webhook must be an http or https address")
-    return parts.hostname
+    return address.host
