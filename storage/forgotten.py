@@ -22,13 +22,15 @@ def remember_forgotten(transaction: Transaction, article_ids: Ids, other_version
 
 
 def forgotten_among(session: Session, versions: list[dict[str, Any]]) -> set[int]:
-    """The positions of those with a forgotten article's words, or with its address, id and time together."""
+    """The positions of those with a forgotten article's words or, if one `is_named`, its address, id and time."""
+    offered = pa.Table.from_pylist(versions, _KEYS.append(pa.field("is_named", pa.bool_())))
     found = session.column(
         """
         SELECT position FROM offered SEMI JOIN _store.forgotten USING (content_key)
-        UNION SELECT position FROM offered o JOIN _store.forgotten f USING (url_key, published)
-        WHERE o.id_key IS NOT DISTINCT FROM f.id_key
+        UNION SELECT position FROM (FROM offered WHERE is_named) o SEMI JOIN _store.forgotten f
+            ON o.id_key IS NOT DISTINCT FROM f.id_key AND o.url_key IS NOT DISTINCT FROM f.url_key
+            AND o.published IS NOT DISTINCT FROM f.published
         """,
-        offered=pa.Table.from_pylist(versions, _KEYS).append_column("position", pa.array(np.arange(len(versions)))),
+        offered=offered.append_column("position", pa.array(np.arange(len(versions)))),
     )
     return set(found.tolist())

@@ -11,7 +11,7 @@ from typing import Any
 from indexer.article import Article, Reject
 from indexer.errors import CorefeedError
 from indexer.ingest.admission import BATCH_ARTICLES, BATCH_CHARS, chunked
-from indexer.ingest.identity import Trust, trust_in_link, version_of
+from indexer.ingest.identity import Trust, trust_in_id, trust_in_link, version_of
 from indexer.web.urls import canonical_url
 from storage.forgotten import forgotten_among
 from storage.inbox import backlog, enqueue, next_waiting, waiting_records
@@ -60,11 +60,7 @@ class Inbox:
     def put_unforgotten(self, records: Sequence[Article | Reject], lane: Lane) -> None:
         """For records that nobody sent on purpose, as when a watched file is read again."""
         articles = [record for record in records if isinstance(record, Article)]
-        # Many articles of a day may share the address of a section.
-        versions = [
-            asdict(version_of(article)) | ({} if trust_in_link(article.url) >= Trust.FAIR else {"url_key": None})
-            for article in articles
-        ]
+        versions = [asdict(version_of(article)) | {"is_named": _has_own_name(article)} for article in articles]
         with self._store.write() as transaction:
             self._require_room(transaction, lane)
             forgotten = {id(articles[position]) for position in forgotten_among(transaction, versions)}
@@ -109,6 +105,12 @@ def _encode(records: Sequence[Article | Reject]) -> tuple[list[str | None], list
 
 def _name(article: Article) -> str | None:
     return article.id or (canonical_url(article.url) if article.url else None)
+
+
+def _has_own_name(article: Article) -> bool:
+    """Articles of one day may share a row number or a section's address, and undated ones that of a daily briefing."""
+    has_own_link = article.published is not None and trust_in_link(article.url) >= Trust.FAIR
+    return has_own_link or trust_in_id(article.id, article.url) == Trust.FIRM
 
 
 def _decode(record: str) -> Article | Reject:

@@ -257,10 +257,11 @@ def test_the_rewrite_writes_everything_once(sample_index, monkeypatch):
 def test_a_watched_file_brings_back_no_forgotten_article_and_loses_no_other(index, tmp_path):
     story = SECRET | {"id": "1", "url": "https://a.test/what-you-missed-today", "published": "2026-03-02T08:00Z"}
     others = [story | {"title": "Rain", "text": None, "published": "2026-03-03"}, {"id": "1", "title": "Ferry sinks"}]
-    index.add([story])
-    index.forget(1)
+    undated = SECRET | {"id": "a41f", "title": "Van seized"}
+    index.add([story, undated])
+    index.forget(before="2100-01-01")
     (folder := tmp_path / "watched").mkdir()
-    records = [story, story | {"title": "Office raided"}, *others]
+    records = [story, story | {"title": "Office raided"}, undated | {"text": "Zyxwv was set free."}, *others]
     (folder / "news.jsonl").write_text("\n".join(map(json.dumps, records)))
     with index.local() as workspace, ThreadPoolExecutor() as pool:
         stopping = threading.Event()
