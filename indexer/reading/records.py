@@ -70,6 +70,8 @@ class RecordReader:
         title, text = values.as_text(given.get("title"), "title"), values.as_text(given.get("text"), "text")
         if title == text == "[Removed]":
             raise ValueError("the service has removed this article")
+        if text is None and "action" in record and record.get("type") == "service":
+            raise ValueError("it is a chat's own notice, such as a change of its name, and no message")
 
         if given.get("mentions") is not None and not self._means_spans(given["mentions"], record):
             rest["mentions"] = given.pop("mentions")

@@ -117,6 +117,12 @@ def test_rich_text_is_joined():
     assert article.text == "The mill burned."
 
 
+def test_a_chats_own_notice_is_no_article():
+    notice = {"type": "service", "action": "edit_group_title", "title": "Mill Lane News", "text": ""}
+    refused, kept = read_objects([notice, {"type": "service", "title": "Buses return to Mill Lane"}])
+    assert "notice" in refused.reason and kept.title == "Buses return to Mill Lane"
+
+
 def test_utc_and_the_original_link_go_first(read):
     table = "title,date,date_gmt,link,original_url\nFire,2026-03-02 17:15,2026-03-02 08:15,http://a.example/1,http://b.example/1"
     [article] = read("a.csv", table, timezone="Asia/Tokyo")
