@@ -12,7 +12,7 @@ from indexer.linking.profiles import VECTOR_SCALE, VECTORS
 from indexer.linking.search import KeyIndex, keys_of
 from indexer.model.perceptron import Perceptron
 
-FROM_OWN_ARTICLE, FROM_OWN_BATCH, FROM_THE_PAST = 3, 4, 10
+FROM_OWN_ARTICLE, FROM_OWN_BATCH, FROM_THE_PAST = 3, 4, 12
 _LEAST_LIKENESS = 0.4
 _MENTIONS_BACK = 128
 _PAIRS_AT_ONCE = 2048  # their evidence stays in the processor's cache

@@ -12,17 +12,21 @@ from indexer.encoding.layout import ranks
 from indexer.linking import profiles as layout
 from indexer.linking.profiles import SHARES, rarity
 
-_AXES = {"kind": (48, 0.7), "event": (32, 0.45), "sentence": (24, 0.4), "lead": (24, 0.35)}
-_WIDTH = sum(axes for axes, _ in _AXES.values())
+_AXES = {"kind": (48, 0.7), "event": (32, 0.45), "sentence": (24, 0.4), "lead": (23, 0.35)}
+# The last axis is the size. Among many that look alike, the event that is widely reported is the likeliest one.
+_WIDTH = sum(axes for axes, _ in _AXES.values()) + 1
+_SIZE_WEIGHT = 0.4
 _LISTS = 1 << 16
-_OWN_TERMS, _TOPIC_TERMS = 3, 2
+_OWN_TERMS, _TOPIC_TERMS = 7, 5
+# Most events are one mention. Those are filed under their first few terms of each sort only, to save memory.
+_LISTS_OF_A_MENTION = (0, 1, 2, _OWN_TERMS, _OWN_TERMS + 1, -1)
 # All that a search needs of an event. It is stored, so that the lists can be filled without reading any article.
 KEY = np.dtype([("code", "u1", _WIDTH // 2), ("lists", "<u2", _OWN_TERMS + _TOPIC_TERMS + 1)])
 _NO_LIST, _NEWS_LISTS = 0, 4096
 _ARTICLES_PER_NEWS_LIST = 128
-_RANGE = 0.25
-_HITS = 5
-_LIST_BONUS = 0.06
+_RANGE, _MIDDLE_LEVEL = 0.25, 7
+_HITS = 3
+_LIST_BONUS = 0.1
 _OWN_CLAIMS = np.array([0.25, 1, 1, 0.4, 0.1, 0], np.float32)
 
 
@@ -33,6 +37,7 @@ def keys_of(profiles: np.ndarray, newest_articles: np.ndarray | int | None = Non
     for name, (axes, weight) in _AXES.items():
         vectors = profiles["vectors"][:, layout.VECTORS.index(name), :axes].astype(np.float32)
         parts.append(vectors * (weight / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-3)))
+    parts.append(_RANGE * (np.log(profiles["mentions"] + profiles["articles"] - 1)[:, None] / 3.5).clip(max=1))
     levels = ((np.hstack(parts) / _RANGE + 1) * 7.5).clip(0, 15).astype(np.uint8)
     keys["code"] = levels[:, ::2] | levels[:, 1::2] << 4
 
@@ -69,7 +74,9 @@ class KeyIndex:
         self.count += len(keys)
         if self.count > 8 * len(self._current):
             self._current = np.append(self._current, np.full(self.count // 4 + 1, 255, np.uint8))
-        rows, columns = np.nonzero(keys["lists"])
+        is_filed = np.repeat(keys["code"][:, -1:] >> 4 > _MIDDLE_LEVEL, keys["lists"].shape[1], axis=1)
+        is_filed[:, _LISTS_OF_A_MENTION] = True
+        rows, columns = np.nonzero(keys["lists"] * is_filed)
         list_numbers = keys["lists"][rows, columns].astype("<u2")[:, None].view(np.uint8)
         self._index.add_sa_codes(np.hstack([list_numbers, keys["code"][rows]]), numbers[rows])
         return numbers
@@ -85,6 +92,7 @@ class KeyIndex:
         lists = np.hstack([keys["lists"], keys["lists"][:, -1:] - 1]).astype(np.int64)
         queries, columns = np.nonzero(lists)
         vectors = self._index.sq.decode(np.ascontiguousarray(keys["code"]))[queries]
+        vectors[:, -1] = _SIZE_WEIGHT
         probed, unused = np.ascontiguousarray(lists[queries, columns]), np.zeros(len(queries), np.float32)
         likeness, found = np.empty((len(queries), hits), np.float32), np.empty((len(queries), hits), np.int64)
         # FAISS's Python wrapper of this search takes no selector, and its type hints lack the bare one.

@@ -19,7 +19,7 @@ from storage.cores import usable_cores
 
 _CROWDED_DAY = date(2026, 1, 1).toordinal()
 _CHAIN_MATE = 0.55
-_BYSTANDERS = 0.05
+_BYSTANDERS = 0.15
 
 
 def replays_of(worker: Worker, source: Source) -> list[Replay]:
