@@ -24,6 +24,7 @@ _LISTS_OF_A_MENTION = (0, 1, 2, _OWN_TERMS, _OWN_TERMS + 1, -1)
 KEY = np.dtype([("code", "u1", _WIDTH // 2), ("lists", "<u2", _OWN_TERMS + _TOPIC_TERMS + 1)])
 _NO_LIST, _NEWS_LISTS = 0, 4096
 _ARTICLES_PER_NEWS_LIST = 128
+_OPENING = np.log1p(7.5)  # sentences
 _RANGE, _MIDDLE_LEVEL = 0.25, 7
 _HITS = 3
 _LIST_BONUS = 0.1
@@ -50,7 +51,9 @@ def keys_of(profiles: np.ndarray, newest_articles: np.ndarray | int | None = Non
     chosen = np.take_along_axis(terms, slots, axis=1)
     keys["lists"][:, :-1] = np.where(chosen, 1 + _NEWS_LISTS + (chosen >> 8) % (_LISTS - _NEWS_LISTS - 1), _NO_LIST)
     newest = profiles["article_id"] if newest_articles is None else newest_articles
-    keys["lists"][:, -1] = 1 + newest // _ARTICLES_PER_NEWS_LIST % _NEWS_LISTS
+    # These lists are long. They are for reports that share no word, and those are found by their openings.
+    is_prominent = (profiles["traits"][:, layout.TRAITS.index("depth")] < _OPENING) | (profiles["articles"] > 1)
+    keys["lists"][:, -1] = is_prominent * (1 + newest // _ARTICLES_PER_NEWS_LIST % _NEWS_LISTS)
     return keys
 
 
@@ -89,7 +92,7 @@ class KeyIndex:
         import faiss
 
         faiss.omp_set_num_threads(1)
-        lists = np.hstack([keys["lists"], keys["lists"][:, -1:] - 1]).astype(np.int64)
+        lists = np.hstack([keys["lists"], np.maximum(keys["lists"][:, -1:], 1) - 1]).astype(np.int64)
         queries, columns = np.nonzero(lists)
         vectors = self._index.sq.decode(np.ascontiguousarray(keys["code"]))[queries]
         vectors[:, -1] = _SIZE_WEIGHT
