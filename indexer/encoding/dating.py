@@ -51,11 +51,15 @@ def add_times(
     resolved = np.zeros(len(article), bool)
     resolved[list(periods)] = True
     words, chances = (column[:, 0] for column in attachments.likeliest(heads.WHEN, resolved, 1, least=0.02))
+    is_ahead = mentions.outputs[:, heads.FUTURE] > 0
+    # In "vowed on Tuesday to rebuild", the day is that of the vow.
+    is_taken = is_ahead & np.isin(words, words[~is_ahead & (chances > 0.5)])
+    words[is_taken], chances[is_taken] = -1, 0
     timed = np.flatnonzero(words >= 0)
-    ahead = (mentions.outputs[timed, heads.FUTURE] > 0).tolist()
+    ahead = is_ahead[timed].tolist()
     found = [
-        (is_ahead and resolve(word, True)) or periods[word]
-        for word, is_ahead in zip(words[timed].tolist(), ahead, strict=True)
+        (is_coming and resolve(word, True)) or periods[word]
+        for word, is_coming in zip(words[timed].tolist(), ahead, strict=True)
     ]
     for name, values in zip(("first_day", "days", "weekday"), np.array(found, int).reshape(-1, 3).T, strict=True):
         mention_rows[name][timed] = values

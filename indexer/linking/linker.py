@@ -90,7 +90,7 @@ def likely_pairs(keys: np.ndarray, limit: int) -> np.ndarray:
     """Each key with those among the others that it finds."""
     index = KeyIndex()
     index.add(keys)
-    queries, found, _ = index.nearest(keys, limit + 1)
+    queries, found, _ = index.nearest(keys, limit + 1, hits=limit + 1)
     return np.stack([queries, found], axis=1)[queries != found]
 
 

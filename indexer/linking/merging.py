@@ -16,6 +16,7 @@ LINK = np.dtype([("small", "i8"), ("large", "i8"), ("chance", "f4")])
 _FIRST_BAR, _STEP = 0.9, 0.1
 # A pair this unlikely is not judged again as its sides grow.
 _DISMISSED = 0.03
+_GROWING, _NEEDED_BY_THE_LARGEST = (8, 48), 0.65
 NO_PAIRS = np.zeros((0, 2), np.int64)
 
 
@@ -62,12 +63,12 @@ def merge(
         edges["chance"][due] = judge(measured, edges["small"][due], edges["large"][due], groups)
         edges = edges[edges["chance"] > _DISMISSED]
         first = edges.copy() if first is None else first
-        best = edges["chance"].max(initial=0)
-        if best <= threshold:
+        enough = edges[edges["chance"] > needed(threshold, measured.profiles["articles"][edges["large"]])]
+        if not len(enough):
             return Merged(groups, measured.profiles, np.concatenate(links), edges, first)
-        while bar >= best:
+        while bar >= enough["chance"].max():
             bar = max(bar - _STEP, threshold)
-        joins = _joins(edges[edges["chance"] > bar], sizes, known, forbidden)
+        joins = _joins(enough[enough["chance"] > bar], sizes, known, forbidden)
         bar = max(bar - _STEP, threshold)
         links.append(joins)
         grown, target = np.unique(joins["large"], return_inverse=True)
@@ -77,6 +78,12 @@ def merge(
         renamed, changed = np.arange(count), np.zeros(count, bool)
         renamed[joins["small"]], changed[grown] = joins["large"], True
         groups = renamed[groups]
+
+
+def needed(threshold: float, articles: np.ndarray) -> np.ndarray:
+    """The chance that a merge must exceed. An event of many articles gets so many offers that it must ask for more."""
+    growth = np.interp(np.log(articles.clip(min=1)), np.log(_GROWING), [0, 1])
+    return (threshold + growth * max(_NEEDED_BY_THE_LARGEST - threshold, 0)).astype(np.float32)
 
 
 def ends(links: np.ndarray) -> np.ndarray:

@@ -27,6 +27,8 @@ def fit(
 
     An input whose direction is 1 can only raise the result, and one whose direction is -1 only lower it.
     """
+    # A small set needs fewer steps, and would only be learned by heart in more.
+    steps = min(steps, 200 + len(inputs) // 20)
     random = torch.Generator().manual_seed(0)
     count, units = inputs.shape[1], _MEMBERS * width
     centre, scale = inputs.mean(axis=0), inputs.std(axis=0) + 0.05

@@ -54,7 +54,7 @@ def fit_event_model(lessons: list[Lesson]) -> Perceptron:
     """First from the merges that the labels ask for, then from those that this first model makes."""
     first = fit(*examples([lesson.labelled_only().run(None) for lesson in lessons]), steps=600)
     log.info("Replaying %d mentions", sum(len(lesson.replay.profiles) for lesson in lessons))
-    return fit(*examples([lesson.run(judge_with(first)) for lesson in lessons]), width=32, steps=3000, decay=0.4)
+    return fit(*examples([lesson.run(judge_with(first)) for lesson in lessons]), width=64, steps=6000)
 
 
 def adapt_event_model(model: Perceptron, lessons: list[Lesson], others: list[Lesson]) -> Perceptron:
@@ -75,7 +75,7 @@ def fit_graph_model(lessons: list[Lesson], event_model: Perceptron) -> Perceptro
         recorder = Recorder(Answers(lesson.replay, lesson.streamed.leaders(lesson.pieces)), judge, evidence)
         wholes_of(lesson.pieces, evidence.pairs, recorder, _EXPLORING["merge"])
         met.append(Lesson(lesson.replay, lesson.weight, choices=recorder.choices(_MOST_CHOICES)))
-    return fit(*examples(met), width=12, steps=1000)
+    return fit(*examples(met), width=24, steps=2000)
 
 
 def graph_evidence(streamed: Streamed, pieces: Merged, judge: Judge) -> GraphEvidence:
