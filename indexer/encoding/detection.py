@@ -14,7 +14,7 @@ _COST_OF_A_WORD = 0.3  # in log-odds, between a verb and its particle
 _FIGURES_IN_A_ROW = 0.4
 _SURE_ENOUGH_FOR_A_NAME = 0.6
 _SURE_ENOUGH_TO_EXTEND = 0.3
-_LEAST_SEPARABLE = -4  # in log-odds; the particle's own verb may be no mention
+_LEAST_SEPARABLE = -7  # in log-odds; the particle's own verb may be no mention
 
 
 @dataclass(slots=True)

@@ -37,11 +37,12 @@ def test_a_story_alerts_once_and_again_only_for_a_new_event(index):
 
     index.add([inquiry(title="Mayor orders inquiry in Valdora"), report("quake", 3, published="2026-03-02T06:00Z")])
     index.add([marked("Valdora [hosted] a chess tournament.", id="archive", published="2019-05-05")])
+    index.add([report("strike", 1)])
     index.merge(event_of(index, "bank0"), event_of(index, "strike0"))
     index.recluster(graph=False)
     index.reindex()
     index.forget("quake0")
-    index.add([report("strike", 1), report("quake", 4)])
+    index.add([report("quake", 4)])
     assert raised(index, watch) == expected[1:]  # the first article is forgotten
     assert len(index.alerts()) == len(expected) and index.check() == []
 

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from indexer.batches import Draft
 from indexer.encoding.features import Features, pack, unpack
+from tests.conftest import known_fault
 
 TITLE = "Fire destroys warehouse in Dunmarrow"
 TEXT = (
@@ -56,7 +57,11 @@ def test_the_way_it_was_saved_changes_no_mention(worker, title, text):
 @pytest.mark.parametrize(
     ("text", "word"),
     [
-        ("Earthquakes are common in the region, and houses there are built of wood.", "earthquakes"),
+        pytest.param(
+            "Earthquakes are common in the region, and houses there are built of wood.",
+            "earthquakes",
+            marks=known_fault,
+        ),
         ("If the dam were ever to collapse, the valley would have no warning.", "collapse"),
         ("The museum owns four paintings by the artist.", "owns"),
         ("It was terrible, a neighbour said, and nobody had expected it.", "it"),

@@ -62,9 +62,7 @@ def test_pieces_that_are_near_in_the_latent_space_are_proposed(nodes, halves):
 def test_the_inputs_of_the_graph_model_are_what_their_names_say(nodes, halves):
     latent = np.random.default_rng(0).normal(size=(72, 8)).astype(np.float32)
     small, large = np.array(list(combinations(np.unique(halves.groups), 2))).T
-    inputs = graph_evidence(nodes, halves, latent)(
-        Measured.of(halves.profiles), small, large, halves.groups
-    )
+    inputs = graph_evidence(nodes, halves, latent)(Measured.of(halves.profiles), small, large, halves.groups)
     assert inputs.shape[1] == len(NAMES) == len(set(NAMES))
     judged = np.sort(halves.groups[ends(halves.first_chances)])
     for row, *pair in zip(inputs, small, large, strict=True):

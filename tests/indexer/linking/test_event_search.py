@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from indexer.linking import event_memory
+from indexer.linking import event_memory, search
 from indexer.linking.event_memory import EventMemory
 from indexer.linking.search import KeyIndex, keys_of
 from tests.profiles import random_mentions, reports_of
@@ -36,14 +36,18 @@ def test_a_report_with_no_term_in_common_is_found_only_among_the_latest_news(art
 @pytest.mark.parametrize("seed", range(4))
 def test_a_search_gives_the_current_keys_that_share_a_list_and_never_a_retired_one(seed):
     random, index, current = np.random.default_rng(seed), KeyIndex(), set()
-    keys = keys_of(random_mentions(seed, 120), 1_000 * np.arange(120))
+    events = random_mentions(seed, 120)
+    events["mentions"][::2] = 2
+    keys = keys_of(events, 1_000 * np.arange(120))
     lists = [set(own) - {0} for own in keys["lists"].tolist()]
+    few = [set(own) - {0} for own in keys["lists"][:, search._LISTS_OF_A_MENTION].tolist()]
+    filed = [lists[number] if count > 1 else few[number] for number, count in enumerate(events["mentions"])]
     for part in np.split(keys, np.sort(random.integers(120, size=8))):
         current |= set(index.add(part).tolist())
         retired = random.permutation(index.count)[:6]
         index.retire(retired)
         current -= set(retired.tolist())
-        expected = {(query, number) for query in range(120) for number in current if lists[query] & lists[number]}
+        expected = {(query, number) for query in range(120) for number in current if lists[query] & filed[number]}
         assert found_pairs(index, keys, 120, hits=120) == expected
     assert np.bincount(index.nearest(keys, 3)[0]).max() == 3
 

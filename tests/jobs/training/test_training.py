@@ -1,19 +1,20 @@
-import gzip
 import json
 import random
 import re
 
 import pytest
-from jobs.training.rehearsal import Labelled, linkable
 
 from indexer import Index
 from indexer.engine.worker import Worker
-from indexer.model.bundle import ModelBundle
+from indexer.model.bundle import ENCODER, ModelBundle
+from jobs.evaluation.labelled_stream import read_stream
 from jobs.training.examples import examples_of
 from jobs.training.look_alikes import look_alikes, with_stock_sentences
-from jobs.training.recipe import Source, public_sources, stories
+from jobs.training.recipe import LABELS, Source, is_held_out, news_sources, public_sources, stories
 from jobs.training.rewording import with_synonyms
+from jobs.training.sources import linkable
 from jobs.training.story_markup import read_stories
+from tests.news import mention_of, reports
 
 
 def test_story_markup_becomes_mentions_with_their_labels(tmp_path):
@@ -40,7 +41,10 @@ def test_nothing_that_is_reported_on_trains(shared):
     from jobs.evaluation.corpus import read_corpus
 
     corpora = shared / "data/corpora"
-    trained = {document.id for source in public_sources(corpora) for document in source.documents}
+    sources = public_sources(corpora) + news_sources(shared / "data/news", shared / "data/streams")
+    assert {source.name for source in sources if source.tunes} == {"ecbplus-dev", "summer2020", "dutch2019"}
+    teaching = [source for source in sources if not source.tunes]
+    trained = {d.id for source in teaching for d in source.documents if d.mentions or d.annotated != []}
     held_out = [
         document
         for name in ("ecbplus/dev", "ecbplus/test", "gvc/dev")
@@ -49,13 +53,16 @@ def test_nothing_that_is_reported_on_trains(shared):
     held_out += [
         d for lang in ("en", "nl") for d in read_corpus(corpora / f"meantime/{lang}.jsonl.gz") if d.topic == "airbus"
     ]
+    held_out += filter(is_held_out, read_corpus(corpora / "wec/dev.jsonl.gz"))
+    held_out += read_stream([LABELS / "june1987.jsonl.gz"], shared / "data/news")
+    held_out += [document for source in sources if source.tunes for document in source.documents]
     assert not trained & {document.id for document in held_out}
 
 
 def test_made_up_documents_keep_their_mentions_on_the_same_words():
     documents = stories("dev")[:80]
     names = {"participant": {"Halloran", "Veltrix"}, "place": {"Dunmarrow"}}
-    made = look_alikes([Labelled(document, b"", [], names) for document in documents], 1, 0)
+    made = look_alikes(documents, [names] * len(documents), 1, 0)
     made += with_stock_sentences(documents, 1, 0)
 
     def phrases(found):
@@ -103,10 +110,7 @@ def corpus(tmp_path):
 
 def test_a_model_trained_on_another_encoder_indexes_articles(corefeed, corpus, tmp_path, monkeypatch):
     monkeypatch.setenv("COREFEED_CACHE", str(tmp_path / "cache"))
-    options = ["--no-stories", "--layers", 1, "--width", 64, "--epochs", 3, "--cross-encoder-pairs", 24, "--news", "."]
-    for name in ("wikinews", "allsides"):
-        news = ({"title": "News", "text": d.text, "lang": d.lang, "source": None} for d in stories("dev")[40:46])
-        (tmp_path / f"{name}.jsonl.gz").write_bytes(gzip.compress("\n".join(map(json.dumps, news)).encode()))
+    options = ["--no-stories", "--layers", 1, "--width", 64, "--epochs", 3, "--cross-encoder-pairs", 24]
     result = corefeed(
         "train", corpus, "--out", "model", "--encoder", "sentence-transformers/all-MiniLM-L6-v2", *options
     )
@@ -116,6 +120,25 @@ def test_a_model_trained_on_another_encoder_indexes_articles(corefeed, corpus, t
     with Index(tmp_path / "news.duckdb", model=tmp_path / "model", workers=0) as index:
         assert index.add([{"text": article["text"], "lang": article["lang"]}]).mentions > 0
     assert "already holds a model" in corefeed("train", corpus, "--out", "model").stderr
+
+
+def test_the_default_model_learns_from_corrections_and_keeps_its_encoder(corefeed, index, tmp_path):
+    articles = [article for story in ("quake", "strike", "bank") for article in reports(story, 6)]
+    index.add(articles)
+    pair = mention_of(index, "quake0"), mention_of(index, "quake1")
+    for name in (article["id"] for article in articles if article["id"][-1] != "0"):
+        index.split([mention_of(index, name)])
+    before = index.why(*pair)["score"]
+    (tmp_path / "corrections.jsonl").write_text(corefeed("corrections", "export", "--db", "news.duckdb").stdout)
+
+    result = corefeed("train", "corrections.jsonl", "--from", "default", "--out", "model")
+    assert result.returncode == 0, result.stderr
+    assert ModelBundle.from_folder(tmp_path / "model").files[ENCODER] == ModelBundle.default().files[ENCODER]
+    index.reindex(tmp_path / "model")
+    assert index.why(*pair)["score"] < before - 0.2
+    assert (
+        "keeps the model's encoder" in corefeed("train", "x", "--from", "default", "--out", "y", "--epochs", 1).stderr
+    )
 
 
 def test_an_unknown_encoder_is_named(corefeed, corpus):
