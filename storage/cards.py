@@ -18,6 +18,7 @@ _MOST_NAMES = {"participant": 5, "place": 3}
 # A name needs two articles if there are two, and these shares of the event's articles and of the best name's support.
 _SHARE_OF_ARTICLES, _SHARE_OF_BEST = 0.05, 0.25
 _NO_DAY = np.iinfo(np.int32).max
+_SHARE_OF_REPORTS = 0.03
 _HINT, _LEAST_VOTES, _CLEAR_LEAD = 0.5, 1.5, 1.2
 
 
@@ -82,6 +83,8 @@ def card_days(members: pa.Table, event: np.ndarray, reports: np.ndarray) -> pa.A
     rival = np.zeros(len(reports))
     np.maximum.at(rival, owner[ranked[~is_best]], votes[ranked[~is_best]])
     wins = (votes >= _CLEAR_LEAD * rival[owner]) & (support >= _LEAST_VOTES * (reports[owner] > 2))
+    # What goes on for months has many days, and a few reports for each.
+    wins &= (support >= _SHARE_OF_REPORTS * reports[owner]) & (4 * votes >= np.bincount(owner, votes)[owner])
     days = np.full(len(reports), _NO_DAY, np.int32)
     days[owner[wins]] = day[wins]
     return pa.array(days, mask=days == _NO_DAY).cast(pa.date32())

@@ -8,20 +8,20 @@ import pyarrow.compute as pc
 
 from storage.cards import card_days, card_names
 from storage.session import Ids, Transaction
-from storage.titles import Candidate, best_title, event_title, loses_words, naming_fitness
+from storage.titles import SETTLED_USERS, Candidate, best_title, event_title, loses_words, naming_fitness
 
 _EVENTS_PER_PASS = 100_000
 _PLACE = ["article_id", "sentence_start", "sentence_end", "start_char", "end_char", "main", "in_title"]
 _NEVER = np.iinfo(np.int64).max
 # A phrase names an event only in a word that is used this often, compared with the most usual one.
 _USUAL_WORDING = 0.3
-_CANDIDATES = 8
+_CANDIDATES, _TEXTS_READ = 12, 2
 _TIME = pa.timestamp("us", "UTC")
 
 # `weight` is a mention's claim to give the event its title.
 _MENTIONS = """
 SELECT event_id, mention_id, article_id, ordinal, in_title, start_char, end_char, sentence_start, sentence_end, leads,
-       hash(lower(phrase)) AS wording, happened, hinted, naming, hash(lower(naming)) AS naming_key,
+       hash(left(lower(phrase), 5)) AS wording, happened, hinted, naming, hash(lower(naming)) AS naming_key,
        1.5 * leads::DOUBLE + coalesce(salience, 0)::DOUBLE - 9 * (phrase IS NULL)::INT AS weight
 FROM _store.mentions WHERE event_id IN (FROM touched)
 """
@@ -155,14 +155,24 @@ def _titles(
 ) -> tuple[pa.Array, pa.Table]:
     """Each event's title, and its best mention. Only a few mentions are read, however large the event is."""
     ranked = np.lexsort((-claims, event))
-    rows = ranked[np.arange(len(event)) - np.searchsorted(event, event) < _CANDIDATES]
+    rank = np.arange(len(event)) - np.searchsorted(event, event)
+    in_text = ~members["in_title"].to_numpy()[ranked]
+    earlier_texts = np.cumsum(in_text) - in_text
+    # Fetching a text costs far more than a headline, and an event with a settled name needs none.
+    is_settled = np.array([naming is not None and users >= SETTLED_USERS for naming, users in namings])[event]
+    is_read = in_text & ~is_settled & (earlier_texts - earlier_texts[np.searchsorted(event, event)] < _TEXTS_READ)
+    is_candidate = (rank == 0) | ((rank < _CANDIDATES) & (is_read | ~in_text))
+    rows = ranked[is_candidate]
     mentions = members.select(_PLACE).take(rows)
-    found = transaction.by_article("articles", "article_id, text, title", mentions["article_id"].to_numpy()).to_pydict()
-    fields = dict(zip(found["article_id"], zip(found["text"], found["title"], strict=True), strict=True))
+    article_ids = mentions["article_id"].to_numpy()
+    fields = [
+        _field(transaction, name, article_ids[wanted[is_candidate]])
+        for name, wanted in (("text", is_read), ("title", ~in_text))
+    ]
     places = zip(*(mentions[column].to_numpy().tolist() for column in _PLACE), strict=True)
     candidates: list[list[Candidate]] = [[] for _ in namings]
     for owner, claim, (article_id, *place) in zip(event[rows].tolist(), claims[rows].tolist(), places, strict=True):
-        title = event_title(field, *place) if (field := fields[article_id][place[-1]]) else None
+        title = event_title(field, *place) if (field := fields[place[-1]].get(article_id)) else None
         candidates[owner].append(Candidate(title, claim, is_headline=place[-2] and place[-1]))
     names = zip(card["participants"].to_pylist(), card["places"].to_pylist(), strict=True)
     chosen = [
@@ -171,3 +181,8 @@ def _titles(
     ]
     best = rows[np.searchsorted(event[rows], np.arange(len(chosen))) + np.array([place for _, place in chosen], int)]
     return pa.array([title for title, _ in chosen], pa.string()), members.take(best)
+
+
+def _field(transaction: Transaction, name: str, article_ids: np.ndarray) -> dict[int, str | None]:
+    found = transaction.by_article("articles", f"article_id, {name}", article_ids).to_pydict()
+    return dict(zip(found["article_id"], found[name], strict=True))

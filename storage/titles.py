@@ -21,23 +21,24 @@ _TURN = re.compile(
 # "Two days after the crash" tells a time, and is no turn.
 _SPANS_OF_TIME = ("hours", "days", " day", "weeks", "months", "years", "shortly")
 _LEAST_WORDS = 5
+SETTLED_USERS = 3  # a noun phrase that this many reports use beats any headline
 _OPENING_ASIDE = re.compile(
-    r"(?:(?:In|On|At|As|After|Before|While|When|Since|With|But|And|This|Last|Earlier|Later|Meanwhile|However)\b"
+    r"(?:(?:For|A little|In|On|At|As|After|Before|While|When|Since|With|But|And|This|Last|Earlier|Later|Meanwhile|However)\b"
     r"[^,]*(?:, \d{4})?, )+(?!(?:who|which|and|but|as)\b)(?=\S+ )"
 )
 _AFTERTHOUGHT = re.compile(r",\s(?!\d)|\s(?:who|which|that|as|over|during|following|in|on|at|for|with|and|nadat|die)\s")
 # What keeps words from standing alone as a title, with what each costs.
 _FLAWS = [
-    (re.compile(r"\b(photos?|image|file|foto|getty|videos|replay|coverage)\b", re.IGNORECASE), 3.0),
+    (re.compile(r"\b(photos?|image|file|foto|getty|videos|replay|read more)\b", re.IGNORECASE), 3.0),
     (re.compile(r"day, [A-Z]\w+\.? \d+, \d{4}|, (left|right|center),"), 3.0),
-    (re.compile(r"\?|^\W*(Why|How|What|Opinion|Watch|Video|Live)\b| \| "), 2.0),
+    (re.compile(r"\?|^\W*(Why|How|What|Opinion|Watch|Video|Live|Which)\b| \| "), 2.0),
     (re.compile(r"^\W*(He|She|It|They|We|I|You|This|That|But|And|Was|Hij|Zij|Ze|Dat|Maar)\b|^[a-z]"), 2.0),
     (re.compile(r"^[\"'“‘]|[\"”],? \w+ (said|says)$"), 1.5),
-    (re.compile("…"), 1.5),
+    (re.compile(r"…|\b(I|[Ww]e|[Oo]ur|could|would|should)\b"), 1.5),
 ]
 # "The Supreme Court's decision" says who, and not what.
 _VAGUE = (
-    r"\b(decisions?|ruling|opinion|order|remarks?|comments?|statements?|announcement|reports?|moves?|actions?|case"
+    r"\b(decisions?|ruling|opinion|order|remarks?|comments?|statements?|announcement|moves?|actions?|case"
     r"|response|efforts?|plans?|tweets?|letter|bill|claims?|incident|event|besluit|uitspraak|voorstel)$"
 )
 
@@ -58,14 +59,14 @@ def naming_fitness(namings: pa.ChunkedArray, users: np.ndarray) -> np.ndarray:
         return pc.count_substring_regex(namings, pattern).fill_null(0).to_numpy()
 
     names, words = count(r"\p{Lu}\pL+"), count(r"\S+")
-    fits = (words > 1) & (count(_VAGUE) == 0) & ((names > 0) | (users >= 4))
+    fits = (words > 1) & (count(_VAGUE) == 0) & ((names > 0) | (users >= 2))
     return fits * (1 + np.log(users) + 0.6 * np.minimum(names, 3) + 0.25 * np.minimum(words, 5))
 
 
 def best_title(candidates: list[Candidate], names: list[str], naming: str | None, users: int) -> tuple[str | None, int]:
     """The title, and the place of the best candidate. `names` are the event's first participant and first place.
 
-    A noun phrase wins if several reports agree on it, or if it names the right people and no sound headline does.
+    A noun phrase wins if two reports use it, or three against a sound headline. Having one of `names` counts as one.
     """
     surnames = [name.rpartition(" ")[2] for name in names]
 
@@ -76,7 +77,7 @@ def best_title(candidates: list[Candidate], names: list[str], naming: str | None
 
     best = candidates[0] if len(candidates) == 1 else max(candidates, key=merit)
     is_sound = best.is_headline and not any(flaw.search(best.title or "") for flaw, _ in _FLAWS)
-    if naming and (users > 2 or (users > is_sound and any(name in naming for name in surnames))):
+    if naming and users + any(name in naming for name in surnames) >= SETTLED_USERS - (not is_sound):
         return naming[0].upper() + naming[1:], candidates.index(best)
     return best.title, candidates.index(best)
 

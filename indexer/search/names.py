@@ -19,7 +19,7 @@ CALENDAR = (
     r"|(?:Septem|Octo|Novem|Decem)ber|Jan|Feb|Aug|Sept?|Oct|Nov|Dec)\b"
 )
 _OPENERS = r"(?:The|An?|If|In|On|At|As|But|And|When|That|This|De|Het|Een|Als) "
-_PREFIXES = "New |North |South |San |Los |Den |St\\. |O['’]"
+_PREFIXES = "New |North |South |San |Los |Den |[SM]t\\. |O['’]"
 # The word before a name belongs to it only if it does not owe its capital to opening a sentence.
 _BEFORE = re.compile(rf"(?<=[\w,] )(?:(?!{CALENDAR}|{_OPENERS}){_CAPITALISED}[ -])+$|\b(?:{_PREFIXES})$")
 _AFTER = re.compile(rf"(?:[ -](?=[A-ZÀ-Þ])(?!{CALENDAR}){_CAPITALISED})+")
@@ -61,7 +61,7 @@ _TRIMMINGS = re.compile(
     r"|(?i:(?:(?:^|,? )(?:inc|corp|co|plc|ltd|llc|nv|bv|ag)\.?)+$)"
 )
 _WHERE = re.compile(r"\b(?:in|at|near|to|from|across|outside|bij|te|naar|uit|à|en) (?:the |de |het )?$", re.IGNORECASE)
-_PRONOUNS = {"it", "It", "us", "who", "St", "St."}
+_PRONOUNS = {"it", "It", "us", "who", "St", "St.", "Mt", "Mt."}
 _PRONOUNS_IN_ANY_CASE = set(
     "he she they we you him her them his its their our my me your himself herself themselves that which there here"  # noqa: SIM905
     " hij zij ze wij ik je hem haar hun hen zijn die dat er daar hier".split()
@@ -165,8 +165,8 @@ def _read(field: str, span: Span) -> tuple[str | None, bool]:
         previous = field[reach : max(start - 1, 0)].rpartition(" ")[2]
         if is_one_word and not previous.islower() and (more := _BEFORE.search(field, reach, start)):
             start = more.start()
-        elif field.endswith("New ", 0, start):
-            start -= len("New ")
+    if field.endswith("New York", 0, start + len("York")):
+        start -= len("New ")
     name = bare_name(field[start:end])
     if role == "participant" or not name:
         return name, False

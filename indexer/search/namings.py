@@ -19,7 +19,9 @@ _FUNCTION_WORD = _any_of(
     " his her their its this these those also then than says? said last next"
     " de het een en van op bij tegen met voor na door die dat werd zijn heeft"
 )
-_PROPER = rf"(?!{CALENDAR}|May\b|{_ARTICLE} )(?:(?:[A-Z]|St|Mr|Ms|Dr|Gov|Sen|Rep)\.)*(?:[A-ZÀ-Þ][\w-]*|(?<=\.))(?<![ ])"
+_PROPER = (
+    rf"(?!{CALENDAR}|May\b|{_ARTICLE} )(?:(?:[A-Z]|St|Mt|Ft|Mr|Ms|Dr|Gov|Sen|Rep)\.)*(?:[A-ZÀ-Þ][\w-]*|(?<=\.))(?<![ ])"
+)
 _NAME = rf"{_PROPER}(?: {_PROPER}){{0,4}}"
 _COMMON = rf"(?!{_FUNCTION_WORD}\b)[a-zß-ÿ][\w-]*"
 _MODIFIER = rf"(?:{_PROPER}|{_COMMON}|\d{{4}})"
@@ -28,7 +30,7 @@ _BEFORE = re.compile(
     rf"(?<![\w.'’-])(?:(?P<owner>{_NAME}['’]s?) |(?P<article>{_ARTICLE}) )(?P<modifiers>(?:{_MODIFIER} ){{0,3}})$"
 )
 _AFTER = re.compile(
-    rf" (?:{_PREPOSITION} (?:{_ARTICLE} )?(?:{_COMMON} (?:of|van) )?|to (?:the )?){_NAME}(?<!\bSt)"
+    rf" (?:{_PREPOSITION} (?:{_ARTICLE} )?(?:{_COMMON} (?:of|van) )?|to (?:the )?){_NAME}(?<!\b[SMF]t)"
     # The name must end the phrase, and not describe a noun that follows.
     rf"(?![\w'’-]| [A-Z]| (?:{_DESCRIBED})s?\b)"
     rf"| {_PREPOSITION} (?:{_COMMON} )?(?!(?:more|nearly|almost|several|example)\b){_COMMON}"
@@ -41,6 +43,7 @@ _NOUN = re.compile(
         "death rally protests? riots? attacks? crash fire blast outbreak ruling order speech address interview trial"
         " funeral hearing shooting killing bombing murder war strike earthquake quake storm hurricane floods? summit"
         " firing slaying meeting sinking kidnapping stabbing"
+        " race campaign report recession scandal inquiry deaths"
         " visit debate primary vote deal merger takeover ban march op lockdown shutdown unrest raid arrest probe"
     ).strip()
 )
@@ -52,7 +55,7 @@ def naming_of(text: str, sentence_start: int, sentence_end: int, start: int, end
     phrase = text[start:end]
     if phrase.endswith("ed"):
         return None
-    is_noun = _NOUN.fullmatch(phrase.rpartition(" ")[2]) or text.startswith((" of ", " van "), end)
+    is_noun = _NOUN.fullmatch(phrase.rpartition(" ")[2].lower()) or text.startswith((" of ", " van "), end)
     after = _AFTER.match(text, end, min(sentence_end, end + _REACH))
     before = _BEFORE.search(text, max(sentence_start, start - _REACH), start) if is_noun or after else None
     if not before or (before["modifiers"] and not is_noun):
