@@ -15,7 +15,7 @@ _PLACE = ["article_id", "sentence_start", "sentence_end", "start_char", "end_cha
 _NEVER = np.iinfo(np.int64).max
 # A phrase names an event only in a word that is used this often, compared with the most usual one.
 _USUAL_WORDING = 0.3
-_CANDIDATES, _TEXTS_READ = 12, 2
+_CANDIDATES = 12
 _TIME = pa.timestamp("us", "UTC")
 
 # `weight` is a mention's claim to give the event its title.
@@ -158,9 +158,9 @@ def _titles(
     rank = np.arange(len(event)) - np.searchsorted(event, event)
     in_text = ~members["in_title"].to_numpy()[ranked]
     earlier_texts = np.cumsum(in_text) - in_text
-    # Fetching a text costs far more than a headline, and an event with a settled name needs none.
+    # Fetching a text costs far more than a headline, so only the best is read, and none for a settled name.
     is_settled = np.array([naming is not None and users >= SETTLED_USERS for naming, users in namings])[event]
-    is_read = in_text & ~is_settled & (earlier_texts - earlier_texts[np.searchsorted(event, event)] < _TEXTS_READ)
+    is_read = in_text & ~is_settled & (earlier_texts == earlier_texts[np.searchsorted(event, event)])
     is_candidate = (rank == 0) | ((rank < _CANDIDATES) & (is_read | ~in_text))
     rows = ranked[is_candidate]
     mentions = members.select(_PLACE).take(rows)

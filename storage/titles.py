@@ -23,7 +23,8 @@ _SPANS_OF_TIME = ("hours", "days", " day", "weeks", "months", "years", "shortly"
 _LEAST_WORDS = 5
 SETTLED_USERS = 3  # a noun phrase that this many reports use beats any headline
 _OPENING_ASIDE = re.compile(
-    r"(?:(?:For|A little|In|On|At|As|After|Before|While|When|Since|With|But|And|This|Last|Earlier|Later|Meanwhile|However)\b"
+    r"(?:(?:For|A little|In|On|At|As|After|Before|While|When|Since|With|But|And|This|Last|Earlier"
+    r"|Later|During|Meanwhile|However)\b"
     r"[^,]*(?:, \d{4})?, )+(?!(?:who|which|and|but|as)\b)(?=\S+ )"
 )
 _AFTERTHOUGHT = re.compile(r",\s(?!\d)|\s(?:who|which|that|as|over|during|following|in|on|at|for|with|and|nadat|die)\s")

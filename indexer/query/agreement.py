@@ -116,6 +116,8 @@ def _compared(kind: str, one: Side, other: Side) -> tuple[list[str], list[list[s
     if kind != "trigger" and kind not in NAMED_KINDS:
         return [], []
     shared = shared_terms(one, other, kind)
+    if kind == "participants":  # articles differ on whether a name is a place
+        shared -= shared_terms(one, other, "place")
     apart = [side.spelled(side.own(kind) - rival.known()) for side, rival in ((one, other), (other, one))]
     agreed = Side(one.profile, one.texts + other.texts).spelled(shared)
-    return agreed, apart if all(apart) and not (kind == "trigger" and agreed) else []
+    return agreed, apart if all(apart) and kind != "trigger" else []

@@ -47,7 +47,8 @@ WITH told AS (
     FROM _store.key_events k LEFT JOIN _store.events e USING (event_id)
 ), folded AS (
     SELECT *, [better.event_id FOR better IN largest[:rank - 1] IF _store.same_happening(piece, better)][1] AS repeats,
-           rank > 1 AND coalesce(day < opened - 7 OR (NOT main AND 3 * story_articles < least(articles, widest)), false)
+           rank > 1 AND coalesce(day < opened - 7 OR (NOT main AND 3 * story_articles < least(articles, widest))
+                                 OR (20 * story_articles < articles AND 3 * leading_articles < story_articles), false)
                AS background
     FROM (SELECT *, min_by(piece, rank, 200) OVER (PARTITION BY story_id) AS largest FROM told)
 )
