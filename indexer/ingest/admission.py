@@ -31,7 +31,7 @@ class Entry:
     article: Article
     version: Version
     dated: datetime | None
-    kept: tuple[Place, ...] = ()  # mentions that a correction names
+    kept: tuple[Place, ...] = ()  # mentions that must not be lost
 
     def draft(self) -> Draft:
         article = self.article

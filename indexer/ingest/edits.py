@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from indexer.batches import Place
 from indexer.corrections.anchors import (
     anchors_by_article,
     match_reworded,
@@ -36,17 +37,23 @@ class Inheritance:
     touches_corrections: bool = False
 
 
-def with_corrected_mentions(store: Store, entries: list[Entry]) -> list[Entry]:
-    """An edit keeps the corrected mentions of its unchanged sentences, though the detector may miss them."""
+def with_kept_mentions(store: Store, entries: list[Entry]) -> list[Entry]:
+    """An edit keeps the mentions of its unchanged sentences, though the detector may miss a doubtful one this time."""
     edited = [entry.article_id for entry in entries if entry.revision > 1]
     if not edited:
         return entries
     with store.read() as session:
-        anchors = stored_anchors(session, edited)
-    return [
-        replace(entry, kept=places_of(anchors[entry.article_id].values(), entry.article.title, entry.article.text))
-        for entry in entries
-    ]
+        corrected = stored_anchors(session, edited)
+        rows = mentions_of_articles(session, edited).to_pylist()
+        stored = session.by_article("articles", "article_id, title, text, spans", edited).to_pylist()
+    detected = {row["article_id"]: (row["title"], row["text"]) for row in stored if row["text"] and not row["spans"]}
+    old = anchors_by_article(((row["mention_id"], row) for row in rows), detected)
+
+    def kept(entry: Entry) -> tuple[Place, ...]:
+        anchors = corrected[entry.article_id] | old[entry.article_id]
+        return places_of(anchors.values(), entry.article.title, entry.article.text)
+
+    return [replace(entry, kept=kept(entry)) for entry in entries]
 
 
 def retire_old_revisions(transaction: Transaction, entries: list[Entry], mentions: pa.Table) -> Inheritance:

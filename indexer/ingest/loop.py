@@ -20,7 +20,7 @@ from indexer.article import Article, Reject
 from indexer.batches import Draft
 from indexer.ingest.admission import Admission, Batch, Entry, rejected
 from indexer.ingest.commit import commit_batch
-from indexer.ingest.edits import with_corrected_mentions
+from indexer.ingest.edits import with_kept_mentions
 from indexer.ingest.inbox import next_batch
 from indexer.ingest.isolation import PLAIN_ARTICLE, isolate
 from indexer.ingest.summary import AddSummary
@@ -104,7 +104,7 @@ class Ingestion:
 
     def add(self, chunk: Chunk, inbox_seqs: Sequence[int] = ()) -> None:
         *earlier, last = (
-            replace(batch, entries=with_corrected_mentions(self._store, batch.entries)) for batch in self._admit(chunk)
+            replace(batch, entries=with_kept_mentions(self._store, batch.entries)) for batch in self._admit(chunk)
         )
         for batch in earlier:
             self.add_batch(batch)

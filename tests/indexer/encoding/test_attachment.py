@@ -51,4 +51,6 @@ def test_a_weekday_is_the_coming_one_for_what_has_yet_to_happen(worker, text, wo
 
 
 def test_the_day_of_a_promise_is_not_moved_ahead_for_what_was_promised(worker):
-    assert read_off(worker, "The mayor vowed on Tuesday to rebuild the school.", "rebuild")["day"] != date(2026, 3, 10)
+    text = "The mayor vowed on Tuesday to rebuild the school."
+    draft = Draft(0, "", text, "en", datetime(2026, 3, 4), [(10, 15), (30, 37)])
+    assert worker.encode([draft]).mentions["happened"].to_pylist() == [date(2026, 3, 3), None]

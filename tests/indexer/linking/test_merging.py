@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from indexer.graph.components import components
-from indexer.linking.merging import ends, merge
+from indexer.linking.merging import ends, merge, needed
 from tests.profiles import judge_by, partition, random_mentions
 
 SIZE = 40
@@ -38,9 +38,9 @@ def test_with_single_link_it_equals_merging_the_best_pair_again_and_again(nodes,
     pairs, chances = random_graph(seed)
     found = [{node} for node in range(SIZE)]
     for a, b in sorted(pairs.tolist(), key=lambda pair: -chances[*pair]):
-        if chances[a, b] > 0.6:
+        if chances[a, b] > 0.65:
             found = [one for one in found if not one & {a, b}] + [set().union(*(one for one in found if one & {a, b}))]
-    assert partition(merge(nodes, pairs, linkage(np.nanmax, chances), 0.6).groups) == set(map(frozenset, found))
+    assert partition(merge(nodes, pairs, linkage(np.nanmax, chances), 0.65).groups) == set(map(frozenset, found))
 
 
 @seeds
@@ -52,7 +52,8 @@ def test_it_ends_when_no_two_groups_pass_and_says_what_holds_each_together(nodes
     assert set(map(frozenset, ends(merged.near_misses).tolist())) == left
     for a, b, chance in merged.near_misses.tolist():
         assert chance == pytest.approx(np.nanmean(chances[np.ix_(merged.groups == a, merged.groups == b)]))
-    assert merged.near_misses["chance"].max() <= 0.5 < merged.links["chance"].min()
+    bars = needed(0.5, merged.profiles["articles"][merged.near_misses["large"]])
+    assert (merged.near_misses["chance"] <= bars).all() and merged.links["chance"].min() > 0.5
 
     heads, sizes = np.unique(merged.groups, return_counts=True)
     assert partition(components(SIZE, *ends(merged.links).T)) == partition(merged.groups)
@@ -105,3 +106,11 @@ def test_a_large_event_takes_few_rounds():
 def test_without_pairs_nothing_merges(nodes, count):
     merged = merge(nodes[:count], np.zeros((0, 2), np.int64), judge_by(np.zeros(SIZE)), 0.5)
     assert (merged.groups.tolist(), len(merged.links)) == (list(range(count)), 0)
+
+
+@pytest.mark.parametrize(("articles", "chance", "joins"), [(3, 0.5, True), (500, 0.5, False), (500, 0.7, True)])
+def test_a_widely_reported_event_asks_for_more(nodes, articles, chance, joins):
+    pair = nodes[:2].copy()
+    pair["mentions"][0] = pair["articles"][0] = articles
+    merged = merge(pair, np.array([[0, 1]]), lambda _, small, *__: np.full(len(small), chance), 0.4)
+    assert len(merged.links) == joins
