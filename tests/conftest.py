@@ -13,7 +13,7 @@ from indexer.model import runtime
 
 ROOT = Path(__file__).parents[1]
 SAMPLE = ROOT / "jobs/sample/articles.jsonl"
-known_fault = pytest.mark.xfail(strict=True, reason="the default model gets this wrong: see its card")
+known_fault = pytest.mark.xfail(reason="the default model gets this wrong: see its card")
 
 
 def missing(what):

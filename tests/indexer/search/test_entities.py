@@ -65,7 +65,8 @@ def test_every_name_of_an_entity_finds_the_same(index):
     }
     watches = [index.watch(participant=name)["watch_id"] for name in ("EU", "European Union")]
     plain = str.maketrans("{}", "[]", "[]<>")
-    index.add([marked(text.translate(plain), id=name, lang="en") for name, text in texts.items()])
+    for month, (name, text) in zip((1, 4, 7, 9), texts.items(), strict=True):
+        index.add([marked(text.translate(plain), id=name, lang="en", published=f"2026-0{month}-05")])
     rows = [row for name, text in texts.items() for row in arguments(text, mention_of(index, name))]
     events = {name: event_of(index, name) for name in texts}
     with index.local() as workspace, workspace.store.write() as transaction:
