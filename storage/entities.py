@@ -4,7 +4,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from storage.session import Ids, Session, Transaction
+from storage.session import Session, Transaction
 
 LOCATION = pa.struct(
     [
@@ -31,14 +31,3 @@ def full_name_of(session: Session, name: str) -> tuple[str, list[str]]:
     full = session.value("SELECT name FROM _store.short_names WHERE lower(short) = lower(?) ORDER BY 1", [name]) or name
     rows = session.rows("SELECT name, short FROM _store.short_names WHERE lower(name) = lower(?) ORDER BY 2", [full])
     return (rows[0]["name"] if rows else full), [row["short"] for row in rows]
-
-
-def names_of_events(session: Session, event_ids: Ids) -> list[dict[str, Any]]:
-    """`event_id, role, name` of all their participants and places, the most used first."""
-    members = session.table(
-        "SELECT mention_id, event_id, article_id, leads FROM _store.mentions WHERE event_id IN (FROM chosen)",
-        chosen=event_ids,
-    )
-    return session.rows(
-        "SELECT event_id, role, name FROM _store.entities_of('members') ORDER BY articles DESC, name", members=members
-    )

@@ -110,12 +110,8 @@ def _article_rows(layout: Layout, outputs: np.ndarray, mentions: Mentions, terms
     rows["content_words"] = np.bincount(article[terms.of_kind(None)], minlength=len(rows))
     rows["terms"] = terms.counts
     rows["lang"] = [lang.encode()[:3] for lang in layout.langs]
-    for name, chosen, head in (
-        ("meaning", np.ones(len(article), bool), heads.MEANING),
-        ("lead", terms.in_lead, heads.MEANING),
-        ("setting", terms.in_lead & terms.of_kind(features.PLACE), heads.KIND),
-    ):
-        rows[name] = pack(pool(outputs, article[chosen], np.flatnonzero(chosen), len(rows))[:, head])
+    for name, chosen in (("meaning", np.ones(len(article), bool)), ("lead", terms.in_lead)):
+        rows[name] = pack(pool(outputs, article[chosen], np.flatnonzero(chosen), len(rows))[:, heads.MEANING])
     for name, kind in _SLOT_KINDS.items():
         rows[name] = terms.lead_slots(layout, terms.of_kind(kind), rows[name].shape[1])
     return rows

@@ -47,7 +47,6 @@ ARTICLE = np.dtype(
         *_PERIOD,  # the first time that the lead names
         ("meaning", "u1", 64),
         ("lead", "u1", 64),
-        ("setting", "u1", 32),
         ("words", "<u2", 8),
         ("names", "<u2", 6),
         ("places", "<u2", 3),

@@ -31,7 +31,7 @@ class KnownEvents:
 
     def learn(self, linked: Linked, newest_article_id: int) -> np.ndarray:
         """Remember what linking did to its events, and return their keys. `rewind` if those are not committed."""
-        keys = keys_of(linked.profiles, np.full(len(linked.profiles), newest_article_id))
+        keys = keys_of(linked.profiles, newest_article_id)
         with self._lock:
             self._memory.file(linked.changed_ids, keys, linked.profiles)
         return keys

@@ -35,13 +35,15 @@ class SecondReading:
         chances = self._judge(measured, small, large, groups)
         if not (self._budget or len(self._known)):
             return chances
-        sides = np.stack([small, large], axis=1)
         standing = measured.profiles["mention"]
         pairs = edge_table(standing[small], standing[large], 0.5).drop_columns("score")
-        unread = np.flatnonzero(np.isnan(self._scores(pairs)))
-        chosen = unread[doubtful(chances[unread], self._budget - len(self.read))]
-        self._read(measured.profiles[["mention", "article_id", "ordinal"]][sides[chosen]])
-        return expit(logit(chances) + self._trust * logit(np.nan_to_num(self._scores(pairs), nan=0.5)))
+        scores = self._scores(pairs)
+        unread = np.flatnonzero(np.isnan(scores))
+        if len(chosen := unread[doubtful(chances[unread], self._budget - len(self.read))]):
+            sides = np.stack([small[chosen], large[chosen]], axis=1)
+            self._read(measured.profiles[["mention", "article_id", "ordinal"]][sides])
+            scores = self._scores(pairs)
+        return expit(logit(chances) + self._trust * logit(np.nan_to_num(scores, nan=0.5)))
 
     def _scores(self, pairs: pa.Table) -> np.ndarray:
         numbered = pairs.append_column("row", pa.arange(0, len(pairs)))

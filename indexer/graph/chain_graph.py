@@ -34,7 +34,7 @@ class Graph:
         article = np.unique(nodes["article_id"], return_inverse=True)[1]
         shares = SHARES[nodes["term_shares"]] * rarity(nodes["terms"])[..., None]
         own, topical = (_bags(nodes["terms"], shares @ claims, _TERM_SLOTS) for claims in (_OWN, _TOPICAL))
-        subjects = _subjects(members_of(article) @ (own + topical))
+        subjects = _subjects(membership(article) @ (own + topical))
         times = _bags(nodes["times"], SHARES[nodes["time_shares"]] @ np.array([1, 0.3], np.float32), _PLANES)
         vectors = [nodes["vectors"][:, layout.VECTORS.index(name), :axes] for name, axes in _AXES.items()]
         views = {
@@ -55,7 +55,7 @@ class Graph:
         return np.hstack(list(self.views.values()), dtype=np.float32)
 
 
-def members_of(groups: np.ndarray, count: int | None = None) -> sparse.csr_array:
+def membership(groups: np.ndarray, count: int | None = None) -> sparse.csr_array:
     """A matrix that sums the rows of each group."""
     shape = (groups.max() + 1 if count is None else count, len(groups))
     return sparse.csr_array((np.ones(len(groups), np.float32), (groups, np.arange(len(groups)))), shape)
@@ -89,4 +89,4 @@ def _company(article: np.ndarray, pieces: Merged) -> np.ndarray:
     reports = pieces.profiles["articles"][pieces.groups]
     weights = ((reports > 1) / np.sqrt(np.log1p(reports))).astype(np.float32)
     own = planes(_PLANES, _COMPANY_AXES)[pieces.groups % _PLANES] * weights[:, None]
-    return unit((members_of(article) @ own)[article] - own)
+    return unit((membership(article) @ own)[article] - own)

@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.special import logit
 
 from indexer.encoding.layout import ranks
-from indexer.graph.chain_graph import Graph, members_of, unit
+from indexer.graph.chain_graph import Graph, membership, unit
 from indexer.linking.evidence import Measured
 from indexer.linking.merging import Judge, Merged, by_size, ends
 from indexer.model.perceptron import Perceptron
@@ -69,7 +69,7 @@ class GraphEvidence:
 
     def _likeness(self, small: np.ndarray, large: np.ndarray, groups: np.ndarray) -> Columns:
         needed, sides = np.unique([small, large], return_inverse=True)
-        members = members_of(groups, len(groups))[needed]
+        members = membership(groups, len(groups))[needed]
         one, other = sides.reshape(2, -1)
         for view in self._views:
             means = members @ view / members.sum(axis=1)[:, None]
@@ -115,7 +115,7 @@ def _proposals(groups: np.ndarray, latent: np.ndarray) -> np.ndarray:
     import faiss
 
     heads, piece = np.unique(groups, return_inverse=True)
-    centres = unit(members_of(piece) @ latent)
+    centres = unit(membership(piece) @ latent)
     faiss.omp_set_num_threads(1)
     kind = "Flat" if len(heads) <= _EXACT_SEARCH else "IVF128,Flat"
     index = faiss.index_factory(centres.shape[1], kind, faiss.METRIC_INNER_PRODUCT)

@@ -57,12 +57,11 @@ def assign_events(
 
     # The chains of a copy are its original's, and those of unchanged sentences are stored already.
     within = chains.links[~(is_anchored[chains.links["small"]] & is_anchored[chains.links["large"]])]
+    links, misses = linked.links, linked.near_misses
     found = [
         edge_table(twin_ids, mention_ids[copied], CERTAIN, linked=True),
         edge_table(mention_ids[within["small"]], mention_ids[within["large"]], within["chance"], linked=True),
-        *(
-            edge_table(links["small"], links["large"], links["chance"], linked=links is linked.links)
-            for links in (linked.links, linked.near_misses)
-        ),
+        edge_table(links["small"], links["large"], links["chance"], linked=True),
+        edge_table(misses["small"], misses["large"], misses["chance"], linked=False),
     ]
     return event_ids, distinct_edges(found, without=list(inherited.gone))

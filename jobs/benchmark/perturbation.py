@@ -10,7 +10,7 @@ from indexer.encoding.features import EMPTY_SLOT, NAME, NUMBER, Features
 _REVERSED = 0.1
 _RARE_WEIGHT = 150
 _DAYS = ("day", "first_day")
-_VECTORS = ("vectors", "meaning", "lead", "setting")
+_VECTORS = ("vectors", "meaning", "lead")
 _SLOTS = ("trigger", "who", "where", "words", "names", "places", "numbers", "slot", "forename")
 _BYTES = np.arange(256)
 _HIGH, _LOW = _BYTES >> 4, _BYTES & 15

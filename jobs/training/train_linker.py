@@ -18,7 +18,7 @@ from jobs.training.choices import Choices, Recorder
 from jobs.training.classifiers import adapted, fit
 from jobs.training.replay import Answers, Replay, Streamed
 
-# Lower than any that ship, so that the models also see what a wrong merge leads to.
+# Used before any threshold is tuned. `merge` is low, so that the models also see what a wrong merge leads to.
 _EXPLORING = {"chain": 0.8, "join": 0.45, "pieces": 0.7, "merge": 0.35}
 _MOST_CHOICES = 100_000
 _CHOICES_FOR_EQUAL_SAY = 300
