@@ -68,8 +68,8 @@ class EncodingSource(Protocol):
     def features(self, article_ids: np.ndarray) -> pa.Table:
         """`article_id, features` of those of these articles that exist, in any order."""
 
-    def rereadings(self) -> pa.Table:
-        """`mention_a, mention_b, score` of every pair that the cross-encoder has read."""
+    def rescored_pairs(self) -> pa.Table:
+        """`mention_a, mention_b, score` of every pair that the cross-encoder has scored."""
 
     def event_keys(self) -> pa.Table:
         """`event_id, key` of every event that has one."""
@@ -98,13 +98,13 @@ class Region:
 
 @dataclass(slots=True)
 class Repair:
-    """What reclustering makes of a region. Labels are not event ids."""
+    """What reclustering makes of a region. Labels are not event ids, and of a repeated pair the first row counts."""
 
     clusters: np.ndarray  # a label for each row
     absorbed: dict[int, int]  # events outside the region that join one of its clusters, with its label
     pairs: pa.Table  # mention_a, mention_b, score, linked: what now holds the loose mentions, and their near misses
     graph_links: pa.Table  # mention_a, mention_b, score: the merges of the graph step
-    rereadings: pa.Table  # mention_a, mention_b, score: what the cross-encoder read in this run
+    rescored: pa.Table  # mention_a, mention_b, score: what the cross-encoder scored in this run
     counts: dict[str, int]
 
 

@@ -160,7 +160,7 @@ class Index:
         from indexer.recluster.job import recluster
 
         if budget is not None and (budget < 0 or not accurate):
-            raise UsageError("the budget is the most pairs to re-read: 0 or more, and only for an accurate run")
+            raise UsageError("the budget is the most pairs to rescore: 0 or more, and only for an accurate run")
         self.upgrade(wait=wait)
         return self.call_heavy(recluster, full=full, graph=graph, accurate=accurate, budget=budget, wait=wait)
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 from indexer.errors import BusyError, CorefeedError, UsageError
 from indexer.model.version import FORMER_DEFAULTS, SETTINGS, VERSION, version_of_model
-from storage.copies import remove_abandoned_drafts
+from storage.backups import remove_abandoned_drafts
 from storage.encodings import StoredEncodings, load_model, model_file, save_model
 from storage.files import remove_database
 from storage.rebuilding import is_rebuilding

@@ -8,7 +8,7 @@ import pyarrow as pa
 from storage.event_keys import sampled_members, stale_events
 from storage.session import Session, Transaction
 from storage.store import Store
-from storage.tables import empty_table, read_table
+from storage.tables import RESCORED_PAIRS, empty_table, read_table
 
 _PART_BYTES = 4000
 
@@ -30,9 +30,9 @@ class StoredEncodings:
         with self._store.read() as session:
             return features_of(session, article_ids)
 
-    def rereadings(self) -> pa.Table:
+    def rescored_pairs(self) -> pa.Table:
         with self._store.read() as session:
-            return read_table(session, "rereadings")
+            return read_table(session, RESCORED_PAIRS)
 
     def event_keys(self) -> pa.Table:
         with self._store.read() as session:

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from storage.adjacency import CERTAIN
-from storage.copies import stream
+from storage.backups import stream
 from storage.session import Ids, Session, Transaction
 from storage.tables import TABLES, Table, empty_table
 

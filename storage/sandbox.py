@@ -14,7 +14,7 @@ from dataclasses import replace
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-from storage.copies import copy_index
+from storage.backups import copy_index
 from storage.errors import CorefeedError, QueryError, QueryTimeoutError
 from storage.files import remove_database
 from storage.guard import Limits, QueryResult, run_query

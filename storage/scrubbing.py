@@ -4,7 +4,7 @@ from pathlib import Path
 
 import duckdb
 
-from storage.copies import copy_index, export_views
+from storage.backups import copy_index, export_views
 from storage.errors import CorefeedError, first_line
 from storage.session import Session, Transaction
 from storage.store import Store

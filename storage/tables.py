@@ -26,6 +26,7 @@ class Table:
 
 
 _ARTICLE, _PAIR = ("article_id",), ("mention_a", "mention_b")
+RESCORED_PAIRS = "rereadings"  # the cross-encoder's scores, under their name in format 1
 
 TABLES = (
     Table("articles", _ARTICLE),
@@ -41,7 +42,7 @@ TABLES = (
     Table("mentions", _ARTICLE, ("mention_id",), from_model=True),
     Table("arguments", mentions=("mention_id",), from_model=True),
     Table("pairs", mentions=_PAIR, from_model=True),
-    Table("rereadings", mentions=_PAIR, from_model=True),
+    Table(RESCORED_PAIRS, mentions=_PAIR, from_model=True),
     Table("graph_links", mentions=_PAIR, from_model=True),
     # These outlive the articles and mentions that they name.
     *map(Table, ("events", "memberships", "event_aliases", "changes", "story_aliases", "corrections", "constraints")),

@@ -123,13 +123,13 @@ class Engine:
         return Explanation(float(judge(measured, *pair, np.arange(2))[0]), weights)
 
     def repair(self, region: Region, *, budget: int = 0, graph: bool = True) -> Repair:
-        """The cross-encoder reads `budget` pairs at most."""
+        """The cross-encoder scores `budget` pairs at most."""
         from indexer.engine.repair import repair
-        from indexer.engine.second_reading import SecondReading
+        from indexer.engine.rescoring import RescoringJudge
 
         judge = self._plugins.judge(self._pool.local.judge)
-        reading = SecondReading(judge, self._bundle, self._pool, self._source, budget)
-        return repair(region, self._bundle, self._pool, self.events, reading, graph=graph)
+        rescoring = RescoringJudge(judge, self._bundle, self._pool, self._source, budget)
+        return repair(region, self._bundle, self._pool, self.events, rescoring, graph=graph)
 
     def close(self) -> None:
         self._pool.close()

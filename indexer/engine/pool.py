@@ -85,7 +85,7 @@ class Pool:
             # Here, where the user can see why the first run takes longer.
             exported(self._bundle.settings["encoder"], self._bundle.files[ENCODER])
             self._needs_export = False
-        return self._actors.submit(step.__name__, *args, on_gpu=step in (Worker.encode, Worker.reread), **kwargs)
+        return self._actors.submit(step.__name__, *args, on_gpu=step in (Worker.encode, Worker.rescore), **kwargs)
 
     def close(self) -> None:
         self._threads.shutdown(cancel_futures=True)

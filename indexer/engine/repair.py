@@ -7,7 +7,7 @@ from indexer.batches import Region, Repair
 from indexer.encoding.layout import ranks
 from indexer.engine.known_events import SAMPLED_MENTIONS, KnownEvents
 from indexer.engine.pool import Pool
-from indexer.engine.second_reading import SecondReading
+from indexer.engine.rescoring import RescoringJudge
 from indexer.engine.worker import Worker
 from indexer.graph.chain_graph import Graph
 from indexer.graph.components import components
@@ -17,7 +17,7 @@ from indexer.linking.linker import closest_misses
 from indexer.linking.merging import Judge, Merged
 from indexer.linking.profiles import combined
 from indexer.model.bundle import ModelBundle
-from storage.adjacency import CERTAIN, distinct_edges, edge_table
+from storage.adjacency import CERTAIN, edge_table
 from storage.events import largest_parts
 
 _LARGE_JOB_MENTIONS = 50_000
@@ -25,7 +25,7 @@ _EVENTS_FOR_A_PIECE = 4
 
 
 def repair(
-    region: Region, bundle: ModelBundle, pool: Pool, events: KnownEvents, judge: SecondReading, *, graph: bool
+    region: Region, bundle: ModelBundle, pool: Pool, events: KnownEvents, judge: RescoringJudge, *, graph: bool
 ) -> Repair:
     thresholds = bundle.thresholds
     pool.expect(large_job=graph and len(region.mentions) > _LARGE_JOB_MENTIONS)
@@ -56,10 +56,8 @@ def repair(
     found = [kept, _edges(pieces.by_mention(pieces.links), linked=True), _edges(closest_misses(wholes), linked=False)]
     if not graph:
         found.insert(1, _edges(last_links, linked=True))
-    graph_links = distinct_edges([_edges(last_links if graph else last_links[:0])])
-    return Repair(
-        clusters, absorbed, distinct_edges(found), graph_links, judge.read, counts | {"reread": len(judge.read)}
-    )
+    graph_links = _edges(last_links if graph else last_links[:0])
+    return Repair(clusters, absorbed, pa.concat_tables(found), graph_links, judge.rescored, counts)
 
 
 def _chains(

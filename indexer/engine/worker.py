@@ -61,5 +61,5 @@ class Worker:
 
         return latent_vectors(graph.features, graph.links, graph.refused)
 
-    def reread(self, pairs: list[tuple[Passage, Passage]]) -> np.ndarray:
+    def rescore(self, pairs: list[tuple[Passage, Passage]]) -> np.ndarray:
         return corrections(self.runtime(CROSS_ENCODER), pairs)

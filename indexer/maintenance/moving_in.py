@@ -41,7 +41,7 @@ def move_in(transaction: Transaction, rebuilt: Session) -> dict[str, int]:
     )
     changes = record_moves(transaction, moves, "reindex")
     enforce_corrections(transaction)
-    transaction.set_counter("reclustered_accurate", 0)  # the new pairs have not been re-read
+    transaction.set_counter("reclustered_accurate", 0)  # the new pairs have not been rescored
     regroup_stories(transaction, articles)
     events = len(np.unique(after))
     return {

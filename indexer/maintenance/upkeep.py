@@ -7,7 +7,7 @@ from typing import Any
 from indexer.errors import BusyError, UsageError
 from indexer.ipc.lock import IndexLock
 from indexer.workspace import Workspace
-from storage.copies import copy_index, export_views, noting_drafts
+from storage.backups import copy_index, export_views, noting_drafts
 from storage.guard import Limits, QueryResult, run_query
 from storage.inbox import backlog
 from storage.invariants import broken_invariants, unreadable_tables

@@ -24,6 +24,7 @@ from storage.links import earlier_partners
 from storage.mentions import events_to_recluster, members_of, mentions_of_events
 from storage.runs import recorded_run
 from storage.session import Session, Transaction
+from storage.tables import RESCORED_PAIRS
 
 # The events that hold this many mentions are repaired together, which bounds the memory. They see all others whole.
 SLICE_MENTIONS = 150_000
@@ -31,6 +32,7 @@ SLICE_MENTIONS = 150_000
 _LATEST_MENTIONS = 128
 # Each way of reclustering remembers how far it has come. A more thorough one also does the work of those before it.
 _THOROUGHNESS = ("reclustered_plain", "reclustered_graph", "reclustered_accurate")
+_RESCORED = "reread"  # its name in the counts that commands print and `runs` keeps
 
 
 @dataclass(slots=True)
@@ -80,7 +82,7 @@ def recluster(
             for number, event_ids in enumerate(slices):
                 share = -(-left // (len(slices) - number))
                 summary.include(part := _repair_slice(workspace, event_ids, seen_until, share, graph))
-                left -= part.details.get("reread", 0)
+                left -= part.details.get(_RESCORED, 0)
             with workspace.store.write() as transaction:
                 for mark in marks:
                     transaction.set_counter(mark, seq)
@@ -159,7 +161,7 @@ def apply_repair(transaction: Transaction, region: Region, repair: Repair, seq: 
     graph_links = distinct_edges([repair.graph_links], without=ids[~safe])
     replace_edges(transaction, "pairs", loose, distinct_edges([repair.pairs], without=ids[~safe]))
     replace_edges(transaction, "graph_links", loose, graph_links)
-    add_edges(transaction, "rereadings", distinct_edges([repair.rereadings]))
+    add_edges(transaction, RESCORED_PAIRS, distinct_edges([repair.rescored]))
     enforce_corrections(transaction)
     return ReclusterSummary(
         mentions=len(ids),
@@ -169,7 +171,7 @@ def apply_repair(transaction: Transaction, region: Region, repair: Repair, seq: 
         moved=int((before != after).sum()),
         graph_links=len(graph_links),
         deferred=len(np.unique(old[~safe])),
-        details=repair.counts,
+        details=repair.counts | {_RESCORED: len(repair.rescored)},
     )
 
 

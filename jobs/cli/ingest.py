@@ -97,9 +97,9 @@ def recluster(
     full: Annotated[bool, typer.Option("--full", help="Examine every event, not only those that changed.")] = False,
     graph: Annotated[bool, typer.Option(help="Merge pieces with the graph auto-encoder.")] = True,
     accurate: Annotated[
-        bool, typer.Option("--accurate", help="Also re-read doubtful pairs with a cross-encoder.")
+        bool, typer.Option("--accurate", help="Also rescore doubtful pairs with a cross-encoder.")
     ] = False,
-    budget: Annotated[int | None, typer.Option(min=0, help="The most pairs that --accurate re-reads.")] = None,
+    budget: Annotated[int | None, typer.Option(min=0, help="The most pairs that --accurate rescores.")] = None,
     format: Format = "table",
     workers: Workers = None,
     ray: Ray = None,

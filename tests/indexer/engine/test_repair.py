@@ -50,7 +50,7 @@ def test_the_budget_goes_to_the_most_doubtful_pairs():
 
 
 @pytest.mark.parametrize("budget", [0, 25])
-def test_accurate_reclustering_rereads_within_its_budget(sample_index, budget):
+def test_accurate_reclustering_rescores_within_its_budget(sample_index, budget):
     assert sample_index.recluster(accurate=True, budget=budget).counts()["reread"] == budget
     assert sample_index.check() == []
 

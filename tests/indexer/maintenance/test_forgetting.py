@@ -216,7 +216,7 @@ def test_reading_and_writing_go_on_across_the_rewrite_and_an_endless_query_gives
 KILLED = """
 import os, sys
 from indexer import Index
-from storage import copies, store
+from storage import backups, store
 index = Index(sys.argv[1], workers=0)
 {} = lambda *_, **__: os._exit(9)
 index.{}
@@ -237,7 +237,7 @@ def test_a_forget_that_is_killed_is_finished_by_the_next_opening(index, tmp_path
     assert [file.name for file in tmp_path.iterdir()] == [index.path.name]
 
 
-@pytest.mark.parametrize(("moment", "job"), [("store.Store.checkpoint", "backup"), ("copies.Path.replace", "export")])
+@pytest.mark.parametrize(("moment", "job"), [("store.Store.checkpoint", "backup"), ("backups.Path.replace", "export")])
 def test_a_copy_that_is_killed_is_private_and_gone_at_the_next_opening(index, tmp_path, moment, job):
     index.add([SECRET])
     (far := tmp_path / "far").mkdir()

@@ -1,4 +1,4 @@
-"""A judge that has the cross-encoder read the doubtful pairs, and goes by what it has read before."""
+"""A judge that has the cross-encoder rescore the doubtful pairs, and goes by its earlier scores too."""
 
 import numpy as np
 import pyarrow as pa
@@ -18,8 +18,8 @@ from storage.adjacency import edge_table
 _PAIRS_AT_ONCE = 256
 
 
-class SecondReading:
-    """A reading is of the mentions that stand for two groups. Its score is the chance that a toss-up becomes."""
+class RescoringJudge:
+    """It scores the mentions that stand for two groups. A score is the chance that a toss-up becomes."""
 
     def __init__(self, judge: Judge, bundle: ModelBundle, pool: Pool, source: EncodingSource, budget: int) -> None:
         if budget and CROSS_ENCODER not in bundle.files:
@@ -28,8 +28,8 @@ class SecondReading:
             )
         self._judge, self._pool, self._source, self._budget = judge, pool, source, budget
         self._trust = bundle.thresholds["trust_in_cross_encoder"]
-        self._known = source.rereadings()
-        self.read: pa.Table = self._known.slice(0, 0)
+        self._known = source.rescored_pairs()
+        self.rescored: pa.Table = self._known.slice(0, 0)
 
     def __call__(self, measured: Measured, small: np.ndarray, large: np.ndarray, groups: np.ndarray) -> np.ndarray:
         chances = self._judge(measured, small, large, groups)
@@ -38,10 +38,10 @@ class SecondReading:
         standing = measured.profiles["mention"]
         pairs = edge_table(standing[small], standing[large], 0.5).drop_columns("score")
         scores = self._scores(pairs)
-        unread = np.flatnonzero(np.isnan(scores))
-        if len(chosen := unread[doubtful(chances[unread], self._budget - len(self.read))]):
+        unscored = np.flatnonzero(np.isnan(scores))
+        if len(chosen := unscored[doubtful(chances[unscored], self._budget - len(self.rescored))]):
             sides = np.stack([small[chosen], large[chosen]], axis=1)
-            self._read(measured.profiles[["mention", "article_id", "ordinal"]][sides])
+            self._rescore(measured.profiles[["mention", "article_id", "ordinal"]][sides])
             scores = self._scores(pairs)
         return expit(logit(chances) + self._trust * logit(np.nan_to_num(scores, nan=0.5)))
 
@@ -52,15 +52,15 @@ class SecondReading:
         scores[found["row"].to_numpy()] = found["score"].to_numpy()
         return scores
 
-    def _read(self, pairs: np.ndarray) -> None:
+    def _rescore(self, pairs: np.ndarray) -> None:
         names = pairs[["article_id", "ordinal"]].tolist()
         passages = stored_passages(self._source, {name for pair in names for name in pair})
         readable = [a in passages and b in passages for a, b in names]
         texts = [(passages[a], passages[b]) for a, b in names if a in passages and b in passages]
         if texts:
             parts = (texts[start : start + _PAIRS_AT_ONCE] for start in range(0, len(texts), _PAIRS_AT_ONCE))
-            running = [self._pool.submit(Worker.reread, part) for part in parts]
+            running = [self._pool.submit(Worker.rescore, part) for part in parts]
             scores = expit(np.concatenate([future.result() for future in running]))
             one, other = pairs["mention"][readable].T
-            read = edge_table(one, other, scores).cast(self._known.schema)
-            self._known, self.read = pa.concat_tables([self._known, read]), pa.concat_tables([self.read, read])
+            new = edge_table(one, other, scores).cast(self._known.schema)
+            self._known, self.rescored = pa.concat_tables([self._known, new]), pa.concat_tables([self.rescored, new])

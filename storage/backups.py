@@ -1,4 +1,4 @@
-"""Consistent copies of a live index. Rows travel as Arrow, because the index's own DuckDB may touch no other file."""
+"""Backups and exports of a live index. Rows travel as Arrow, because the index's DuckDB may touch no other file."""
 
 import json
 from collections.abc import Callable, Collection, Iterable, Iterator
