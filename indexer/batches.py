@@ -77,9 +77,8 @@ class EncodingSource(Protocol):
     def stale_events(self) -> np.ndarray:
         """The events that have changed or ended since their keys were made."""
 
-    def members(self, event_ids: np.ndarray, limit: int) -> pa.Table:
-        """A sample of each event's mentions, in order: `event_id, mention_id, article_id, ordinal`, and the event's
-        totals of `mentions` and `articles`."""
+    def members(self, event_ids: np.ndarray) -> pa.Table:
+        """`event_id, mention_id, article_id, ordinal` of the mentions that make up these events' profiles, by id."""
 
     def sentences(self, article_ids: np.ndarray, ordinals: np.ndarray) -> pa.Table:
         """`article_id, ordinal, sentence, start, end` of those of these mentions that exist, in any order."""

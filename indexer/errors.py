@@ -11,6 +11,7 @@ __all__ = [
     "QueryError",
     "QueryTimeoutError",
     "UsageError",
+    "WorkerLost",
 ]
 
 
@@ -24,3 +25,7 @@ class BusyError(CorefeedError):
 
 class ConflictError(BusyError):
     """A correction contradicts one that is in force."""
+
+
+class WorkerLost(CorefeedError):
+    """A call took its worker down each time it was tried."""

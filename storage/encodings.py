@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pyarrow as pa
 
-from storage.event_keys import sampled_members, stale_events
+from storage.event_keys import stale_events, telling_members
 from storage.session import Session, Transaction
 from storage.store import Store
 from storage.tables import RESCORED_PAIRS, empty_table, read_table
@@ -42,9 +42,9 @@ class StoredEncodings:
         with self._store.read() as session:
             return stale_events(session)
 
-    def members(self, event_ids: np.ndarray, limit: int) -> pa.Table:
+    def members(self, event_ids: np.ndarray) -> pa.Table:
         with self._store.read() as session:
-            return sampled_members(session, event_ids, limit)
+            return telling_members(session, event_ids)
 
     def sentences(self, article_ids: np.ndarray, ordinals: np.ndarray) -> pa.Table:
         """`start` and `end` count from the start of the sentence. Forgotten text gives no row."""

@@ -28,23 +28,14 @@ def clear_stale(transaction: Transaction) -> None:
     empty_table(transaction, "stale_events")
 
 
-def sampled_members(session: Session, event_ids: Ids, limit: int) -> pa.Table:
-    """About `limit` mentions of each event, spread from its first to its last, each with the event's totals.
-
-    Copies add nothing, so they count only in an event that has nothing else.
-    """
+def telling_members(session: Session, event_ids: Ids) -> pa.Table:
+    """These events' mentions. Copies add nothing, so they count only in an event that has nothing else."""
     return session.table(
-        f"""
-        WITH members AS (
-            SELECT event_id, mention_id, article_id, ordinal, duplicate_of IS NOT NULL AS is_copy
-            FROM _store.mentions JOIN _store.articles USING (article_id) WHERE event_id IN (FROM chosen)
-            QUALIFY is_copy = min(is_copy) OVER (PARTITION BY event_id)
-        )
-        SELECT event_id, mention_id, article_id, ordinal, count(*) OVER whole AS mentions,
-               count(DISTINCT article_id) OVER whole AS articles
-        FROM members WINDOW whole AS (PARTITION BY event_id), in_order AS (PARTITION BY event_id ORDER BY mention_id)
-        QUALIFY (row_number() OVER in_order - 1) * {limit} % greatest(mentions - 1, 1) < {limit}
-        ORDER BY event_id, mention_id
+        """
+        SELECT event_id, mention_id, article_id, ordinal
+        FROM _store.mentions JOIN _store.articles USING (article_id) WHERE event_id IN (FROM chosen)
+        QUALIFY duplicate_of IS NULL OR bool_and(duplicate_of IS NOT NULL) OVER (PARTITION BY event_id)
+        ORDER BY mention_id
         """,
         chosen=event_ids,
     )

@@ -13,9 +13,8 @@ from weakref import WeakKeyDictionary
 
 from indexer.batches import Compute
 from indexer.engine.cluster import connected
-from indexer.engine.errors import WorkerLost
 from indexer.engine.worker import Worker
-from indexer.errors import CorefeedError, UsageError
+from indexer.errors import CorefeedError, UsageError, WorkerLost
 from indexer.linking.shards import SHARD_SIZE, Shard
 from indexer.model.bundle import ModelBundle
 from indexer.model.devices import gpu_fault

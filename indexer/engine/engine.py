@@ -9,9 +9,9 @@ import numpy as np
 from indexer.batches import Compute, Draft, EncodingSource, Explanation, Region, Repair
 from indexer.encoding.encoder import Encoded
 from indexer.encoding.features import unpack
+from indexer.engine.chaining import ChainedBatch, Chaining, Signed, remember, search_and_compare
 from indexer.engine.futures import done, then
 from indexer.engine.known_events import KnownEvents
-from indexer.engine.linker import ChainedBatch, Linking, Signed, remember, search_and_compare
 from indexer.engine.plugins import Plugins
 from indexer.engine.pool import Pool
 from indexer.engine.worker import Worker
@@ -55,14 +55,14 @@ class Engine:
         self.events.catch_up()
 
     @property
-    def link_lag(self) -> int:
-        """How many uncommitted batches may stand before one whose linking starts."""
+    def chain_lag(self) -> int:
+        """How many uncommitted batches may stand before one whose chaining starts."""
         return self._pool.width
 
     @property
     def depth(self) -> int:
         """How many batches in flight keep every worker busy."""
-        return self.link_lag + self._pool.width + 1
+        return self.chain_lag + self._pool.width + 1
 
     def expect(self, characters: int) -> None:
         """Told how much a job has read so far, so that a large one moves to Ray."""
@@ -72,12 +72,12 @@ class Engine:
         """Any failure is in the future, and so belongs to this batch."""
         return then(done(drafts), lambda drafts: self._pool.submit(Worker.encode, self._plugins.detect(drafts)))
 
-    def link(self, drafts: list[Draft], encoded: Encoded, uncommitted: Sequence[Linking]) -> Linking:
-        """Start comparing a batch with all before it. Call it for each in order, and `rewind` if one is dropped."""
+    def chain(self, drafts: list[Draft], encoded: Encoded, uncommitted: Sequence[Chaining]) -> Chaining:
+        """Start finding a batch's neighbours and chains. Call it for each in order, and `rewind` if one is dropped."""
         with self._lock:
             signed, earlier = remember(encoded, self._memory())
         comparing = search_and_compare(self._pool, self._source, signed, earlier, uncommitted)
-        return Linking(signed.blobs, lambda: signed.chained(drafts, *comparing.result()))
+        return Chaining(signed.blobs, lambda: signed.chained(drafts, *comparing.result()))
 
     def rewind(self) -> None:
         """Remember only what is committed."""

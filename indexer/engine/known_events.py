@@ -10,11 +10,10 @@ from indexer.linking.article_memory import stored_blobs
 from indexer.linking.event_memory import EventMemory
 from indexer.linking.linker import Chains, Linked, link
 from indexer.linking.merging import Judge
-from indexer.linking.profiles import PROFILE, combined, named_profiles
+from indexer.linking.profiles import PROFILE, named_profiles
+from indexer.linking.sampling import sampled_profiles
 from indexer.linking.search import KEY, keys_of
 
-# A profile that is made anew is made from this many of its event's mentions.
-SAMPLED_MENTIONS = 48
 _EVENTS_AT_ONCE = 20_000
 _ARTICLES_AT_ONCE = 2_000
 
@@ -93,12 +92,12 @@ class KnownEvents:
 
     def _made_anew(self, event_ids: np.ndarray, but: int = 0) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Those of the events that have a profile, the profiles, and the newest article of each."""
-        members = self._source.members(event_ids, SAMPLED_MENTIONS)
-        mentions = self.mention_profiles(members.filter(members["mention_id"].to_numpy() != but))
-        members = members.filter(np.isin(members["mention_id"].to_numpy(), mentions["mention"]))
-        found, first, event = np.unique(members["event_id"].to_numpy(), return_index=True, return_inverse=True)
-        profiles, newest = combined(mentions, event), np.zeros(len(found), np.int64)
-        for total in ("mentions", "articles"):
-            profiles[total] = members[total].to_numpy()[first]
-        np.maximum.at(newest, event, mentions["article_id"])
+        members = self._source.members(event_ids)
+        members = members.filter(members["mention_id"].to_numpy() != but)
+        ids, articles, events = (members[name].to_numpy() for name in ("mention_id", "article_id", "event_id"))
+        found, profiles = sampled_profiles(
+            ids, articles, events, lambda rows: self.mention_profiles(members.take(rows))
+        )
+        newest, is_found = np.zeros(len(found), np.int64), np.isin(events, found)
+        np.maximum.at(newest, np.searchsorted(found, events[is_found]), articles[is_found])
         return found, profiles, newest

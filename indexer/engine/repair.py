@@ -4,18 +4,15 @@ import numpy as np
 import pyarrow as pa
 
 from indexer.batches import Region, Repair
-from indexer.encoding.layout import ranks
-from indexer.engine.known_events import SAMPLED_MENTIONS, KnownEvents
+from indexer.engine.known_events import KnownEvents
 from indexer.engine.pool import Pool
 from indexer.engine.rescoring import RescoringJudge
 from indexer.engine.worker import Worker
 from indexer.graph.chain_graph import Graph
-from indexer.graph.components import components
 from indexer.graph.filling import GraphEvidence
-from indexer.graph.regrouping import piece_pairs, pieces_of, wholes_of, with_events
+from indexer.graph.regrouping import nodes_of, piece_pairs, pieces_of, wholes_of, with_events
 from indexer.linking.linker import closest_misses
 from indexer.linking.merging import Judge, Merged
-from indexer.linking.profiles import combined
 from indexer.model.bundle import ModelBundle
 from storage.adjacency import CERTAIN, edge_table
 from storage.events import largest_parts
@@ -63,10 +60,7 @@ def repair(
 def _chains(
     region: Region, events: KnownEvents, threshold: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, pa.Table]:
-    """Each mention's node, the nodes' profiles, the stored pairs between nodes, and the stored links within them.
-
-    Nodes that have no profile are numbered after those that have.
-    """
+    """What `nodes_of` makes of the region, and the stored links within its nodes."""
     ids, articles, old = (region.mentions[name].to_numpy() for name in ("mention_id", "article_id", "event_id"))
     stored = region.scores.tocoo()
     ends = np.stack([stored.row, stored.col], axis=1).astype(np.int64)
@@ -76,30 +70,14 @@ def _chains(
     settled = np.flatnonzero(~region.is_loose)
     _, first, event = np.unique(old[settled], return_index=True, return_inverse=True)
     ties = np.concatenate([ends[is_copied | is_chained], region.ties, np.stack([settled[first][event], settled], 1)])
-    node = components(len(ids), *ties.T)
-
-    telling = np.setdiff1d(np.arange(len(ids)), stored.col[is_copied])
-    sample = telling[_spread_sample(node[telling])]
-    mentions = events.mention_profiles(region.mentions.take(sample))
-    known, group = np.unique(node[np.searchsorted(ids, mentions["mention"])], return_inverse=True)
-    nodes = combined(mentions, group)
-    nodes["mentions"] = np.bincount(node[telling], minlength=node.max() + 1)[known]
-    reports = np.unique(np.stack([node[telling], articles[telling]], axis=1), axis=0)[:, 0]
-    nodes["articles"] = np.bincount(reports, minlength=node.max() + 1)[known]
-    node = np.argsort(np.append(known, np.setdiff1d(node, known)))[node]
-
-    inside = node[ends[:, 0]] == node[ends[:, 1]]
+    node, nodes, pairs = nodes_of(
+        ids, articles, lambda rows: events.mention_profiles(region.mentions.take(rows)), ties, ends, ends[is_copied, 1]
+    )
     kept = [
         edge_table(ids[stored.row[is_copied]], ids[stored.col[is_copied]], CERTAIN, linked=True),
         edge_table(ids[stored.row[is_chained]], ids[stored.col[is_chained]], stored.data[is_chained], linked=True),
     ]
-    return node, nodes, node[ends[~inside & (node[ends] < len(nodes)).all(axis=1)]], pa.concat_tables(kept)
-
-
-def _spread_sample(groups: np.ndarray) -> np.ndarray:
-    """A mask of about SAMPLED_MENTIONS members of each group, from its first to its last."""
-    place, sizes = ranks(groups, np.ones(len(groups))), np.bincount(groups)[groups]
-    return place * SAMPLED_MENTIONS % np.maximum(sizes - 1, 1) < SAMPLED_MENTIONS
+    return node, nodes, pairs, pa.concat_tables(kept)
 
 
 def _apart(region: Region, node: np.ndarray, count: int, outside_ids: np.ndarray) -> np.ndarray:

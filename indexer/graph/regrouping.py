@@ -7,16 +7,31 @@ import numpy as np
 from indexer.graph.components import components
 from indexer.linking.linker import likely_pairs
 from indexer.linking.merging import NO_PAIRS, Judge, Merged, ends, merge
-from indexer.linking.profiles import combined
+from indexer.linking.sampling import ProfilesAt, sampled_profiles
 from indexer.linking.search import keys_of
 
 _PARTNERS_OF_A_CHAIN, _PARTNERS_OF_A_PIECE = 6, 8
 
 
-def nodes_of(mentions: np.ndarray, ties: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each mention's node, and the nodes' profiles. `ties` are pairs of mentions that stay together."""
-    node = components(len(mentions), *ties.T)
-    return node, combined(mentions, node)
+def nodes_of(
+    mention_ids: np.ndarray,
+    articles: np.ndarray,
+    profiles_at: ProfilesAt,
+    ties: np.ndarray,
+    pairs: np.ndarray,
+    copies: np.ndarray = NO_PAIRS[:, 0],
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each mention's node, the nodes' profiles, and `pairs` as pairs of nodes. Nodes with no profile come last.
+
+    `ties` are pairs of rows that stay together. The rows in `copies` add nothing to a profile.
+    """
+    node, telling = components(len(mention_ids), *ties.T), np.setdiff1d(np.arange(len(mention_ids)), copies)
+    known, nodes = sampled_profiles(
+        mention_ids[telling], articles[telling], node[telling], lambda rows: profiles_at(telling[rows])
+    )
+    node = np.argsort(np.append(known, np.setdiff1d(node, known)))[node]
+    pairs = node[pairs]
+    return node, nodes, pairs[(pairs[:, 0] != pairs[:, 1]) & (pairs < len(nodes)).all(axis=1)]
 
 
 def pieces_of(

@@ -1,1 +1,1 @@
-"""From articles to committed rows: admit, batch, link, assign, commit."""
+"""From articles to committed rows: admit, encode, chain, commit. `loop.py` is the place to start."""

@@ -13,8 +13,8 @@ from storage.events import NO_EVENT
 from storage.session import Transaction
 
 if TYPE_CHECKING:
+    from indexer.engine.chaining import ChainedBatch
     from indexer.engine.engine import Engine
-    from indexer.engine.linker import ChainedBatch
 
 
 def renew_stale_keys(transaction: Transaction, engine: "Engine") -> None:

@@ -26,8 +26,8 @@ from storage.session import Transaction
 from storage.words import save_words
 
 if TYPE_CHECKING:
+    from indexer.engine.chaining import ChainedBatch
     from indexer.engine.engine import Engine
-    from indexer.engine.linker import ChainedBatch
 
 _ORDINAL_BITS = 24
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from indexer.article import Article
-from indexer.engine.errors import WorkerLost
+from indexer.errors import WorkerLost
 from storage.errors import CorefeedError
 
 Item = TypeVar("Item")

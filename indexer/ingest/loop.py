@@ -2,8 +2,8 @@
 
 admit     which records are new, edits or unchanged
 encode    on the workers, for any number of batches at once
-link      neighbours and chains, on the workers, once all but the `link_lag` batches before it are committed
-commit    the chains get their events; one transaction a batch, in order
+chain     neighbours and chains, on the workers, once all but the `chain_lag` batches before it are committed
+commit    the chains are linked to events; one transaction a batch, in order
 """
 
 import uuid
@@ -30,8 +30,8 @@ from storage.rejects import add_rejects
 
 if TYPE_CHECKING:
     from indexer.encoding.encoder import Encoded
+    from indexer.engine.chaining import Chaining
     from indexer.engine.engine import Engine
-    from indexer.engine.linker import Linking
 
 Chunk = Sequence[Article | Reject]
 Report = Callable[[AddSummary], None]
@@ -74,7 +74,7 @@ class _Flight:
     batch: Batch
     inbox_seqs: Sequence[int]
     encoding: "Future[Encoded] | None" = None
-    linking: "Linking | None" = None
+    chaining: "Chaining | None" = None
 
 
 class Ingestion:
@@ -121,8 +121,8 @@ class Ingestion:
         try:
             try:
                 if first.encoding:
-                    self._start_linking()
-                self._commit(first.batch, first.linking, first.inbox_seqs)
+                    self._start_chaining()
+                self._commit(first.batch, first.chaining, first.inbox_seqs)
             except Exception as error:
                 self._isolate_first(error)
             self._in_flight.popleft()
@@ -155,30 +155,30 @@ class Ingestion:
         self._engine.expect(self._characters)
         return self._engine.encode(drafts)
 
-    def _start_linking(self) -> None:
-        """For the first batch and the `link_lag` after it, in order."""
-        uncommitted: list[Linking] = []
-        for flight in islice(self._in_flight, 1 + self._engine.link_lag):
+    def _start_chaining(self) -> None:
+        """For the first batch and the `chain_lag` after it, in order."""
+        uncommitted: list[Chaining] = []
+        for flight in islice(self._in_flight, 1 + self._engine.chain_lag):
             if not flight.encoding:
                 continue
-            if not flight.linking:
+            if not flight.chaining:
                 try:
-                    flight.linking = self._engine.link(
+                    flight.chaining = self._engine.chain(
                         _drafts(flight.batch.entries), flight.encoding.result(), uncommitted
                     )
                 except Exception:
                     if flight is self._in_flight[0]:
                         raise
                     return  # it fails again when it comes first, and is dealt with then
-            uncommitted.append(flight.linking)
+            uncommitted.append(flight.chaining)
 
-    def _commit(self, batch: Batch, linking: "Linking | None", inbox_seqs: Sequence[int] = ()) -> None:
+    def _commit(self, batch: Batch, chaining: "Chaining | None", inbox_seqs: Sequence[int] = ()) -> None:
         counts: Mapping[str, Any] = {}
-        if linking or batch.rejects or inbox_seqs:
-            linked = linking.result() if linking else None
+        if chaining or batch.rejects or inbox_seqs:
+            chained = chaining.result() if chaining else None
             with self._store.write() as transaction:
-                if linked:
-                    counts = commit_batch(transaction, batch.entries, linked, self._engine)
+                if chained:
+                    counts = commit_batch(transaction, batch.entries, chained, self._engine)
                 add_rejects(transaction, [asdict(reject) for reject in batch.rejects])
                 dequeue(transaction, inbox_seqs)
         self._unreported.include(
@@ -195,21 +195,21 @@ class Ingestion:
         self._rewind()
 
         def index(entries: Sequence[Entry]) -> None:
-            with self._linked_alone(entries) as linking:
-                self._commit(Batch(list(entries)), linking)
+            with self._chained_alone(entries) as chaining:
+                self._commit(Batch(list(entries)), chaining)
 
         faulty = isolate(first.batch.entries, error, index, self._try_plain_article)
         rejects = first.batch.rejects + [rejected(entry.article, reason) for entry, reason in faulty]
         self._commit(Batch([], rejects, first.batch.unchanged), None, first.inbox_seqs)
         for flight in later:
-            if flight.linking:  # against articles that may not have gone in
-                flight.encoding, flight.linking = self._encode(flight.batch.entries), None
+            if flight.chaining:  # against articles that may not have gone in
+                flight.encoding, flight.chaining = self._encode(flight.batch.entries), None
 
     @contextmanager
-    def _linked_alone(self, entries: Sequence[Entry]) -> "Iterator[Linking]":
+    def _chained_alone(self, entries: Sequence[Entry]) -> "Iterator[Chaining]":
         encoded = self._encode(entries).result()
         try:
-            yield self._engine.link(_drafts(entries), encoded, [])
+            yield self._engine.chain(_drafts(entries), encoded, [])
         except BaseException:
             self._rewind()
             raise
@@ -217,10 +217,10 @@ class Ingestion:
     def _try_plain_article(self) -> None:
         """Take it through every stage, and keep nothing of it."""
         entries = self._plain_batch().entries
-        with suppress(_Rollback), self._linked_alone(entries) as linking:
-            linked = linking.result()
+        with suppress(_Rollback), self._chained_alone(entries) as chaining:
+            chained = chaining.result()
             with self._store.write() as transaction:
-                commit_batch(transaction, entries, linked, self._engine)
+                commit_batch(transaction, entries, chained, self._engine)
                 raise _Rollback
 
     def _plain_batch(self) -> Batch:

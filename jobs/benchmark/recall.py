@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
+from indexer.engine.chaining import Signed
 from indexer.engine.known_events import KnownEvents
-from indexer.engine.linker import Signed
 from indexer.engine.worker import Worker
 from indexer.linking.article_memory import ArticleMemory
 from indexer.linking.evidence import Measured

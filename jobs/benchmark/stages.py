@@ -15,9 +15,9 @@ from unittest import mock
 import numpy as np
 
 from indexer import Index
+from indexer.engine.chaining import Signed
 from indexer.engine.engine import Engine
 from indexer.engine.futures import done
-from indexer.engine.linker import Signed
 from indexer.engine.pool import Pool
 from indexer.engine.worker import Worker
 from indexer.ingest import admission, loop

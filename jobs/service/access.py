@@ -33,7 +33,7 @@ SAFETY_HEADERS = {
 
 
 class Gate:
-    """FairLock strangers away before any of their body is read."""
+    """Turns strangers away before any of their body is read."""
 
     def __init__(self, app: ASGIApp, tokens: Tokens) -> None:
         self._app, self._tokens = app, tokens

@@ -96,8 +96,8 @@ class Streamed:
 
     def __init__(self, events: np.ndarray, mentions: np.ndarray, ties: np.ndarray, links: np.ndarray) -> None:
         self.events = events
-        self.node, self.nodes = nodes_of(mentions, ties)
-        self.pairs = self.node[links]
+        ids, articles = mentions["mention"], mentions["article_id"]
+        self.node, self.nodes, self.pairs = nodes_of(ids, articles, mentions.take, ties, links)
 
     def pieces(self, judge: Judge, threshold: float) -> Merged:
         return pieces_of(self.nodes, self.pairs, judge, threshold)

@@ -15,9 +15,8 @@ from indexer import Index
 from indexer.batches import Compute, Draft
 from indexer.engine import actors, pool
 from indexer.engine.cluster import connected
-from indexer.engine.errors import WorkerLost
 from indexer.engine.worker import Worker
-from indexer.errors import CorefeedError, UsageError
+from indexer.errors import CorefeedError, UsageError, WorkerLost
 from indexer.linking.shards import SHARD_SIZE, Shard
 from indexer.linking.signatures import SIGNATURE
 from indexer.model.bundle import ModelBundle

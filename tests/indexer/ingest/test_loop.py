@@ -23,7 +23,7 @@ def with_workers(monkeypatch, count):
 STAGES = {
     "admit": (admission.Admission, "admit", lambda _, records, *rest: any(r.id == "report-4" for r in records)),
     "encode": (Worker, "encode", lambda _, drafts: any(draft.title == REPORTS[4].title for draft in drafts)),
-    "link": (Engine, "link", lambda _, drafts, *rest: any(draft.title == REPORTS[4].title for draft in drafts)),
+    "chain": (Engine, "chain", lambda _, drafts, *rest: any(draft.title == REPORTS[4].title for draft in drafts)),
     "commit": (loop, "commit_batch", lambda _, entries, *rest: any(e.article.id == "report-4" for e in entries)),
 }
 

@@ -63,8 +63,8 @@ class Signed:
 
 
 @dataclass(slots=True, frozen=True)
-class Linking:
-    """A batch that the workers are linking. `result` waits for it."""
+class Chaining:
+    """A batch that the workers are chaining. `result` waits for it."""
 
     blobs: dict[int, bytes]
     result: Callable[[], ChainedBatch]
@@ -80,10 +80,10 @@ def remember(encoded: Encoded, memory: ArticleMemory) -> tuple[Signed, list[Shar
 
 
 def search_and_compare(
-    pool: Pool, source: EncodingSource, signed: Signed, earlier: list[Shard], uncommitted: Sequence[Linking]
+    pool: Pool, source: EncodingSource, signed: Signed, earlier: list[Shard], uncommitted: Sequence[Chaining]
 ) -> Future[tuple[Chains, pa.Table]]:
     """Neither step reads events, so the result is the same however many batches are uncommitted."""
-    latest_first = [signed.blobs, *(linking.blobs for linking in reversed(uncommitted))]
+    latest_first = [signed.blobs, *(chaining.blobs for chaining in reversed(uncommitted))]
 
     def compare(nearest: np.ndarray) -> Future[tuple[Chains, pa.Table]]:
         needed = {*nearest[:, 0].tolist(), *signed.blobs}
