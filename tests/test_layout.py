@@ -73,9 +73,17 @@ print(*(name for name, module in sys.modules.items() if module))
 
 
 def test_the_readers_load_no_database(tmp_path):
-    program = "import sys, indexer.reading.feeds, indexer.reading.web; print(*sys.modules)"
+    program = "import sys, indexer.reading.feeds, indexer.web.fetch; print(*sys.modules)"
     assert not {"duckdb", "pyarrow", "numpy"} & set(python(program, tmp_path))
 
 
 def test_one_file_uses_the_private_parts_of_ray():
     assert holding(r"\bray\._", "indexer", "jobs") == ["indexer/engine/ray_internals.py"]
+
+
+def test_one_parser_takes_addresses_apart():
+    assert holding(r"\b(urlsplit|urlparse|parse_qsl?)\b", "indexer", "jobs", "storage") == []
+
+
+def test_no_import_by_name_hides_a_cycle_from_the_import_check():
+    assert holding(r"import_module\(f?.indexer", "indexer") == ["indexer/ipc/server.py"]

@@ -11,7 +11,7 @@ import pyarrow as pa
 from indexer.errors import NotFoundError, UsageError
 from indexer.search.filters import checked_language, criteria_of
 from indexer.search.syntax import MAX_CHARACTERS
-from indexer.web.urls import web_address
+from indexer.web.urls import MAX_URL_CHARACTERS, web_address
 from indexer.workspace import Workspace
 from storage.alerts import current_watches, latest_alerts, retire_watch, webhook_of
 from storage.criteria import Criteria
@@ -20,7 +20,6 @@ from storage.rows import MAX_ID, existing_row
 from storage.session import Session
 
 MAX_WATCHES = 500
-MAX_URL_CHARACTERS = 2000
 SECRET_PREFIX = "whsec_"
 
 

@@ -6,14 +6,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Self
-from urllib.parse import urlsplit
 
 from indexer.article import Article
 from indexer.feeds.fingerprints import fingerprint, sketch
 from indexer.ingest.identity import Sighting, Trust, is_same_article, trust_in_id, trust_in_link
 from indexer.ingest.wording import Likeness, Wording
 from indexer.reading.feeds import Feed
-from indexer.web.urls import canonical_url, is_front_page
+from indexer.web.urls import canonical_url, full_host_of, is_front_page
 
 
 @dataclass(slots=True, kw_only=True)
@@ -107,7 +106,7 @@ def _describe(article: Article) -> Item:
         title=fingerprint(title) if title else None,
         text=fingerprint(text) if text else None,
         # With the publisher, because one wire story from two sites is two articles.
-        content=fingerprint(title, text, article.source, urlsplit(article.url or "").hostname),
+        content=fingerprint(title, text, article.source, full_host_of(article.url)),
         published=str(article.published) if article.published else None,
         wording=Wording.of(article, sample=True),
         headline=sketch(title or text[:100]),

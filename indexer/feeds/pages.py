@@ -3,7 +3,6 @@
 import asyncio
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from email.message import Message
 
 from yarl import URL
 
@@ -48,14 +47,12 @@ class Pages:
 def _read(answer: Download, entry: Article) -> Visit:
     from indexer.reading.pages import read_page
 
-    header = Message()
-    header["Content-Type"] = answer.content_type or "text/html"
-    if "html" not in header.get_content_type():
-        return Visit(problem=f"the link leads to {header.get_content_type()}, not to a web page")
+    if "html" not in (answer.media_type or "html"):
+        return Visit(problem=f"the link leads to {answer.media_type}, not to a web page")
     if is_front_page(answer.url):
         return Visit(problem="the link leads to the site's front page")
     try:
-        page = read_page(answer.body, answer.url, header.get_content_charset())
+        page = read_page(answer.body, answer.url, answer.charset)
     except CorefeedError as error:
         return Visit(problem=str(error))
     if not _is_about(page.text or "", entry):

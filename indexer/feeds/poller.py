@@ -125,7 +125,7 @@ class Poller:
         return comparison.housekeeping()
 
     def _compare(self, feed: Row, answer: Download) -> tuple[Feed, Comparison]:
-        document = parse_feed(answer.body, answer.url, answer.content_type)
+        document = parse_feed(answer.body, answer.url, answer.charset)
         with self._store.read() as session:
             known = [Item.from_json(facts) for facts in feed_items(session, feed["feed_id"])]
         return document, Comparison(document, _address(feed), known)

@@ -28,7 +28,7 @@ def preview(url: str, rules: FetchRules, pages_to_fetch: int) -> Preview:
 async def _preview(url: str, rules: FetchRules, pages_to_fetch: int) -> Preview:
     async with Fetcher(rules) as fetcher:
         answer = await fetcher.get(url, typed=True)
-        feed = parse_feed(answer.body, answer.url, answer.content_type)
+        feed = parse_feed(answer.body, answer.url, answer.charset)
         if feed.damage:
             raise CorefeedError(feed.damage)
         url = without_credentials(url)  # or a comparison would hide its key in links that are still to be followed

@@ -8,12 +8,11 @@ from typing import Any
 import pyarrow as pa
 
 from indexer.errors import NotFoundError, UsageError
-from indexer.web.urls import web_address
+from indexer.web.urls import MAX_URL_CHARACTERS, web_address
 from indexer.workspace import Workspace
 from storage.credentials import without_credentials
 from storage.feeds import delete_feed, feed_health, feed_ids_by_url, insert_feeds, update_feed
 
-MAX_URL_CHARACTERS = 2000
 MAX_SECONDS = 366 * 86_400
 
 

@@ -4,19 +4,26 @@ import codecs
 import io
 import json
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, tzinfo
 from typing import Any
-from urllib.parse import parse_qs, urljoin, urlsplit
+from urllib.parse import urljoin
 
 import feedparser
 from feedparser.encodings import convert_to_utf8
 from lxml import etree
+from yarl import URL
 
-from indexer.article import Article
+from indexer.article import Article, Reject
 from indexer.errors import CorefeedError
 from indexer.reading.dates import Dated, readable_date
+from indexer.reading.failures import UnreadableFile
 from indexer.reading.markup import one_line, plain_text
+from indexer.reading.records import with_defaults
+from indexer.reading.streams import Input
+from indexer.web.urls import parsed
 from storage.credentials import without_credentials, without_keys_of
 
 # A summary this long that does not trail off is the article itself.
@@ -48,7 +55,7 @@ class Feed:
     damage: str | None = None
 
 
-def parse_feed(data: bytes, url: str | None = None, content_type: str | None = None, zone: tzinfo = UTC) -> Feed:
+def parse_feed(data: bytes, url: str | None = None, charset: str | None = None, zone: tzinfo = UTC) -> Feed:
     """Every item of the feed, in its order. `url` is where it came from, for relative links."""
     data = data.removeprefix(codecs.BOM_UTF8).lstrip()
     base = without_credentials(url or "")
@@ -57,10 +64,23 @@ def parse_feed(data: bytes, url: str | None = None, content_type: str | None = N
     elif re.search(rb"<(?:\w+:)?(?:urlset|sitemapindex)[\s>]", data[:2000]):
         feed = _sitemap(data, base, zone)
     else:
-        feed = _rss_or_atom(data, base, content_type, zone)
+        feed = _rss_or_atom(data, base, charset, zone)
     for position, article in enumerate(feed.articles, 1):
         article.origin, article.position = base or None, position
     return feed
+
+
+def read_feed(file: Input) -> Iterator[Article | Reject]:
+    feed = parse_feed(file.whole(), file.url, file.options.encoding or file.charset, file.options.zone)
+    if not (feed.articles or feed.damage):
+        file.tally.note(file.name, "the feed has no items")
+    for position, article in enumerate(feed.articles, 1):
+        # An item's own link names its outlet; the feed's title may be an aggregator's or a section's.
+        if not (article.source or article.url):
+            article.source = feed.title
+        yield with_defaults(article, file.name, position, file.options)
+    if feed.damage:
+        raise UnreadableFile(feed.damage)
 
 
 def hide_keys(article: Article, address: str) -> None:
@@ -83,20 +103,20 @@ def read_xml(data: bytes) -> etree._Element:
     return root
 
 
-def _rss_or_atom(data: bytes, base: str, content_type: str | None, zone: tzinfo) -> Feed:
-    charset = re.search(r";\s*charset=[^;]+", content_type or "", re.IGNORECASE)
+def _rss_or_atom(data: bytes, base: str, charset: str | None, zone: tzinfo) -> Feed:
+    content_type = f"application/xml; charset={charset}" if charset else "application/xml"
     try:
-        text = convert_to_utf8({"content-type": "application/xml" + (charset[0] if charset else "")}, data, {})
+        text = convert_to_utf8({"content-type": content_type}, data, {})
         text, damage = _whole_items(text, b"item|entry")
         # Given bytes rather than a stream, feedparser would try them as a file name.
-        parsed = feedparser.parse(io.BytesIO(_media_apart(text)), sanitize_html=False, resolve_relative_uris=False)
+        document = feedparser.parse(io.BytesIO(_media_apart(text)), sanitize_html=False, resolve_relative_uris=False)
     except (ValueError, OverflowError, RecursionError, AssertionError) as error:
         raise NotAFeed(f"the feed is damaged ({error})") from error
-    if not parsed.get("version"):
-        raise NotAFeed(_what_it_is_instead(data, parsed, base))
-    site = _link(base, parsed.feed.get("link"))
-    articles = [_entry(entry, base or site or "", parsed.feed.get("language"), zone) for entry in parsed.entries]
-    return Feed(parsed.version, one_line(_detail(parsed.feed.get("title_detail"))) or None, site, articles, damage)
+    if not document.get("version"):
+        raise NotAFeed(_what_it_is_instead(data, document, base))
+    site = _link(base, document.feed.get("link"))
+    articles = [_entry(entry, base or site or "", document.feed.get("language"), zone) for entry in document.entries]
+    return Feed(document.version, one_line(_detail(document.feed.get("title_detail"))) or None, site, articles, damage)
 
 
 def _whole_items(data: bytes, names: bytes) -> tuple[bytes, str | None]:
@@ -115,10 +135,10 @@ def _media_apart(data: bytes) -> bytes:
     return re.sub(rb"(</?(?:%b):)(title|description)\b" % b"|".join(prefixes), rb"\1own\2", data)
 
 
-def _what_it_is_instead(data: bytes, parsed: Any, base: str) -> str:
+def _what_it_is_instead(data: bytes, document: Any, base: str) -> str:
     if not data:
         return "not a feed: it is empty"
-    for link in parsed.feed.get("links", []):
+    for link in document.feed.get("links", []):
         offered = _link(base, link.get("href"))
         if offered and re.search(r"rss\+xml|atom\+xml|feed\+json", link.get("type", "")):
             return f"a web page, not a feed; it offers the feed {offered}"
@@ -201,7 +221,7 @@ def _sitemap(data: bytes, base: str, zone: tzinfo) -> Feed:
     root = read_xml(data)
     if root.tag.endswith("sitemapindex"):
         listed = [one_line(location.text or "") for location in root.iterfind("{*}sitemap/{*}loc")]
-        likely = sorted(listed, key=lambda location: "news" not in urlsplit(location).path)[:3]
+        likely = sorted(listed, key=lambda location: "news" not in (parsed(location) or URL()).raw_path)[:3]
         raise NotAFeed(f"a list of sitemaps; add the news sitemap itself, such as {', '.join(likely)}")
     articles = [
         _article(
@@ -252,13 +272,11 @@ def _article(
 
 def _link(base: str, link: str | None) -> str | None:
     """An absolute web address, or nothing: `javascript:` and `file:` links go no further."""
-    if not link or not link.strip():
-        return None
-    try:
-        url = urljoin(base, link.strip())
+    with suppress(ValueError):
+        # yarl's `join` would unquote the folders of the base.
+        url = urljoin(base, link.strip()) if link and link.strip() else ""
         if _CLICK_COUNTERS.match(url):
-            url = parse_qs(urlsplit(url).query).get("url", [url])[0]
-        parts = urlsplit(url)
-    except ValueError:
-        return None
-    return url if parts.scheme in ("http", "https") and parts.hostname else None
+            url = URL(url, encoded=True).query.get("url") or url
+        if (address := parsed(url)) and address.scheme in ("http", "https") and address.raw_host:
+            return url
+    return None

@@ -1,23 +1,28 @@
-"""Tells from a file's content which reader it needs. Readers are imported when first needed."""
+"""Tells from a file's content which reader it needs."""
 
 import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from importlib import import_module
 from pathlib import PurePosixPath
 
 from indexer.article import Article, Reject
 from indexer.errors import CorefeedError
+from indexer.reading.archives import Member, tar_members, zip_members
+from indexer.reading.documents import read_docx, read_html, read_rtf, read_text, read_unknown_text
+from indexer.reading.factiva import read_factiva_xml
 from indexer.reading.failures import NotNews, Undecodable, UnreadableFile
-from indexer.reading.json_files import LINE_SUFFIXES
+from indexer.reading.json_files import LINE_SUFFIXES, read_json
 from indexer.reading.options import USUAL_ENCODINGS, ReadOptions, ReadTally
 from indexer.reading.records import reject
 from indexer.reading.streams import COMPRESSED_SUFFIXES, Input, content_suffix
-from indexer.reading.tables import delimited_header
+from indexer.reading.tables import delimited_header, read_delimited, read_parquet, read_workbook
+from indexer.reading.values import storable
 
 Records = Iterator[Article | Reject]
+Reader = Callable[[Input], Records]
 
+_DEEPEST_ARCHIVE = 2
 _TABLES = (".csv", ".tsv", ".tab", ".psv")
 _PAGES = (".html", ".htm", ".xhtml", ".shtml")
 _TEXTS = (".txt", ".text")
@@ -38,9 +43,7 @@ def read_file(file: Input) -> Records:
     if not file.head.strip():
         file.tally.note(file.name, "it is empty")
         return
-    module, function = _reader_name(file).split(".")
-    reader: Callable[[Input], Records] = getattr(import_module(f"indexer.reading.{module}"), function)
-    yield from reader(file)
+    yield from _reader(file)(file)
 
 
 def why_passed_over(name: str, *, is_folder: bool) -> str | None:
@@ -92,37 +95,37 @@ def contained(records: Records, name: str, tally: ReadTally, *, skip_other_files
             yield reject(name, None, str(error), "")
 
 
-def _reader_name(file: Input) -> str:
+def _reader(file: Input) -> Reader:
     head = file.head
     if head.startswith(b"PAR1"):
-        return "tables.read_parquet"
+        return read_parquet
     if head.startswith(b"WARC/"):
-        return "warc.read_warc"
+        return _read_warc
     if head.startswith(b"PK\x03\x04"):
-        return _zipped_reader_name(file)
+        return _zipped_reader(file)
     if head.startswith(b"\xd0\xcf\x11\xe0") and file.suffix in (".xls", ".xlsx"):
-        return "tables.read_workbook"
+        return read_workbook
     if head[257:262] == b"ustar" and b"\0" in head[:257]:
-        return "archives.read_tar"
+        return _read_tar
     if head.startswith(b"{\\rtf"):
-        return "documents.read_rtf"
+        return read_rtf
     if file.suffix in (".parquet", ".xlsx", ".docx", ".zip"):
         raise UnreadableFile(f"it is damaged, or not the {file.suffix} file that its name says")
     file.check_encoding()
-    return _text_reader_name(file)
+    return _text_reader(file)
 
 
-def _zipped_reader_name(file: Input) -> str:
+def _zipped_reader(file: Input) -> Reader:
     with file.seekable() as stream, zipfile.ZipFile(stream) as archive:
         names = set(archive.namelist())
     if "word/document.xml" in names:
-        return "documents.read_docx"
+        return read_docx
     if names & {"xl/workbook.xml", "xl/workbook.bin"} or {"mimetype", "content.xml"} <= names:
-        return "tables.read_workbook"
-    return "archives.read_zip"
+        return read_workbook
+    return _read_zip
 
 
-def _text_reader_name(file: Input) -> str:
+def _text_reader(file: Input) -> Reader:
     text = file.head_text
     if text.startswith("%PDF") or text[:2000].count("\0") > max(4, len(text[:2000]) // 50):
         if file.suffix in _SUFFIXES or file.head.startswith((b"\xff\xfe", b"\xfe\xff")):
@@ -130,23 +133,67 @@ def _text_reader_name(file: Input) -> str:
         raise NotNews("it is not a kind of file that news can be read from")
     if _JSON_START.match(text):
         is_feed = re.search(r'"version"\s*:\s*"https?:\\?/\\?/jsonfeed\.org', text)
-        return "web.read_feed" if is_feed else "json_files.read_json"
+        return _read_feed if is_feed else read_json
     if markup := _MARKUP_START.match(text):
         root = markup[1].lower()
         if root in ("rss", "feed", "rdf", "urlset"):
-            return "web.read_feed"
+            return _read_feed
         if root == "opml":
             raise NotNews("it lists subscriptions, not articles; use `corefeed feeds import`")
         if re.search(r"<(\w+:)?(ppsarticle|accessionNo)\b", text, re.IGNORECASE):
-            return "factiva.read_factiva_xml"
+            return read_factiva_xml
         if file.suffix in _PAGES or root in ("html", "head", "body", "meta") or re.search("<html", text, re.IGNORECASE):
-            return "documents.read_html"
+            return read_html
         if file.suffix not in (*_TEXTS, *_TABLES):
             raise NotNews(f"it is XML of a kind that holds no news (<{markup[1]}>)")
     if file.suffix in _PAGES:
-        return "documents.read_html"
+        return read_html
     if file.suffix in (".json", *LINE_SUFFIXES):
-        return "json_files.read_json"
+        return read_json
     if file.suffix in _TABLES or delimited_header(file).fields > 1:
-        return "tables.read_delimited"
-    return "documents.read_text" if file.suffix in _TEXTS else "documents.read_unknown_text"
+        return read_delimited
+    return read_text if file.suffix in _TEXTS else read_unknown_text
+
+
+def _read_feed(file: Input) -> Records:
+    from indexer.reading.feeds import read_feed  # its parser is slow to load
+
+    return read_feed(file)
+
+
+def _read_warc(file: Input) -> Records:
+    from indexer.reading.warc import read_warc  # likewise
+
+    return read_warc(file)
+
+
+def _read_zip(file: Input) -> Records:
+    return _read_members(file, zip_members(file))
+
+
+def _read_tar(file: Input) -> Records:
+    return _read_members(file, tar_members(file, is_skipped=_why_member_passed_over))
+
+
+def _why_member_passed_over(name: str) -> str | None:
+    *folders, base = [part for part in PurePosixPath(name).parts if part != ".."] or [""]
+    reasons = [why_passed_over(folder, is_folder=True) for folder in folders]
+    return next(filter(None, reasons), None) or why_passed_over(base, is_folder=False)
+
+
+def _read_members(file: Input, members: Iterator[Member]) -> Records:
+    if file.depth >= _DEEPEST_ARCHIVE:
+        raise UnreadableFile("archives are nested too deeply; unpack the outer one first")
+    is_empty = True
+    for name, opener in members:
+        member = Input(f"{file.name}/{storable(name)}", opener, file.options, file.tally, depth=file.depth + 1)
+        if why := _why_member_passed_over(name):
+            file.tally.skip(member.name, why)
+            continue
+        records = with_clear_failures(read_file(member), file.options)
+        for record in contained(records, member.name, file.tally, skip_other_files=True):
+            is_empty = False
+            yield record
+    if is_empty:
+        last = f" ({': '.join(file.tally.skipped[-1])})" if file.tally.skipped else ""
+        raise NotNews(f"the archive holds no news{last}")

@@ -13,11 +13,24 @@ from indexer.reading.rows import Row, read_rows
 _ROWS_AT_ONCE = 256
 
 
-def read_objects(
-    objects: Any, options: ReadOptions | None = None, origin: str = "objects"
-) -> Iterator[Article | Reject]:
+def read_objects(objects: Any) -> Iterator[Article | Reject]:
     """Validate one article or many. Positions count from 1; an `Article` or `Reject` that names its origin keeps it."""
-    return _read(_records(objects), options or ReadOptions(spell=None), origin)
+    records, reader = _records(objects), RecordReader("objects", ReadOptions(spell=None))
+
+    def rows() -> Iterator[Row]:
+        for position, record in enumerate(records, 1):
+            if isinstance(record, Article):
+                result = reader.read(article_record(record), position)
+                yield replace(result, origin=record.origin, position=record.position) if record.origin else result
+            elif isinstance(record, Mapping):
+                yield position, record
+            elif isinstance(record, Reject):
+                yield record
+            else:
+                reason = f"a record must be an Article or a dict, not {type(record).__name__}"
+                yield reject(reader.origin, position, reason, record)
+
+    return read_rows(rows(), reader, ReadTally())
 
 
 def arrow_records(batches: Iterable[Any]) -> Iterator[dict[str, Any]]:
@@ -58,25 +71,3 @@ def _records(objects: Any) -> Iterable[Any]:
 def _are_columns(values: Collection[Any]) -> bool:
     listed = all(isinstance(value, Collection) and not isinstance(value, str | bytes | Mapping) for value in values)
     return listed and len(set(map(len, values))) == 1
-
-
-def _read(records: Iterable[Any], options: ReadOptions, origin: str) -> Iterator[Article | Reject]:
-    reader = RecordReader(origin, options)
-    # An Article's fields have their own names, whatever is mapped for dicts.
-    article_reader = RecordReader(origin, options, use_map=False)
-
-    def rows() -> Iterator[Row]:
-        for position, record in enumerate(records, 1):
-            if isinstance(record, Article):
-                result = article_reader.read(article_record(record), position)
-                yield replace(result, origin=record.origin, position=record.position) if record.origin else result
-            elif isinstance(record, Mapping):
-                yield position, record
-            elif isinstance(record, Reject):
-                yield record
-            else:
-                yield reject(
-                    origin, position, f"a record must be an Article or a dict, not {type(record).__name__}", record
-                )
-
-    return read_rows(rows(), reader, ReadTally())

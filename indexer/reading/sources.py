@@ -138,9 +138,7 @@ def _belongs_to_index(path: Path, options: ReadOptions) -> bool:
 
 def _read(source: _Source, options: ReadOptions, tally: ReadTally) -> Iterator[Article | Reject]:
     if _URL.match(source.location):
-        from indexer.reading.web import read_url
-
-        yield from read_url(source.location, options, tally)
+        yield from _read_url(source.location, options, tally)
     elif source.location == "-":
         yield from _read_pipe(source.name, sys.stdin.buffer, options, tally)
     elif source.size is None:
@@ -156,6 +154,23 @@ def _read(source: _Source, options: ReadOptions, tally: ReadTally) -> Iterator[A
             return io.BufferedReader(MeteredFile(source.location, report), 1 << 16)
 
         yield from read_file(Input(source.name, opener, options, tally))
+
+
+def _read_url(url: str, options: ReadOptions, tally: ReadTally) -> Iterator[Article | Reject]:
+    """Whatever a file may hold: a page, a feed, a table."""
+    from yarl import URL
+
+    from indexer.reading.feeds import hide_keys
+    from indexer.web.fetch import download
+
+    answer = download(url)
+    file = Input(without_credentials(url), lambda: io.BytesIO(answer.body), options, tally)
+    file.url, file.charset = without_credentials(answer.url), answer.charset
+    file.known_as = "page.html" if "html" in (answer.media_type or "") else URL(answer.url).raw_path
+    for record in read_file(file):
+        if isinstance(record, Article):
+            hide_keys(record, url)
+        yield record
 
 
 def _read_pipe(name: str, pipe: IO[bytes], options: ReadOptions, tally: ReadTally) -> Iterator[Article | Reject]:

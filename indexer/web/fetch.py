@@ -6,6 +6,7 @@ import zlib
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from email.message import Message
 from email.utils import parsedate_to_datetime
 from typing import Self
 from weakref import WeakValueDictionary
@@ -49,8 +50,18 @@ class Download:
     body: bytes
 
     @property
-    def content_type(self) -> str | None:
-        return self.headers.get("Content-Type")
+    def media_type(self) -> str | None:
+        return self._content_type.get_content_type() if self.headers.get("Content-Type") else None
+
+    @property
+    def charset(self) -> str | None:
+        return self._content_type.get_content_charset()
+
+    @property
+    def _content_type(self) -> Message:
+        header = Message()
+        header["Content-Type"] = self.headers.get("Content-Type", "")
+        return header
 
 
 class Fetcher:

@@ -2,10 +2,11 @@
 
 import re
 from contextlib import suppress
-from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
+from urllib.parse import unquote, urlencode
 
 from yarl import URL
 
+MAX_URL_CHARACTERS = 2000
 _TRACKING = re.compile(
     r"(utm|at|mc|ns|pk|mtm|hsa|itm|wt|_hs|_ga|oly|vero)[_.].*|_ga|_hs.*|[a-z]*clid|[gw]braid|igshid|ito|mkt_tok"
     r"|cmp|cmpid|ocid|ncid|icid|xtor|smid|smtyp|emc|ref_src|referrer|rss|ftag|taid|guccounter|maca|oc",
@@ -28,25 +29,36 @@ _FRONT_PAGE = re.compile(r"[^/?#]*(?:/[a-z]{2}(?:-[a-z]{2})?)?(?:/(?:index|home|
 _SITE_PREFIX = re.compile(r"^(www\d?|m|mobile|amp)\.(?=.*\.)")
 
 
+def parsed(url: str | None, *, as_written: bool = True) -> URL | None:
+    """None for a malformed address. One that is not left `as_written` is quoted and normalised, for fetching."""
+    with suppress(ValueError, IndexError):
+        address = URL((url or "").strip(), encoded=as_written)
+        _ = address.explicit_port  # yarl checks the host and port only when asked for them
+        return address
+    return None
+
+
 def web_address(url: str) -> URL | None:
-    """The parsed address, if it is an http or https one."""
-    with suppress(ValueError):
-        address = URL(url.strip())
-        if address.scheme in ("http", "https") and address.host and " " not in address.host:
+    """The address to fetch, if it is an http or https one."""
+    address = parsed(url, as_written=False)
+    with suppress(UnicodeError):
+        if address and address.scheme in ("http", "https") and address.host and " " not in address.host:
             return address
     return None
 
 
 def canonical_url(url: str) -> str:
-    """The address without scheme, `www.` or tracking: for comparing, not for fetching. `#post-3` is another page."""
-    try:
-        parts = urlsplit(url.strip())
-        port = f":{parts.port}" if parts.port not in (None, 80, 443) else ""
-    except ValueError:
+    """The address without scheme, `www.` or tracking: for comparing, not for fetching. `#post-3` is another page.
+
+    An index stores its hash, so its spelling must never change.
+    """
+    if (parts := parsed(url)) is None:
         return url.strip()
-    kept = sorted(pair for pair in parse_qsl(parts.query, keep_blank_values=True) if not _is_tracking(*pair))
-    fragment = "" if _DECORATIVE_FRAGMENT.fullmatch(parts.fragment) else f"#{parts.fragment}"
-    return host_of(url) + port + unquote(parts.path).rstrip("/") + (f"?{urlencode(kept)}" if kept else "") + fragment
+    port = "" if parts.explicit_port in (None, 80, 443) else f":{parts.explicit_port}"
+    kept = sorted(pair for pair in parts.query.items() if not _is_tracking(*pair))
+    fragment = "" if _DECORATIVE_FRAGMENT.fullmatch(parts.raw_fragment) else f"#{parts.raw_fragment}"
+    path = unquote(parts.raw_path).rstrip("/")
+    return host_of(url) + port + path + (f"?{urlencode(kept)}" if kept else "") + fragment
 
 
 def is_front_page(url: str) -> bool:
@@ -63,11 +75,14 @@ def is_article_address(url: str) -> bool:
     return _NUMBER_OR_SLUG.search(_after_host(url)) is not None
 
 
+def full_host_of(url: str | None) -> str | None:
+    address = parsed(url)
+    return address.raw_host.lower() if address and address.raw_host else None
+
+
 def host_of(url: str | None) -> str:
-    try:
-        return _SITE_PREFIX.sub("", urlsplit((url or "").strip()).hostname or "")
-    except ValueError:
-        return ""
+    """Without `www.`, `m.` and the like."""
+    return _SITE_PREFIX.sub("", full_host_of(url) or "")
 
 
 def _after_host(url: str) -> str:

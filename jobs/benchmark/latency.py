@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
-from urllib.parse import parse_qs, urlencode, urlsplit
+from urllib.parse import urlencode
 from urllib.request import ProxyHandler, Request, build_opener
 
 import numpy as np
+from yarl import URL
 
 from indexer.errors import CorefeedError
 from jobs.benchmark.timing import COREFEED, Figure, Seconds, default_settings, median_of, run_command, stopwatch
@@ -71,9 +72,9 @@ def _busiest_event(index: Path) -> tuple[int, str]:
 
 
 def _get(service_url: str, path: str) -> Any:
-    parts = urlsplit(service_url)
-    headers = {"Authorization": f"Bearer {parse_qs(parts.query)['token'][0]}"}
-    with build_opener(ProxyHandler({})).open(Request(f"http://{parts.netloc}{path}", headers=headers)) as answer:
+    service = URL(service_url)
+    headers = {"Authorization": f"Bearer {service.query['token']}"}
+    with build_opener(ProxyHandler({})).open(Request(f"{service.origin()}{path}", headers=headers)) as answer:
         return json.load(answer)
 
 

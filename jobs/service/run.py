@@ -10,9 +10,9 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
-from urllib.parse import quote
 
 import uvicorn
+from yarl import URL
 
 from indexer.errors import BusyError, CorefeedError
 from indexer.index import Index
@@ -40,7 +40,6 @@ def run_service(open_index: Callable[[], Index], settings: ServiceSettings, *, h
         if not service.workspace.is_outdated:  # else it is upgraded in the background, so that no push is refused
             index.add_records([], job=None)  # takes up --model, or refuses it
             log.info("loading the model and its workers")
-            # On this thread, because Ray's processes end with the thread that started them.
             service.indexing.warm_up()
         _serve(service, listener, None if hide_token else token)
         _close(service)
@@ -128,9 +127,7 @@ def _ends_in_time(step: Callable[[], None]) -> bool:
 def _url(listener: socket.socket, token: str | None) -> str:
     host, port = listener.getsockname()[:2]
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-    return f"http://{f'[{host}]' if ':' in host else host}:{port}/" + (
-        f"?token={quote(token, safe='')}" if token else ""
-    )
+    return str(URL.build(scheme="http", host=host, port=port, path="/", query={"token": token} if token else None))
 
 
 def _log_to_stderr(level: str) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field
 
-from indexer.feeds import subscriptions
+from indexer.web.urls import MAX_URL_CHARACTERS
 from jobs.service.access import ToAdminister, ToRead
 from jobs.service.answers import Json
 from jobs.service.schemas.upkeep import AddedFeed, Feed
@@ -18,7 +18,7 @@ Name = Annotated[str | None, Field(max_length=300)]
 class NewFeed(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    url: Annotated[str, Field(max_length=subscriptions.MAX_URL_CHARACTERS)]
+    url: Annotated[str, Field(max_length=MAX_URL_CHARACTERS)]
     title: Name = None
     source: Name = None
     every_seconds: float | None = None
