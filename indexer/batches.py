@@ -2,11 +2,17 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 import pyarrow as pa
-from scipy import sparse
+
+from indexer.errors import UsageError
+
+if TYPE_CHECKING:
+    from scipy import sparse
+
+_MOST_ACTORS = 512
 
 # Mentions are named by article and ordinal here, because they get their ids only when committed.
 ENCODINGS = pa.schema(
@@ -89,7 +95,7 @@ class Region:
     """Whole events to recluster. Matrices, masks and ties refer to rows of `mentions`."""
 
     mentions: pa.Table  # mention_id, article_id, ordinal, event_id; sorted by mention_id
-    scores: sparse.csr_array  # upper triangle: the stored links and near misses, no graph links
+    scores: "sparse.csr_array"  # upper triangle: the stored links and near misses, no graph links
     is_loose: np.ndarray  # the others of an event stay together, as one node
     ties: np.ndarray  # (n, 2): these stay together too
     constraints: pa.Table  # mention_a, mention_b, must_link, event_a, event_b; in the region or not
@@ -122,3 +128,9 @@ class Compute:
     workers: int | None = None
     ray_address: str | None = None
     device: str = "auto"
+
+    def __post_init__(self) -> None:
+        if self.device not in ("auto", "cpu", "cuda"):
+            raise UsageError(f"The device must be auto, cpu or cuda, not {self.device!r}.")
+        if not 0 <= (self.workers or 0) <= _MOST_ACTORS:
+            raise UsageError(f"The number of workers must be between 0 and {_MOST_ACTORS}, not {self.workers}.")

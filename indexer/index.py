@@ -3,6 +3,7 @@
 import atexit
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack
+from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
@@ -11,7 +12,9 @@ import pyarrow as pa
 
 from indexer.alerts import watches
 from indexer.article import Article, Reject
-from indexer.corrections import outlets
+from indexer.batches import Compute
+from indexer.corrections import corpus, decisions, outlets
+from indexer.corrections.stories import merge_stories, move_articles
 from indexer.errors import BusyError, CorefeedError, UsageError
 from indexer.feeds import subscriptions
 from indexer.ipc.client import Client
@@ -28,7 +31,6 @@ from storage.session import Params
 from storage.store import DEFAULT_MEMORY_LIMIT
 
 if TYPE_CHECKING:
-    from indexer.batches import Compute
     from indexer.ingest.summary import AddSummary
     from indexer.reading import ReadOptions
     from indexer.recluster.job import ReclusterSummary
@@ -67,13 +69,7 @@ class Index:
         # The lock without the file: another process is creating it just now.
         if not (create or Path(f"{self.path}.lock").exists() or self.path.exists()):
             raise CorefeedError(f"there is no index at {path}: make one with `corefeed ingest`, or pass --db")
-        if device not in ("auto", "cpu", "cuda") or (workers or 0) < 0:
-            raise UsageError("device must be auto, cpu or cuda, and workers 0 or more")
-
-        def compute() -> "Compute":
-            from indexer.batches import Compute
-
-            return Compute(workers, ray_address, device)
+        compute = Compute(workers, ray_address, device)
 
         def open_workspace(read_only: bool) -> Workspace:
             if not (create or (self.path.exists() and self.path.stat().st_size)):
@@ -122,8 +118,6 @@ class Index:
         progress: "Callable[[AddSummary], None] | None" = None,
     ) -> "AddSummary":
         """Index files, folders and URLs, given one by one or in a list."""
-        from dataclasses import replace
-
         from indexer.reading import ReadOptions, ReadTally, read_sources
 
         tally = ReadTally()
@@ -269,32 +263,24 @@ class Index:
         self, event_id: int, other_event_id: int, *, author: str | None = None, note: str | None = None
     ) -> dict[str, Any]:
         """Make two events one, for good. Returns the row of `corrections`; `event_id` is the one that is left."""
-        from indexer.corrections.decisions import merge
-
-        return self.call(merge, int(event_id), int(other_event_id), author, note)
+        return self.call(decisions.merge, int(event_id), int(other_event_id), author, note)
 
     def split(
         self, mention_ids: Iterable[int] | int, *, author: str | None = None, note: str | None = None
     ) -> dict[str, Any]:
         """Move mentions out into an event of their own, for good. In the row returned, that is `event_id`."""
-        from indexer.corrections.decisions import split
-
-        return self.call(split, _ids(mention_ids), author, note)
+        return self.call(decisions.split, _ids(mention_ids), author, note)
 
     def move(
         self, mention_ids: Iterable[int] | int, event_id: int, *, author: str | None = None, note: str | None = None
     ) -> dict[str, Any]:
         """Move mentions from their event to another, for good, as one correction."""
-        from indexer.corrections.decisions import move
-
-        return self.call(move, _ids(mention_ids), int(event_id), author, note)
+        return self.call(decisions.move, _ids(mention_ids), int(event_id), author, note)
 
     def merge_stories(
         self, story_id: int, other_story_id: int, *, author: str | None = None, note: str | None = None
     ) -> dict[str, Any]:
         """Make two stories one, for good. In the row returned, `story_id` is the one that is left."""
-        from indexer.corrections.stories import merge_stories
-
         return self.call(merge_stories, int(story_id), int(other_story_id), author, note)
 
     def move_articles(
@@ -306,27 +292,19 @@ class Index:
         note: str | None = None,
     ) -> dict[str, Any]:
         """Move articles of one story, with their copies, to another or to a new one, for good."""
-        from indexer.corrections.stories import move_articles
-
         return self.call(move_articles, _ids(article_ids), None if story_id is None else int(story_id), author, note)
 
     def undo(self, correction_id: int, *, author: str | None = None) -> dict[str, Any]:
         """Withdraw a correction, and put its mentions or articles back."""
-        from indexer.corrections.decisions import undo
-
-        return self.call(undo, int(correction_id), author)
+        return self.call(decisions.undo, int(correction_id), author)
 
     def corrections(self, event_id: int | None = None) -> pa.Table:
         """All corrections, or those that name mentions of one event, newest first."""
-        from indexer.corrections.decisions import list_corrections
-
-        return self.call(list_corrections, None if event_id is None else int(event_id))
+        return self.call(decisions.list_corrections, None if event_id is None else int(event_id))
 
     def export_corrections(self) -> list[dict[str, Any]]:
         """The corrections in force as documents of a labelled corpus."""
-        from indexer.corrections.corpus import corrected_documents
-
-        return self.call(corrected_documents)
+        return self.call(corpus.corrected_documents)
 
     def watch(
         self,

@@ -86,19 +86,14 @@ class Directory:
         return None if sites and is_namesake else outlet_id
 
 
-class Outlets:
-    """Finds or adds the outlets of one transaction's articles."""
-
-    def __init__(self, transaction: Transaction) -> None:
-        self._transaction = transaction
-
-    def resolve(self, articles: list[Article]) -> list[int | None]:
-        transaction, publishers = self._transaction, [_publisher(article) for article in articles]
-        directory = Directory(_known(transaction, publishers), lambda: int(transaction.new_ids("outlet")[0]))
-        outlet_ids = [directory.place(publisher) for publisher in publishers]
-        transaction.insert("outlets", [{"outlet_id": new, "name": name} for new, name in directory.new_names.items()])
-        transaction.insert("outlet_aliases", directory.new_aliases)
-        return outlet_ids
+def place_publishers(transaction: Transaction, articles: list[Article]) -> list[int | None]:
+    """Each article's outlet, which is added if it is new."""
+    publishers = [_publisher(article) for article in articles]
+    directory = Directory(_known(transaction, publishers), lambda: transaction.new_id("outlet"))
+    outlet_ids = [directory.place(publisher) for publisher in publishers]
+    transaction.insert("outlets", [{"outlet_id": new, "name": name} for new, name in directory.new_names.items()])
+    transaction.insert("outlet_aliases", directory.new_aliases)
+    return outlet_ids
 
 
 def find_source(session: Session, name: str) -> Source:

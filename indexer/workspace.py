@@ -3,10 +3,10 @@
 import logging
 import threading
 from collections import deque
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
+from indexer.batches import Compute
 from indexer.errors import BusyError, CorefeedError, UsageError
 from indexer.model.version import FORMER_DEFAULTS, SETTINGS, VERSION, version_of_model
 from storage.backups import remove_abandoned_drafts
@@ -20,7 +20,6 @@ from storage.store import DEFAULT_MEMORY_LIMIT, Store
 from storage.tables import count_rows
 
 if TYPE_CHECKING:
-    from indexer.batches import Compute
     from indexer.engine.engine import Engine
     from indexer.model.bundle import ModelBundle
 
@@ -58,13 +57,13 @@ class Workspace:
     def __init__(
         self,
         path: Path,
-        compute: "Callable[[], Compute]",
+        compute: Compute,
         *,
         read_only: bool = False,
         memory_limit: str = DEFAULT_MEMORY_LIMIT,
     ) -> None:
         self.store = Store(path, read_only=read_only, memory_limit=memory_limit)
-        self.compute = compute  # deferred, because its module loads scipy, which reading does not need
+        self.compute = compute
         self.sandbox = Sandbox(self.store)
         self.article_turns = FairLock()  # held while articles are added, edited or forgotten
         self.exporting = threading.Lock()  # so that an older export never lands on a newer one
@@ -122,7 +121,7 @@ class Workspace:
                 bundle = ModelBundle(files) if files else ModelBundle.default()
                 if not files:
                     self.use_model(bundle)
-                self.loaded_engine = Engine(bundle, StoredEncodings(self.store), self.compute())
+                self.loaded_engine = Engine(bundle, StoredEncodings(self.store), self.compute)
             return self.loaded_engine
 
     def use_model(self, bundle: "ModelBundle") -> None:

@@ -91,8 +91,7 @@ def _condition(criteria: Criteria, watch: dict[str, Any]) -> str:
 
 
 def story_sources(session: Session, story_ids: Ids) -> dict[int, int]:
-    counts = session.rows(f"SELECT story_id, sources FROM _store.story_counts WHERE story_id IN {id_list(story_ids)}")
-    return {row["story_id"]: row["sources"] for row in counts}
+    return session.mapping(f"SELECT story_id, sources FROM _store.story_counts WHERE story_id IN {id_list(story_ids)}")
 
 
 def told_stories(session: Session, story_ids: list[int]) -> set[tuple[int, int]]:
@@ -107,7 +106,7 @@ def told_stories(session: Session, story_ids: list[int]) -> set[tuple[int, int]]
 
 def earlier_stories(session: Session, article_ids: list[int]) -> dict[int, list[int]]:
     """For each article, the stories in which an earlier one was mainly about the same event."""
-    rows = session.rows(
+    return session.mapping(
         """
         SELECT a.article_id, list(DISTINCT story_id) AS story_ids
         FROM (FROM _store.articles WHERE article_id IN (FROM chosen)) a
@@ -116,7 +115,6 @@ def earlier_stories(session: Session, article_ids: list[int]) -> dict[int, list[
         """,
         chosen=article_ids,
     )
-    return {row["article_id"]: row["story_ids"] for row in rows}
 
 
 def developing_articles(session: Session, article_ids: list[int]) -> set[int]:

@@ -13,7 +13,7 @@ _HUBS = 3
 
 
 def add_correction(transaction: Transaction, row: dict, moved: Ids, stayed: Ids, joined: Ids = ()) -> int:
-    correction_id = int(transaction.new_ids("correction")[0])
+    correction_id = transaction.new_id("correction")
     transaction.insert("corrections", [row | {"correction_id": correction_id, "made": transaction.now}])
     transaction.execute(
         """

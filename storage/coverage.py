@@ -86,14 +86,14 @@ def coverage_over_time(session: Session, event_id: int) -> list[dict[str, Any]]:
 
 def reports_of(session: Session, event_ids: Ids) -> dict[int, set[int]]:
     """For each event, the original articles that mention it, or whose copies do."""
-    found = session.table(
+    found = session.mapping(
         """
         SELECT event_id, list(DISTINCT coalesce(duplicate_of, article_id))
         FROM _store.mentions JOIN _store.articles USING (article_id) WHERE event_id IN (FROM listed) GROUP BY ALL
         """,
         listed=event_ids,
     )
-    return dict(zip(found[0].to_pylist(), map(set, found[1].to_pylist()), strict=True))
+    return {event_id: set(reports) for event_id, reports in found.items()}
 
 
 def _articles_of(event_id: int) -> str:

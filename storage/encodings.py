@@ -101,7 +101,7 @@ def model_file(session: Session, name: str) -> bytes | None:
 
 
 def load_model(session: Session) -> dict[str, bytes]:
-    return {row["name"]: row["content"] for row in session.rows("FROM _store.model_files")}
+    return session.mapping("SELECT name, content FROM _store.model_files")
 
 
 def _buffers(column: pa.ChunkedArray) -> tuple[np.ndarray, pa.Buffer]:

@@ -24,7 +24,7 @@ def insert_feeds(transaction: Transaction, feeds: Sequence[Row]) -> None:
 
 
 def feed_ids_by_url(session: Session) -> dict[str, int]:
-    return {row["url"]: row["feed_id"] for row in session.rows("SELECT url, feed_id FROM _store.feeds")}
+    return session.mapping("SELECT url, feed_id FROM _store.feeds")
 
 
 def feed_health(session: Session) -> pa.Table:

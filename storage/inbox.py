@@ -87,7 +87,7 @@ def backlog(session: Session, up_to_lane: int = 127) -> dict[str, Any]:
 
 
 def read_files(session: Session) -> dict[str, str]:
-    return {row["path"]: row["state"] for row in session.rows("SELECT path, state FROM _store.watched_files")}
+    return session.mapping("SELECT path, state FROM _store.watched_files")
 
 
 def note_files(transaction: Transaction, states: dict[str, str | None]) -> None:

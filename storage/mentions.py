@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from storage.errors import NotFoundError
-from storage.rows import id_list, rows_by_id
+from storage.rows import id_list
 from storage.session import Ids, Session
 
 
@@ -22,11 +22,9 @@ def existing_mentions(session: Session, mention_ids: Ids) -> list[dict[str, Any]
     return [rows[mention_id] for mention_id in mention_ids]
 
 
-def mentions_of_articles(session: Session, article_ids: Ids, columns: str = "*") -> pa.Table:
+def mentions_of_articles(session: Session, article_ids: Ids) -> pa.Table:
     """In reading order."""
-    found = session.table(
-        f"SELECT {columns} FROM _store.mentions WHERE article_id IN (FROM chosen)", chosen=article_ids
-    )
+    found = session.table("FROM _store.mentions WHERE article_id IN (FROM chosen)", chosen=article_ids)
     return found.sort_by([("article_id", "ascending"), ("ordinal", "ascending")])
 
 
@@ -42,9 +40,7 @@ def mentions_of_event(session: Session, event_id: int, limit: int | None) -> pa.
 
 def members_of(session: Session, event_ids: Ids) -> tuple[np.ndarray, np.ndarray]:
     """The sorted ids of these events' mentions, and the event of each."""
-    found = session.table(
-        "SELECT mention_id, event_id FROM _store.mentions WHERE event_id IN (FROM chosen) ORDER BY 1", chosen=event_ids
-    )
+    found = mentions_of_events(session, event_ids)
     return found["mention_id"].to_numpy(), found["event_id"].to_numpy()
 
 
@@ -79,8 +75,7 @@ def mentions_in_context(session: Session, mentions: pa.Table) -> list[dict[str, 
     found = session.by_article("articles", columns, mentions["article_id"].to_numpy()).to_pylist()
     articles = {article["article_id"]: article for article in found}
     outlet_ids = [article["outlet_id"] for article in found if article["outlet_id"]]
-    outlets = rows_by_id(session, "_store.outlets", "outlet_id", outlet_ids).to_pydict()
-    names = dict(zip(outlets["outlet_id"], outlets["name"], strict=True))
+    names = session.mapping("SELECT outlet_id, name FROM _store.outlets WHERE outlet_id IN (FROM ids)", ids=outlet_ids)
     rows = mentions.drop_columns(["ordinal", "naming", "hinted"]).to_pylist()
     for row in rows:
         article = articles[row["article_id"]]

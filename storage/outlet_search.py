@@ -17,7 +17,7 @@ def aliases_holding(session: Session, words: Term | None) -> list[dict[str, Any]
 
 def outlet_sizes(session: Session) -> dict[int, int]:
     """The number of articles of each outlet that has any."""
-    return dict(session.cursor.execute("SELECT outlet_id, count(*) FROM _store.articles GROUP BY ALL").fetchall())
+    return session.mapping("SELECT outlet_id, count(*) FROM _store.articles GROUP BY ALL")
 
 
 def has_articles(session: Session, source: Source) -> bool:

@@ -35,14 +35,13 @@ class Source:
 
 def outlets_of_brands(session: Session, brands: list[str]) -> dict[str, int]:
     """The outlets that have an alias of one of these brands, by each of their keys."""
-    rows = session.rows(
+    return session.mapping(
         """
         SELECT key, outlet_id FROM _store.outlet_aliases
         WHERE outlet_id IN (SELECT outlet_id FROM _store.outlet_aliases WHERE brand IN (SELECT unnest(?))) ORDER BY ALL
         """,
         [brands],
     )
-    return {row["key"]: row["outlet_id"] for row in rows}
 
 
 def outlets_with_key(session: Session, key: str) -> list[int]:
@@ -50,7 +49,7 @@ def outlets_with_key(session: Session, key: str) -> list[int]:
 
 
 def shown_names(session: Session) -> dict[int, str]:
-    return {row["outlet_id"]: row["name"] for row in session.rows("FROM _store.outlets")}
+    return session.mapping("SELECT outlet_id, name FROM _store.outlets")
 
 
 def aliases_of(session: Session, outlet_ids: Ids) -> dict[int, dict[str, str]]:

@@ -11,7 +11,7 @@ from storage.store import Store
 
 def start_run(store: Store, job: str) -> int:
     with store.write() as transaction:
-        run_id = int(transaction.new_ids("run")[0])
+        run_id = transaction.new_id("run")
         transaction.insert("runs", [{"run_id": run_id, "job": job, "started": transaction.now, "outcome": "running"}])
     return run_id
 

@@ -28,10 +28,6 @@ def readable_version(session: Session, path: Path) -> int:
     return version
 
 
-def needs_migration(version: int) -> bool:
-    return version < FORMAT_VERSION
-
-
 def is_current(session: Session, version: int) -> bool:
     return version == FORMAT_VERSION and session.setting("views") == _digest(_views())
 

@@ -36,6 +36,10 @@ class Session:
     def column(self, sql: str, params: Params = None, **tables: pa.Table | Ids) -> np.ndarray:
         return self.table(sql, params, **tables).column(0).to_numpy()
 
+    def mapping(self, sql: str, params: Params = None, **tables: pa.Table | Ids) -> dict[Any, Any]:
+        """The second column by the first."""
+        return dict(zip(*(column.to_pylist() for column in self.table(sql, params, **tables).columns), strict=True))
+
     def value(self, sql: str, params: Params = None, **tables: pa.Table | Ids) -> Any:
         """The first cell, or None if there is no row."""
         cells = self.table(sql, params, **tables).column(0)
@@ -102,6 +106,9 @@ class Transaction(Session):
         first = self.counter(name) + 1
         self.set_counter(name, first + count - 1)
         return np.arange(first, first + count, dtype=np.int64)
+
+    def new_id(self, name: str) -> int:
+        return int(self.new_ids(name)[0])
 
     def set_setting(self, name: str, value: str) -> None:
         self.delete_setting(name)

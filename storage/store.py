@@ -15,7 +15,7 @@ from storage.cores import usable_cores
 from storage.errors import CorefeedError, FormatError, LockedError, first_line
 from storage.files import guard_side_files, log_of, remove_database, spill_folder_of, tidy_side_files
 from storage.gate import Gate
-from storage.schema import is_current, needs_migration, readable_version, upgrade
+from storage.schema import FORMAT_VERSION, is_current, readable_version, upgrade
 from storage.session import Session, Transaction
 
 DEFAULT_MEMORY_LIMIT = "1500MB"
@@ -59,7 +59,7 @@ class Store:
             with self.read() as session:
                 version = readable_version(session, path)
                 current = is_current(session, version)
-            self._reads_a_copy = read_only and needs_migration(version)
+            self._reads_a_copy = read_only and version < FORMAT_VERSION
             if not read_only:
                 self._database.close()
                 tidy_side_files(path)

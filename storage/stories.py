@@ -14,10 +14,6 @@ WHERE undone IS NULL AND a.article_id IN (FROM region)
 """
 
 
-def next_placement(transaction: Transaction) -> int:
-    return int(transaction.new_ids("placement")[0])
-
-
 def add_members(
     transaction: Transaction, article_ids: np.ndarray, story_ids: np.ndarray, first_story_ids: np.ndarray
 ) -> None:
@@ -26,7 +22,7 @@ def add_members(
         "story_id": story_ids,
         "first_story_id": first_story_ids,
         "centrality": np.zeros(len(article_ids), np.float32),
-        "placement": np.full(len(article_ids), next_placement(transaction)),
+        "placement": np.full(len(article_ids), transaction.new_id("placement")),
     }
     transaction.insert("story_members", pa.table(rows))
 
@@ -37,7 +33,7 @@ def mark_for_recluster(transaction: Transaction, article_ids: Ids) -> None:
         transaction.execute(
             "UPDATE _store.story_members SET placement = ? WHERE story_id IN"
             " (SELECT story_id FROM _store.story_members WHERE article_id IN (FROM chosen))",
-            [next_placement(transaction)],
+            [transaction.new_id("placement")],
             chosen=article_ids,
         )
 

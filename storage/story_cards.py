@@ -21,16 +21,14 @@ def story_title(session: Session, story_id: int | None) -> str | None:
 def story_cards(session: Session, story_ids: Ids, period: str) -> pa.Table:
     """Rows of `stories`, with the first `outlets` to report each in a period."""
     stories = rows_by_id(session, f"_store.stories_among({[*map(int, story_ids), 0]})", "story_id", story_ids)
-    outlets = dict(
-        session.cursor.execute(
-            f"""
-            SELECT story_id, min_by(name, turn, 5) FROM (
-                SELECT story_id, name, min(turn) AS turn FROM _store.story_members
-                JOIN _store.report_order USING (article_id) JOIN _store.outlets USING (outlet_id)
-                WHERE story_id IN {id_list(story_ids)} AND {period} GROUP BY ALL
-            ) GROUP BY story_id
-            """
-        ).fetchall()
+    outlets = session.mapping(
+        f"""
+        SELECT story_id, min_by(name, turn, 5) FROM (
+            SELECT story_id, name, min(turn) AS turn FROM _store.story_members
+            JOIN _store.report_order USING (article_id) JOIN _store.outlets USING (outlet_id)
+            WHERE story_id IN {id_list(story_ids)} AND {period} GROUP BY ALL
+        ) GROUP BY story_id
+        """
     )
     names = [outlets.get(story_id, []) for story_id in stories["story_id"].to_pylist()]
     return stories.append_column("outlets", pa.array(names, pa.list_(pa.string())))
@@ -74,8 +72,7 @@ def stories_of_event(session: Session, event_id: int, limit: int) -> list[dict[s
         """
     )
     story_ids = id_list([row["story_id"] for row in counts])
-    titles = session.rows(f"SELECT story_id, title FROM _store.story_titles WHERE story_id IN {story_ids}")
-    title_of = {row["story_id"]: row["title"] for row in titles}
+    title_of = session.mapping(f"SELECT story_id, title FROM _store.story_titles WHERE story_id IN {story_ids}")
     return [row | {"title": title_of[row["story_id"]]} for row in counts]
 
 

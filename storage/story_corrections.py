@@ -21,7 +21,7 @@ class StoryCorrection(NamedTuple):
 
 
 def add_story_correction(transaction: Transaction, row: dict[str, Any], sides: Mapping[str, Ids]) -> int:
-    correction_id = int(transaction.new_ids("correction")[0])
+    correction_id = transaction.new_id("correction")
     titles = {f"{side}title": _headline(transaction, row[f"{side}story_id"]) for side in ("", "other_")}
     transaction.insert("corrections", [row | titles | {"correction_id": correction_id, "made": transaction.now}])
     for side, article_ids in sides.items():

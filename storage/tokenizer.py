@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Set
 
 # Python's \w leaves out combining marks: decomposed accents, and the vowels of Hebrew, Arabic and Indian scripts.
 _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
@@ -30,6 +31,10 @@ def word_set(text: str | None) -> set[str]:
     text = (text or "").casefold()
     pairs = {run[at : at + 2] for run in _UNSPACED.findall(text) for at in range(max(1, len(run) - 1))}
     return pairs.union(WORD.findall(_UNSPACED.sub(" ", text)))
+
+
+def jaccard(one: Set[str], other: Set[str]) -> float:
+    return len(one & other) / max(1, len(one | other))
 
 
 def search_terms(text: str) -> list[str]:

@@ -30,7 +30,8 @@ def test_storage_is_imported_only_through_its_submodules():
 
 def test_only_storage_has_sql_on_the_private_tables():
     assert holding(r"(?<![.\w])_store\.", "indexer", "jobs") == []
-    assert holding(r"\b(session|transaction)\.(table|rows|column|value|execute|cursor)\b", "indexer", "jobs") == []
+    running_sql = r"\b(session|transaction)\.(table|rows|column|mapping|value|execute|cursor)\b"
+    assert holding(running_sql, "indexer", "jobs") == []
 
 
 def test_the_list_of_tables_is_whole_and_hides_nothing_that_a_view_reads(tmp_path):

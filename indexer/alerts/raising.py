@@ -47,7 +47,7 @@ def raise_alerts(transaction: Transaction, article_ids: list[int]) -> None:
 
 def _alert(transaction: Transaction, watch: dict[str, Any], match: dict[str, Any], kind: str) -> dict[str, Any]:
     return {
-        "alert_id": int(transaction.new_ids("alert")[0]),
+        "alert_id": transaction.new_id("alert"),
         "uid": str(uuid.uuid4()),
         "watch_id": watch["watch_id"],
         "raised": transaction.now,

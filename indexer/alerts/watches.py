@@ -62,7 +62,7 @@ def add_watch(workspace: Workspace, watch: Watch, webhook: str | None) -> dict[s
                 return existing_row(transaction, "watch", twin) | {"secret": hook["secret"]}
         if len(others) >= MAX_WATCHES:
             raise UsageError(f"an index may have {MAX_WATCHES} watches at most: remove one first")
-        watch_id = int(transaction.new_ids("watch")[0])
+        watch_id = transaction.new_id("watch")
         row |= {"watch_id": watch_id, "webhook_host": host, "uid": str(uuid.uuid4()), "created": transaction.now}
         if secret:
             workspace.store.keep_private()

@@ -11,7 +11,7 @@ from typing import Any
 from indexer.batches import Place
 from storage.corrections import anchors_of_articles
 from storage.session import Ids, Session
-from storage.tokenizer import word_set
+from storage.tokenizer import jaccard, word_set
 
 _MIN_LIKENESS = 0.5
 _MAX_RIVALS = 200
@@ -70,8 +70,7 @@ def match_reworded(old: Mapping[int, Anchor], new: Mapping[int, Anchor]) -> dict
     for key, anchor in new.items():
         rivals = {rival for word in words(anchor.phrase) for rival in by_word[anchor.in_title, word][:_MAX_RIVALS]}
         for rival in rivals:
-            ours, theirs = words(anchor.sentence), words(old[rival].sentence)
-            likeness = len(ours & theirs) / max(1, len(ours | theirs))
+            likeness = jaccard(words(anchor.sentence), words(old[rival].sentence))
             if likeness >= _MIN_LIKENESS:
                 options.append((-likeness, abs(anchor.phrase_offset - old[rival].phrase_offset), key, rival))
     matches: dict[int, int] = {}

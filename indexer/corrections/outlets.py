@@ -127,7 +127,7 @@ def _detach(transaction: Transaction, outlet_id: int, part: _Part) -> list[int]:
     article_ids = [article_id for ids in part.articles.values() for article_id in ids]
     if article_ids:
         owners = [owner for one in part.articles for owner in outlets_with_key(transaction, one.key)]
-        target = owners[0] if owners else int(transaction.new_ids("outlet")[0])
+        target = owners[0] if owners else transaction.new_id("outlet")
         added = _add_aliases(transaction, target, part.aliases)
         if not owners:
             name_outlet(transaction, target, added[0])

@@ -55,7 +55,7 @@ def move_articles(
         left = np.setdiff1d(_members(transaction, homes[0]), moved)
         if story_id is None and not len(left):
             raise UsageError(f"that is all of story {homes[0]}, which is a story of its own already")
-        target = _new_story(transaction) if story_id is None else existing_story(transaction, story_id)["story_id"]
+        target = transaction.new_id("story") if story_id is None else existing_story(transaction, story_id)["story_id"]
         if target == homes[0]:
             raise UsageError(f"that is the story that holds {'it' if len(article_ids) == 1 else 'them'} already")
         row = {"kind": "move_articles", "story_id": target, "other_story_id": homes[0], **remarks}
@@ -79,7 +79,7 @@ def put_articles_back(transaction: Transaction, undone: dict[str, Any]) -> None:
     }
     refuse(transaction, building_on_it)
     home = commonest(with_their_reports(transaction, correction.left)["story_id"].to_numpy())
-    target = home or _new_story(transaction)
+    target = home or transaction.new_id("story")
     moved = with_their_reports(transaction, correction.moved)["article_id"].to_numpy()
     _move(transaction, moved, target)
     if not correction.merges:
@@ -91,10 +91,6 @@ def put_articles_back(transaction: Transaction, undone: dict[str, Any]) -> None:
 
 def _members(session: Session, story_id: int) -> np.ndarray:
     return story_members(session, [story_id])["article_id"].to_numpy()
-
-
-def _new_story(transaction: Transaction) -> int:
-    return int(transaction.new_ids("story")[0])
 
 
 def _move(transaction: Transaction, article_ids: Ids, story_id: int) -> None:

@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 
 # Python's lock leaves little to gain from more threads than this.
 _MOST_THREADS = 4
-_MOST_ACTORS = 512
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -31,10 +30,6 @@ Result = TypeVar("Result")
 
 class Pool:
     def __init__(self, bundle: ModelBundle, compute: Compute) -> None:
-        if compute.device not in ("auto", "cpu", "cuda"):
-            raise UsageError(f"The device must be auto, cpu or cuda, not {compute.device!r}.")
-        if compute.workers is not None and not 0 <= compute.workers <= _MOST_ACTORS:
-            raise UsageError(f"The number of workers must be between 0 and {_MOST_ACTORS}, not {compute.workers}.")
         if compute.ray_address:
             checked_address(compute.ray_address)
             if compute.workers == 0:

@@ -15,7 +15,7 @@ from indexer.ingest.annotating import annotate
 from indexer.ingest.assigning import assign_events
 from indexer.ingest.copies import find_originals, find_twins
 from indexer.ingest.edits import Inheritance, retire_old_revisions
-from indexer.outlets import Outlets
+from indexer.outlets import place_publishers
 from indexer.stories.placing import place_in_stories
 from storage.articles import follow_originals
 from storage.encodings import save_encodings
@@ -73,13 +73,8 @@ def commit_batch(
     )
 
 
-def _keys(table: pa.Table, article: str = "article_id", ordinal: str = "ordinal") -> np.ndarray:
-    return table[article].to_numpy() << _ORDINAL_BITS | table[ordinal].to_numpy()
-
-
-def _rows_of(wanted: np.ndarray, keys: np.ndarray) -> np.ndarray:
-    """Where each wanted key stands in `keys`; -1 if it does not."""
-    return pc.index_in(wanted, value_set=pa.array(keys)).fill_null(-1).to_numpy()
+def _keys(table: pa.Table) -> np.ndarray:
+    return table["article_id"].to_numpy() << _ORDINAL_BITS | table["ordinal"].to_numpy()
 
 
 def _write_articles(
@@ -95,7 +90,7 @@ def _write_articles(
     ranked = mentions.sort_by([("salience", "ascending", "at_start"), ("ordinal", "descending")])
     columns = ranked.select(["article_id", "mention_id", "event_id"]).to_pydict().values()
     main = {article_id: ids for article_id, *ids in zip(*columns, strict=True)}
-    outlet_ids = Outlets(transaction).resolve([entry.article for entry in entries])
+    outlet_ids = place_publishers(transaction, [entry.article for entry in entries])
     articles, revisions = [], []
     for entry, outlet_id in zip(entries, outlet_ids, strict=True):
         article, article_id = entry.article, entry.article_id
@@ -137,7 +132,7 @@ def _write_articles(
 def _write_mentions(
     transaction: Transaction, articles: list[dict[str, Any]], mentions: pa.Table, spans: pa.Table
 ) -> None:
-    owners = mentions.take(_rows_of(_keys(spans), _keys(mentions)))
+    owners = mentions.take(pc.index_in(_keys(spans), value_set=pa.array(_keys(mentions))))
     for name in ("mention_id", "in_title"):
         spans = spans.append_column(name, owners[name])
     mentions, arguments = annotate(articles, mentions, spans)

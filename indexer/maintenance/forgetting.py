@@ -53,7 +53,7 @@ class _Selection:
     source: Source | None
 
     def waiting_in_full(self, session: Session) -> list[Article]:
-        from indexer.ingest.inbox import waiting_articles  # it loads scipy, which reading does not need
+        from indexer.ingest.inbox import waiting_articles  # it loads the readers, which queries do not need
 
         return waiting_articles(session, list(self.waiting))
 

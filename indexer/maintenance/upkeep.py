@@ -1,4 +1,4 @@
-"""Looking after an index: SQL, health and copies."""
+"""Looking after an index: SQL, health and backups."""
 
 import os
 from pathlib import Path

@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 from storage.coverage import reports_of
 from storage.events import event_summaries
 from storage.session import Session
-from storage.tokenizer import search_terms
+from storage.tokenizer import jaccard, search_terms
 
 _SAME_ARTICLES = 0.5
 _SAME_WORDS = 0.5
@@ -29,8 +29,7 @@ def folded(
     reports = reports_of(session, ranked) if matches is None else _matching_reports(matches, ranked)
 
     def repeats(event_id: int, better: int) -> bool:
-        own, theirs = words[event_id], words[better]
-        if len(own & theirs) >= _SAME_WORDS * max(1, len(own | theirs)):
+        if jaccard(words[event_id], words[better]) >= _SAME_WORDS:
             return True
         if not by_articles or len(reports[event_id]) == 1 < len(reports[better]):
             return False

@@ -37,7 +37,7 @@ def place_in_stories(
                 ties[part_of[tie[0]]].append(tie)
         part = part_of.get(originals.get(article_id, 0)) or best_story(ties, sizes)
         if part is None:
-            story_id = int(transaction.new_ids("story")[0])
+            story_id = transaction.new_id("story")
             part = (story_id << 32) + story_id
         part_of[article_id], sizes[part] = part, sizes.get(part, 0) + 1
     chosen = np.array([part_of[article_id] for article_id in new], np.int64)

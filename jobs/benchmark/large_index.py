@@ -1,6 +1,7 @@
 """Builds a large index in bulk, from perturbed copies of a real one. The real one comes last, so its news can go on."""
 
 import re
+from contextlib import closing
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -63,8 +64,7 @@ def build(original: Path, path: Path, mentions: int) -> LargeIndex:
     perturbations = [Perturbation(age, -int(age * step)) for age in reversed(range(copies))]
     repeated = {name: rows for name, rows in tables.items() if any(map(_kind_of_id, rows.column_names))}
 
-    store = Store(path)
-    try:
+    with closing(Store(path)) as store:
         with store.write() as transaction:
             for name in tables.keys() - repeated.keys():
                 empty_table(transaction, name)
@@ -82,19 +82,13 @@ def build(original: Path, path: Path, mentions: int) -> LargeIndex:
                     members = _copy("mentions", tables["mentions"], counts, place, change)
                     save_keys(transaction, *_event_keys(members, encodings))
         store.checkpoint()
-    finally:
-        store.close()
     return LargeIndex(path, copies * len(article_ids), copies * len(features.mentions), counts["event"], perturbations)
 
 
 def bytes_beside_text(path: Path) -> float:
     """The file's size for each mention, without the articles' text and the model's weights."""
-    store = Store(path, read_only=True)
-    try:
-        with store.read() as session:
-            return (path.stat().st_size - bytes_of_text_and_model(session)) / max(count_rows(session, "mentions"), 1)
-    finally:
-        store.close()
+    with closing(Store(path, read_only=True)) as store, store.read() as session:
+        return (path.stat().st_size - bytes_of_text_and_model(session)) / max(count_rows(session, "mentions"), 1)
 
 
 def _kind_of_id(column: str) -> str | None:

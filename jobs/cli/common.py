@@ -31,7 +31,6 @@ def open_index(db: Path | None, *, create: bool = False, resident: bool = False,
     """`flags` are settings of `[index]` as given on the command line; None where they were not."""
     from indexer.index import Index
 
-    flags.setdefault("ray", flags.pop("ray_address", None))
     settings = load_section("index", IndexSettings, db=db, **flags)
     return Index(
         settings.db,

@@ -1,6 +1,6 @@
 """MUC, B³, CEAF-e and LEA, all computed from the sparse table of overlaps between two clusterings."""
 
-from collections.abc import Collection, Hashable, Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -43,16 +43,6 @@ class Scores:
         return cls(*(Score.from_counts(*row) for row in counts))
 
 
-def score_clusters(
-    key: Iterable[Collection[Hashable]], response: Iterable[Collection[Hashable]], *, singletons: bool = True
-) -> Scores:
-    """Score clusters of mention ids. The two sides need not hold the same mentions."""
-    sides = [_cluster_of(key), _cluster_of(response)]
-    mentions = list(sides[0] | sides[1])
-    key_labels, response_labels = (np.array([side.get(m, ABSENT) for m in mentions], dtype=np.int64) for side in sides)
-    return score_labels(key_labels, response_labels, singletons=singletons)
-
-
 def score_labels(key: np.ndarray, response: np.ndarray, *, singletons: bool = True) -> Scores:
     """Score two integer arrays that give each mention's cluster, or ABSENT where a side lacks the mention."""
     return Scores.from_counts(mention_counts(key, response, singletons=singletons).sum(axis=0))
@@ -83,15 +73,6 @@ def mention_counts(key: np.ndarray, response: np.ndarray, *, singletons: bool = 
         present = labels != ABSENT
         counts[present, :, columns] = (per_cluster / sizes[:, None, None])[labels[present]]
     return counts
-
-
-def _cluster_of(clusters: Iterable[Collection[Hashable]]) -> dict[Hashable, int]:
-    cluster_of: dict[Hashable, int] = {}
-    for number, cluster in enumerate(clusters):
-        for mention in cluster:
-            if cluster_of.setdefault(mention, number) != number:
-                raise ValueError(f"the mention {mention!r} is in two clusters")
-    return cluster_of
 
 
 def _compact(labels: np.ndarray, singletons: bool) -> tuple[np.ndarray, np.ndarray]:

@@ -51,16 +51,16 @@ class Reconstruction:
         return Dendrogram(self.cells())
 
 
-def reconstruct(kind: str, nodes: np.ndarray, links: Links, epochs: int = EPOCHS, seed: int = 0) -> Reconstruction:
+def reconstruct(kind: str, nodes: np.ndarray, links: Links, epochs: int = EPOCHS) -> Reconstruction:
     """`kind` is gae or vgae. Every pair in `links` is an edge, whatever its score."""
     refuse_above_limit(links.size, "mentions")
     started = time.process_time()
-    random = np.random.default_rng(seed)
+    random = np.random.default_rng(0)
     shuffled = random.permutation(np.stack([links.a, links.b]).astype(np.int64), axis=1)
     held_out, edges = np.split(shuffled, [int(_VALIDATION_SHARE * len(links.a))], axis=1)
     with torch.random.fork_rng(devices=[]), warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        torch.manual_seed(seed)
+        torch.manual_seed(0)
         model = VGAE(_Encoder(nodes.shape[1], 2)) if kind == "vgae" else GAE(_Encoder(nodes.shape[1], 1))
         latent = _fit(model, torch.from_numpy(nodes), torch.from_numpy(edges), epochs)
     parameters = sum(parameter.numel() for parameter in model.parameters())

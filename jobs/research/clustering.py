@@ -1,6 +1,5 @@
 """From scored pairs to chains."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -69,6 +68,6 @@ class Dendrogram:
             return np.zeros(self._size, np.int64)
         return hierarchy.fcluster(self._merges, 1 - similarity - 1e-6, "distance").astype(np.int64)
 
-    def best_cut(self, chains: np.ndarray, cuts: Sequence[float] = CUTS) -> float:
+    def best_cut(self, chains: np.ndarray) -> float:
         """For development data only."""
-        return max(cuts, key=lambda cut: (score_labels(chains, self.cut(cut)).conll, -abs(cut - BOUNDARY)))
+        return max(CUTS, key=lambda cut: (score_labels(chains, self.cut(cut)).conll, -abs(cut - BOUNDARY)))

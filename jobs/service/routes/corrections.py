@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Request, Response
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from jobs.cli.output import to_json
 from jobs.service.access import ToCorrect, ToRead
@@ -17,24 +17,18 @@ router = APIRouter(tags=["evidence and corrections"])
 _CONFLICT: dict[int | str, dict[str, Any]] = {409: {"model": Problem, "description": "It contradicts a correction"}}
 
 
-class Text(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class Text(BaseModel, extra="forbid"):
     text: str = ""
     title: str | None = None
     published: str | None = None
 
 
-class Merge(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class Merge(BaseModel, extra="forbid"):
     events: tuple[int, int]
     note: str | None = None
 
 
-class Split(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class Split(BaseModel, extra="forbid"):
     mentions: Annotated[list[int], Field(min_length=1, max_length=10_000)]
     note: str | None = None
 
@@ -43,16 +37,12 @@ class Move(Split):
     event: int
 
 
-class StoryMerge(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class StoryMerge(BaseModel, extra="forbid"):
     stories: tuple[int, int]
     note: str | None = None
 
 
-class ArticleMove(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class ArticleMove(BaseModel, extra="forbid"):
     articles: list[int]
     story: int | None = None
     note: str | None = None

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from fastapi import APIRouter
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from indexer.web.urls import MAX_URL_CHARACTERS
 from jobs.service.access import ToAdminister, ToRead
@@ -15,9 +15,7 @@ router = APIRouter(tags=["feeds"])
 Name = Annotated[str | None, Field(max_length=300)]
 
 
-class NewFeed(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class NewFeed(BaseModel, extra="forbid"):
     url: Annotated[str, Field(max_length=MAX_URL_CHARACTERS)]
     title: Name = None
     source: Name = None

@@ -4,7 +4,7 @@ import json
 
 from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
 from jobs.service.access import ToAdminister, ToRead
 from jobs.service.answers import Json, described_as
@@ -14,9 +14,7 @@ from jobs.service.schemas.upkeep import Health, Reclustered, Run, Status
 router = APIRouter(tags=["upkeep"])
 
 
-class ReclusterOptions(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class ReclusterOptions(BaseModel, extra="forbid"):
     full: bool = False
     accurate: bool = False
 

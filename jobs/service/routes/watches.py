@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
 from jobs.service.access import ToCorrect, ToRead
 from jobs.service.answers import Json, described_as
@@ -13,9 +13,7 @@ from jobs.service.tokens import Scope
 router = APIRouter(tags=["alerts"])
 
 
-class NewWatch(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class NewWatch(BaseModel, extra="forbid"):
     name: str | None = None
     words: str | None = None
     participant: str | None = None

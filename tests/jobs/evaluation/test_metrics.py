@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from scipy.optimize import linear_sum_assignment
 
-from jobs.evaluation.metrics import METRICS, score_clusters, score_labels
+from jobs.evaluation.metrics import METRICS, score_labels
+from tests.clusters import score_clusters
 
 
 def test_agrees_with_the_reference_scorers(shared):
@@ -37,8 +38,3 @@ def test_without_singletons_drops_them_from_both_sides():
 @pytest.mark.parametrize(("key", "response"), [([], []), ([["a"]], []), ([], [["a", "b"]])])
 def test_an_empty_side_scores_nothing(key, response):
     assert score_clusters(key, response).conll == 0
-
-
-def test_a_mention_in_two_clusters_is_refused():
-    with pytest.raises(ValueError, match="two clusters"):
-        score_clusters([["a"], ["a"]], [["a"]])

@@ -10,10 +10,11 @@ from jobs.evaluation.alignment import Alignment, Found
 from jobs.evaluation.conll import write_conll
 from jobs.evaluation.corpus import Document, GoldMention
 from jobs.evaluation.measures import attribute_scores, case_results, cross_language_links
-from jobs.evaluation.metrics import score_clusters, score_labels
+from jobs.evaluation.metrics import score_labels
 from jobs.evaluation.mistakes import worst_mistakes
 from jobs.evaluation.report import stage_figures
 from jobs.evaluation.stream import blind_stream, choose_order, sample_distractors
+from tests.clusters import score_clusters
 
 
 def one_word_each(rows):
