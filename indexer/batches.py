@@ -69,7 +69,7 @@ class EncodingSource(Protocol):
     """The committed encodings."""
 
     def signatures(self) -> pa.Table:
-        """`article_id, published, signature` of every article."""
+        """`article_id, signature` of every article, in any order."""
 
     def features(self, article_ids: np.ndarray) -> pa.Table:
         """`article_id, features` of those of these articles that exist, in any order."""

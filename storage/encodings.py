@@ -21,10 +21,7 @@ class StoredEncodings:
 
     def signatures(self) -> pa.Table:
         with self._store.read() as session:
-            return session.table(
-                "SELECT article_id, dated AS published, signature"
-                " FROM _store.signatures JOIN _store.articles USING (article_id) ORDER BY article_id"
-            )
+            return read_table(session, "signatures")
 
     def features(self, article_ids: np.ndarray) -> pa.Table:
         with self._store.read() as session:

@@ -5,9 +5,9 @@ from datetime import date
 from functools import lru_cache
 
 from indexer.encoding.times import is_time_word, resolve
+from storage.tokenizer import WORD
 
 _OPENING_CHARACTERS = 1200
-_WORD = re.compile(r"\w+")
 _TODAY = re.compile(r"[Tt]his (?:morning|afternoon|evening)")
 # When someone spoke, or when the page was made, is not when it happened.
 _OTHER_TIME = re.compile(
@@ -21,7 +21,7 @@ _is_time_word = lru_cache(maxsize=50_000)(is_time_word)
 def opening_day(text: str, lang: str, published: date) -> date | None:
     """The first day in its prose that is not after its publication."""
     for paragraph in text[:_OPENING_CHARACTERS].splitlines():
-        found = list(_WORD.finditer(paragraph))
+        found = list(WORD.finditer(paragraph))
         words = [word[0] for word in found]
         for at, word in enumerate(found if len(found) >= _LEAST_WORDS else []):
             if word[0] in ("This", "this") and _TODAY.match(paragraph, word.start()):
