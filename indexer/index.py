@@ -18,7 +18,7 @@ from indexer.corrections.stories import merge_stories, move_articles
 from indexer.errors import BusyError, CorefeedError, UsageError
 from indexer.feeds import subscriptions
 from indexer.ipc.client import Client
-from indexer.maintenance import forgetting, upgrading, upkeep
+from indexer.maintenance import forgetting, scrubbing, upgrading, upkeep
 from indexer.operations import OPERATIONS
 from indexer.query import coverage, duplicates, events, stories
 from indexer.search import outlet_names
@@ -74,7 +74,7 @@ class Index:
         def open_workspace(read_only: bool) -> Workspace:
             if not (create or (self.path.exists() and self.path.stat().st_size)):
                 raise CorefeedError(f"{path} is empty or gone: restore a backup, or start anew with `corefeed ingest`")
-            workspace = Workspace(self.path, compute, read_only=read_only, memory_limit=memory_limit)
+            workspace = Workspace(self.path, compute, read_only=read_only, memory_limit=memory_limit, resident=resident)
             with ExitStack() as undo:
                 undo.callback(workspace.close)
                 outlets.part_look_alikes(workspace.store)
@@ -386,13 +386,22 @@ class Index:
         before: TimeLimit | None = None,
         text_only: bool = False,
         dry_run: bool = False,
+        scrub: bool = True,
     ) -> dict[str, int]:
         """Delete the articles that meet all the conditions given; with `text_only`, just their text.
 
-        An empty list names no article, so nothing meets it.
+        An empty list names no article, so nothing meets it. The articles are gone at once, and the call returns when
+        their bytes are off the disk too; `scrub=False` leaves that to a later `scrub()`.
         """
         conditions = forgetting.Conditions(_references(articles), source, to_datetime(before))
-        return self.call(forgetting.forget, conditions, text_only, dry_run)
+        counts = self.call(forgetting.forget, conditions, text_only, dry_run)
+        if scrub and not dry_run:
+            self.scrub()
+        return counts
+
+    def scrub(self) -> bool:
+        """Rewrite the file if it holds bytes of what was forgotten, and say whether it did. Indexing goes on."""
+        return self.call(scrubbing.scrub)
 
     def would_forget(
         self,

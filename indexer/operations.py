@@ -19,6 +19,7 @@ OPERATIONS = Operations(
         "ingest.loop": ["add_chunks"],
         "maintenance.forgetting": ["would_forget"],
         "maintenance.reindex": ["reindex"],
+        "maintenance.scrubbing": ["scrub"],
         "maintenance.upgrading": ["upgrade"],
         "maintenance.upkeep": ["ping", "query", "check", "status", "export"],
         "query.coverage": ["coverage", "link_graph", "history"],

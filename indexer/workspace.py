@@ -61,14 +61,16 @@ class Workspace:
         *,
         read_only: bool = False,
         memory_limit: str = DEFAULT_MEMORY_LIMIT,
+        resident: bool = False,
     ) -> None:
         self.store = Store(path, read_only=read_only, memory_limit=memory_limit)
         self.compute = compute
         self.sandbox = Sandbox(self.store)
         self.article_turns = FairLock()  # held while articles are added, edited or forgotten
         self.exporting = threading.Lock()  # so that an older export never lands on a newer one
+        self.scrubbing = threading.Lock()  # taken before `article_turns`
         self.scratch_path = Path(f"{path}.reindex")
-        self.scratch: Workspace | None = None  # open while a reindex runs; set and cleared under `article_turns`
+        self.scratch: Workspace | None = None  # open while a reindex runs; set and cleared under `scrubbing`
         self.reclustering = threading.Lock()  # held by recluster and reindex
         self.loaded_engine: Engine | None = None
         self._loading = threading.RLock()
@@ -83,7 +85,8 @@ class Workspace:
             remove_abandoned_drafts(self.store)
         close_abandoned_runs(self.store)
         try:
-            scrub_if_due(self.store)
+            if not resident:  # a service does it in the background
+                scrub_if_due(self.store, self.exporting)
         except CorefeedError as error:
             logging.getLogger(__name__).warning("%s", error)
 

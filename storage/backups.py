@@ -10,7 +10,7 @@ import pyarrow as pa
 from storage.errors import CorefeedError
 from storage.files import drafting, log_of, remove_draft
 from storage.schema import private_tables, public_views
-from storage.session import Session
+from storage.session import Session, Transaction
 from storage.store import Store
 from storage.tables import empty_table
 
@@ -21,23 +21,31 @@ def stream(session: Session, query: str, rows_per_batch: int = 8192) -> pa.Recor
     return session.cursor.sql(query).to_arrow_reader(rows_per_batch)
 
 
-def copy_index(
-    store: Store, target: Path, *, skip: Collection[str] = (), without_settings: Collection[str] = ()
-) -> None:
+def copy_index(store: Store, target: Path, *, skip: Collection[str] = ()) -> None:
     """Write a compact index that holds nothing of what was deleted. It appears whole or not at all."""
-    with drafting(target) as draft:
-        with closing(Store(draft, memory_limit=store.memory_limit, draft=True)) as copy:
-            with store.read() as source, copy.write() as transaction:
-                for table in private_tables(source):
-                    if table not in skip:
-                        empty_table(transaction, table)
-                        transaction.insert(table, stream(source, f"FROM _store.{table}"))
-                for name in (*without_settings, _drafts_setting(store)):
-                    transaction.delete_setting(name)
-            copy.checkpoint()
-        draft.chmod(store.path.stat().st_mode & 0o777 | 0o600)
+    with draft_store(store, target) as copy:
+        with store.read() as source, copy.write() as transaction:
+            copy_tables(source, transaction, skip)
+            transaction.delete_setting(_drafts_setting(store))
+        copy.checkpoint()
+        copy.close()
+        copy.path.chmod(store.path.stat().st_mode & 0o777 | 0o600)
         log_of(target).unlink(missing_ok=True)
-        draft.replace(target)
+        copy.path.replace(target)
+
+
+@contextmanager
+def draft_store(store: Store, target: Path) -> Iterator[Store]:
+    """An empty index in a private folder beside `target`."""
+    with drafting(target) as draft, closing(Store(draft, memory_limit=store.memory_limit, draft=True)) as copy:
+        yield copy
+
+
+def copy_tables(source: Session, transaction: Transaction, skip: Collection[str] = ()) -> None:
+    for table in private_tables(source):
+        if table not in skip:
+            empty_table(transaction, table)
+            transaction.insert(table, stream(source, f"FROM _store.{table}"))
 
 
 def export_views(store: Store, folder: Path) -> dict[str, int]:

@@ -1,8 +1,7 @@
 """Lets any number of threads use something, and now and then one of them have it alone."""
 
 import threading
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 # A newcomer is held back no longer, because a thread that is inside may be waiting for it.
@@ -28,16 +27,13 @@ class Gate:
                 self._changed.notify_all()
 
     @contextmanager
-    def shut(self, patience: float, hurry: Callable[[], None], deadline: float) -> Iterator[None]:
-        """Wait until nobody is inside, calling `hurry` every `patience` seconds, and keep all out for the block."""
-        give_up = time.monotonic() + deadline
+    def shut(self, patience: float) -> Iterator[None]:
+        """Wait this many seconds at most until nobody is inside, and keep all out for the block."""
         with self._changed:
             self._shutting = True
             try:
-                while not self._changed.wait_for(lambda: not self._inside, patience):
-                    if time.monotonic() > give_up:
-                        raise TimeoutError(f"readers kept it busy for {deadline:g} seconds")
-                    hurry()
+                if not self._changed.wait_for(lambda: not self._inside, patience):
+                    raise TimeoutError("readers keep it busy")
                 yield
             finally:
                 self._shutting = False

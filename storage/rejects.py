@@ -4,7 +4,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from storage.session import Ids, Session, Transaction
+from storage.session import Session, Transaction
 
 _REJECT = pa.schema({"origin": pa.string(), "position": pa.int64(), "reason": pa.string(), "raw": pa.string()})
 _QUOTED = r"""(?s)\B['"].*['"]"""
@@ -30,17 +30,17 @@ def count_kept_rejects(session: Session, holding: str) -> int:
 
 
 def kept_rejects(session: Session) -> list[dict[str, Any]]:
-    """Those whose record is still kept. A `place` holds within one transaction."""
-    return session.rows("SELECT rowid AS place, raw, rejected FROM _store.rejects WHERE raw != ''")
+    """Those whose record is still kept."""
+    return session.rows("SELECT raw, rejected FROM _store.rejects WHERE raw != ''")
 
 
-def blank_rejects(transaction: Transaction, places: Ids) -> None:
+def blank_rejects(transaction: Transaction, records: list[str]) -> None:
     """Delete what is kept of these records, also where the reason quotes it."""
     transaction.execute(
         """
         UPDATE _store.rejects SET forgotten_raw = md5(raw), raw = NULL, reason = regexp_replace(reason, ?, '…')
-        WHERE rowid IN (FROM doomed)
+        WHERE raw IN (FROM doomed)
         """,
         [_QUOTED],
-        doomed=places,
+        doomed=pa.table({"raw": pa.array(records, pa.string())}),
     )

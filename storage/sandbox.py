@@ -38,7 +38,7 @@ class Sandbox:
         self._path = Path(f"{store.path}.snapshot")
         self._copying = threading.Lock()
         self._copied_commits: int | None = None
-        self._generation = self._discards = 0
+        self._generation = self._discards = self._copied_discards = 0
         self._copied_at = self._next_copy = 0.0
         self._runners = [_Runner() for _ in range(PROCESSES)]
         self._idle: queue.LifoQueue[_Runner] = queue.LifoQueue()
@@ -60,29 +60,32 @@ class Sandbox:
                 try:
                     return replace(runner.run(self._path, self._generation, query, params, limits), lag_seconds=lag)
                 except CorefeedError:
-                    if discards == self._discards:  # else the copy was taken from under it
+                    if discards == self._discards and self._has_copy():  # else the copy was taken from under it
                         raise
         finally:
             self._idle.put(runner)
 
     def discard(self) -> None:
         """Drop the copy, and the processes that have it open."""
+        self._discards += 1  # no new query gets the copy, even while one that is under way holds this up
         with self._copying:
             self._copied_commits = None
-            self._discards += 1
             for runner in self._runners:
                 runner.stop()
             if not self._store.read_only:
                 remove_database(self._path)
 
+    def _has_copy(self) -> bool:
+        return self._copied_commits is not None and self._copied_discards == self._discards
+
     def _renew_copy(self) -> None:
-        if not self._copying.acquire(blocking=self._copied_commits is None):
+        if not self._copying.acquire(blocking=not self._has_copy()):
             return
         try:
-            commits, started = self._store.commits, time.monotonic()
-            if self._copied_commits is None or (commits != self._copied_commits and started >= self._next_copy):
+            discards, commits, started = self._discards, self._store.commits, time.monotonic()
+            if not self._has_copy() or (commits != self._copied_commits and started >= self._next_copy):
                 copy_index(self._store, self._path, skip=[table.name for table in TABLES if table.hidden])
-                self._copied_commits, self._copied_at = commits, started
+                self._copied_discards, self._copied_commits, self._copied_at = discards, commits, started
                 self._generation += 1
                 self._next_copy = started + (time.monotonic() - started) / _COPYING_SHARE
         finally:

@@ -1,11 +1,14 @@
 """Getting forgotten text off the disk. DuckDB only marks rows as deleted, so the file is replaced by a copy."""
 
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 import duckdb
 
-from storage.backups import copy_index, export_views
+from storage.backups import export_views
 from storage.errors import CorefeedError, first_line
+from storage.rewriting import rewrite
 from storage.session import Session, Transaction
 from storage.store import Store
 
@@ -14,7 +17,7 @@ _DUE = "holds_forgotten"
 
 def ask_for_scrub(transaction: Transaction) -> None:
     """The mark outlives a crash, and goes only with the file that holds the text."""
-    transaction.set_setting(_DUE, "yes")
+    transaction.set_setting(_DUE, transaction.now.isoformat())
 
 
 def is_scrub_due(session: Session) -> bool:
@@ -26,16 +29,24 @@ def remember_snapshot_folder(store: Store, folder: Path) -> None:
         transaction.set_setting(_snapshot_setting(store), str(folder.resolve()))
 
 
-def scrub_if_due(store: Store) -> None:
-    """Rewrite the snapshots and the file. Reading goes on meanwhile; writing waits for the copy."""
+def scrub_if_due(store: Store, exporting: AbstractContextManager, first: Callable[[], None] = lambda: None) -> bool:
+    """If that is due: do `first`, then rewrite the snapshots and the file. Reading and writing go on meanwhile."""
     with store.read() as session:
-        due, snapshots = is_scrub_due(session), session.setting(_snapshot_setting(store))
+        due, snapshots = session.setting(_DUE), session.setting(_snapshot_setting(store))
     if not due or store.read_only:
-        return
+        return False
+
+    def clear_mark(copy: Transaction) -> None:
+        if copy.setting(_DUE) == due:  # else more was forgotten, too late for the snapshots
+            copy.delete_setting(_DUE)
+
     try:
+        first()
         if snapshots and Path(snapshots).is_dir():
-            export_views(store, Path(snapshots))
-        store.replace_file(lambda target: copy_index(store, target, without_settings=[_DUE]))
+            with exporting:
+                export_views(store, Path(snapshots))
+        rewrite(store, clear_mark)
+        return True
     except (CorefeedError, OSError, duckdb.Error) as error:
         raise CorefeedError(
             f"what was forgotten is out of the index, but its bytes are still on disk: {first_line(error)}."

@@ -1,5 +1,6 @@
 """One transaction's view of the store."""
 
+import pickle
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
@@ -73,15 +74,25 @@ class Session:
 class Transaction(Session):
     """A session that writes. `now` is later than that of every transaction before it."""
 
-    def __init__(self, cursor: duckdb.DuckDBPyConnection, now: datetime) -> None:
+    def __init__(self, cursor: duckdb.DuckDBPyConnection, now: datetime, *, is_journaled: bool = False) -> None:
         super().__init__(cursor)
         self.now = now
+        self.statements: list[bytes] = []  # if it is journaled; pickled, because callers go on to change their arrays
+        self._is_journaled = is_journaled
         self._counters: dict[str, int] | None = None
         self._counters_changed = False
 
     def execute(self, sql: str, params: Params = None, **tables: pa.Table | Ids) -> None:
+        if self._is_journaled:
+            tables = {name: t.read_all() if isinstance(t, pa.RecordBatchReader) else t for name, t in tables.items()}
+            self.statements.append(pickle.dumps((sql, params, tables)))
         with self._registered(tables):
             self.cursor.execute(sql, params).fetchall()
+
+    def replay(self, statements: list[bytes]) -> None:
+        """Do what a journaled transaction did."""
+        for sql, params, tables in map(pickle.loads, statements):
+            self.execute(sql, params, **tables)
 
     def insert(self, table: str, rows: pa.Table | pa.RecordBatchReader | list[dict[str, Any]]) -> None:
         """Append to `_store.<table>`, matching columns by name."""

@@ -4,7 +4,8 @@ import os
 import shutil
 import tempfile
 import threading
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -21,8 +22,8 @@ from storage.session import Session, Transaction
 DEFAULT_MEMORY_LIMIT = "1500MB"
 # An open reader keeps DuckDB from emptying its write-ahead log. Past this size, users' queries have to give way.
 MAX_LOG_BYTES = 256 * 2**20
-# Before the file is replaced, users' queries get this long to end, and the product's own jobs this long.
-QUERY_PATIENCE_SECONDS, JOB_PATIENCE_SECONDS = 5.0, 600.0
+# How long readers get to leave before the file is opened anew: for a check, and while news may be waiting.
+_CHECK_PATIENCE_SECONDS, _SWITCH_PATIENCE_SECONDS = 5.0, 0.5
 # Older DuckDB clients can read this storage version. Small blocks keep the fetch of one article's vectors cheap.
 _NEW_FILE = "STORAGE_VERSION 'v1.4.0', BLOCK_SIZE 65536"
 _TROUBLE_OF_THE_FILE = (
@@ -48,7 +49,8 @@ class Store:
         self.user_queries: dict[int, duckdb.DuckDBPyConnection] = {}  # by thread
         self.memory_limit = memory_limit
         self._access = "READ_ONLY" if read_only else "RECOVERY_MODE no_wal_writes" if draft else "READ_WRITE"
-        self._writing = threading.Lock()
+        self.writing = threading.Lock()
+        self._journal: deque[list[bytes]] | None = None
         self._cursors = Gate()
         self._last_write = datetime.min.replace(tzinfo=UTC)
         if not read_only and (not path.exists() or path.stat().st_size == 0):
@@ -85,14 +87,17 @@ class Store:
         """A transaction that commits if the block ends well. Not re-entrant."""
         if self.read_only:
             raise CorefeedError(f"{self.path} cannot be changed: no permission to write it or its folder")
-        with self._writing:
+        with self.writing:
             guard_side_files(self.path)
             with self._cursor() as cursor:
                 cursor.begin()
                 self._last_write = max(datetime.now(UTC), self._last_write + timedelta(microseconds=1))
-                transaction = Transaction(cursor, self._last_write)
+                journal = self._journal
+                transaction = Transaction(cursor, self._last_write, is_journaled=journal is not None)
                 yield transaction
                 transaction.commit()
+                if journal is not None:
+                    journal.append(transaction.statements)
                 self._last_write = transaction.now
                 self.commits += 1
             if self.log_bytes() > MAX_LOG_BYTES:
@@ -101,31 +106,38 @@ class Store:
 
     def checkpoint(self) -> None:
         """Fold the write-ahead log into the file, unless a reader stands in the way."""
-        with self._writing:
+        with self.writing:
             self._checkpoint()
 
-    def replace_file(self, write_successor: Callable[[Path], None]) -> None:
-        """Go on in the index that the function writes, under the same name. A crash leaves one or the other, whole."""
-        successor = Path(f"{self.path}.next")
-        with self._writing:
+    @contextmanager
+    def journaling(self) -> Iterator[deque[list[bytes]]]:
+        """Collects the statements of each transaction that begins from now on, once it has committed."""
+        self._journal = deque()
+        try:
+            yield self._journal
+        finally:
+            self._journal = None
+
+    def switch_to(self, successor: "Store") -> bool:
+        """Go on in its file, under this one's name, unless a reader stays. The caller holds `writing`."""
+        with suppress(TimeoutError), self._cursors.shut(_SWITCH_PATIENCE_SECONDS):
+            successor.checkpoint()
+            successor.close()
+            # Closing alone leaves a log that was replayed after a crash.
+            self._database.execute("CHECKPOINT corefeed")
+            self._database.close()
             try:
-                write_successor(successor)
-                with self._cursors.shut(QUERY_PATIENCE_SECONDS, self.interrupt_user_queries, JOB_PATIENCE_SECONDS):
-                    # Closing alone leaves a log that was replayed after a crash.
-                    self._database.execute("CHECKPOINT corefeed")
-                    self._database.close()
-                    try:
-                        if self.log_bytes():  # it would be replayed into the wrong file
-                            raise CorefeedError(f"{self.path}: its log could not be saved")
-                        _take_place(successor, self.path.resolve())
-                    finally:
-                        self._open()
+                if self.log_bytes():  # it would be replayed into the wrong file
+                    raise CorefeedError(f"{self.path}: its log could not be saved")
+                _take_place(successor.path, self.path.resolve())
             finally:
-                remove_database(successor)
+                self._open()
+            return True
+        return False
 
     def drop_cache(self) -> None:
         """Have what follows read from the disk, unless readers stand in the way."""
-        with self._writing, suppress(TimeoutError), self._cursors.shut(QUERY_PATIENCE_SECONDS, lambda: None, 0):
+        with self.writing, suppress(TimeoutError), self._cursors.shut(_CHECK_PATIENCE_SECONDS):
             self._database.close()
             self._open()
 
@@ -148,7 +160,7 @@ class Store:
             return 0
 
     def close(self) -> None:
-        with self._writing:
+        with self.writing:
             self._database.close()
             if not self.read_only:
                 tidy_side_files(self.path)
@@ -219,6 +231,7 @@ def _upgraded_copy(path: Path, memory_limit: str) -> duckdb.DuckDBPyConnection:
 
 def _take_place(successor: Path, path: Path) -> None:
     before = path.stat()
+    successor.chmod(before.st_mode & 0o777 | 0o600)
     with suppress(PermissionError):  # root must not take a service's file from it
         os.chown(successor, before.st_uid, before.st_gid)
     successor.replace(path)

@@ -1,3 +1,4 @@
+import ast
 import re
 import subprocess
 import sys
@@ -88,3 +89,12 @@ def test_one_parser_takes_addresses_apart():
 
 def test_no_import_by_name_hides_a_cycle_from_the_import_check():
     assert holding(r"import_module\(f?.indexer", "indexer") == ["indexer/ipc/server.py"]
+
+
+def test_a_statement_that_writes_does_the_same_when_it_is_replayed():
+    calls = (node for text in sources("storage").values() for node in ast.walk(ast.parse(text)))
+    writes = [
+        text for node in calls if isinstance(node, ast.Call) and "transaction.execute(" in (text := ast.unparse(node))
+    ]
+    assert len(writes) > 30
+    assert [sql for sql in writes if re.search(r"\browid\b|\b(now|random|uuid|nextval)\(|current_timestamp", sql)] == []

@@ -1,4 +1,4 @@
-"""Deleting articles wherever they are: in the index, the inbox, the rejects, the memory of feeds, and on disk."""
+"""Deleting articles wherever they are: in the index, the inbox, the rejects and the memory of feeds."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -12,7 +12,6 @@ from indexer.article import Article
 from indexer.errors import NotFoundError, UsageError
 from indexer.ingest.identity import url_key_of, version_of
 from indexer.maintenance.quotations import Quotations, addresses_in, unescaped
-from indexer.maintenance.scratch import forgetting_in_scratch
 from indexer.maintenance.word_order import forget_word_order
 from indexer.outlets import find_source, published_by
 from indexer.query.events import ambiguity, find_articles
@@ -25,7 +24,7 @@ from storage.outlets import Source
 from storage.rejects import blank_rejects, count_kept_rejects, kept_rejects
 from storage.rows import rows_by_id
 from storage.runs import recorded_run
-from storage.scrubbing import ask_for_scrub, scrub_if_due
+from storage.scrubbing import ask_for_scrub
 from storage.session import Session, Transaction
 
 _LISTED = "article_id, published, source, url, title"
@@ -59,6 +58,7 @@ class _Selection:
 
 
 def forget(workspace: Workspace, conditions: Conditions, text_only: bool, dry_run: bool) -> dict[str, int]:
+    """Nothing shows them afterwards, but their bytes stay on disk until `scrub`."""
     store = workspace.store
     if dry_run:
         with store.read() as session:
@@ -72,7 +72,7 @@ def forget(workspace: Workspace, conditions: Conditions, text_only: bool, dry_ru
             from indexer.ingest.loop import consume_inbox
 
             consume_inbox(workspace, only=unread)
-        with forgetting_in_scratch(workspace), store.write() as transaction:
+        with store.write() as transaction:
             chosen = _select(transaction, conditions)
             # The features of an outdated model hold no order of words.
             if text_only and not workspace.is_outdated:
@@ -80,9 +80,7 @@ def forget(workspace: Workspace, conditions: Conditions, text_only: bool, dry_ru
             counts.update(_delete(transaction, chosen, conditions, text_only))
         if workspace.loaded_engine and not text_only:
             workspace.loaded_engine.forget(chosen.article_ids)
-        workspace.sandbox.discard()
-        with workspace.exporting:
-            scrub_if_due(store)
+    workspace.sandbox.discard()
     return counts
 
 
@@ -110,7 +108,7 @@ def _delete(transaction: Transaction, chosen: _Selection, conditions: Conditions
     return counts | delete_articles(transaction, chosen.article_ids)
 
 
-def _rejects_about(session: Session, conditions: Conditions, chosen: _Selection, waiting: list[Article]) -> list[int]:
+def _rejects_about(session: Session, conditions: Conditions, chosen: _Selection, waiting: list[Article]) -> list[str]:
     """Those that meet the conditions themselves, or quote an article that does."""
     kept = kept_rejects(session)
     if not kept:
@@ -126,7 +124,7 @@ def _rejects_about(session: Session, conditions: Conditions, chosen: _Selection,
         )
         return is_theirs and not (conditions.before and reject["rejected"] >= conditions.before)
 
-    doomed = {reject["place"] for reject in kept if meets(reject)}
+    doomed = {reject["raw"] for reject in kept if meets(reject)}
     groups = (
         article_ids[start : start + _ARTICLES_PER_PASS] for start in range(0, len(article_ids), _ARTICLES_PER_PASS)
     )
@@ -134,7 +132,7 @@ def _rejects_about(session: Session, conditions: Conditions, chosen: _Selection,
     for articles in chain([waiting], ([Article(**row) for row in rows] for rows in stored)):
         if articles:
             quotations = Quotations(articles)
-            doomed.update(reject["place"] for reject in kept if quotations.found_in(reject["raw"]))
+            doomed.update(reject["raw"] for reject in kept if quotations.found_in(reject["raw"]))
     return sorted(doomed)
 
 

@@ -44,7 +44,8 @@ def rebuild(workspace: Workspace, bundle: ModelBundle, report: Report | None) ->
             report(counts["resumed"])
         _catch_up(workspace, scratch, report)
         recluster(scratch)
-        with workspace.article_turns:
+        # A scrub would have to hold this whole transaction in memory.
+        with workspace.scrubbing, workspace.article_turns:
             _catch_up(workspace, scratch, report)
             with workspace.store.write() as transaction:
                 _catch_up(workspace, scratch, report)  # a correction does not wait for its turn
@@ -72,7 +73,7 @@ def _catch_up(workspace: Workspace, scratch: Workspace, report: Report) -> None:
     is_done = False
     while not is_done:
         is_done = True
-        # `forget` waits for this turn, so nothing that it deleted is on its way into the scratch file.
+        # A scrub waits for this turn, so nothing that was forgotten is on its way into the scratch file.
         with scratch.article_turns, Ingestion(scratch, check) as ingestion:
             for batch in _batches_due(workspace, scratch):
                 ingestion.add_batch(batch)

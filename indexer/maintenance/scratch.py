@@ -1,7 +1,7 @@
 """The scratch index in which a reindex works. It outlives a kill, and holds no text that the index has forgotten."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext, suppress
+from contextlib import closing, contextmanager, suppress
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,7 +11,7 @@ from indexer.workspace import Workspace
 from storage.articles import articles_with_text, delete_articles
 from storage.files import remove_database
 from storage.rebuilding import mark_rebuild
-from storage.scrubbing import ask_for_scrub, is_scrub_due, scrub_if_due
+from storage.scrubbing import ask_for_scrub, scrub_if_due
 from storage.tables import empty_table
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ def opened_scratch(workspace: Workspace, bundle: "ModelBundle") -> Iterator[Work
     """The one that an earlier run with this model left, or a new one. It is deleted if the block ends well."""
     path = workspace.scratch_path
     try:
-        with workspace.article_turns:
+        with workspace.scrubbing:
             with workspace.store.write() as transaction:
                 mark_rebuild(transaction, under_way=True)
             scratch = workspace.scratch = _left_by(workspace, bundle) or _new(workspace)
@@ -31,26 +31,19 @@ def opened_scratch(workspace: Workspace, bundle: "ModelBundle") -> Iterator[Work
             scratch.use_model(bundle)
         yield scratch
     finally:
-        with workspace.article_turns:
+        with workspace.scrubbing:
             if workspace.scratch:
                 workspace.scratch.close()
             workspace.scratch = None
-    with workspace.article_turns:
+    with workspace.scrubbing:
         remove_database(path)
 
 
-@contextmanager
-def forgetting_in_scratch(workspace: Workspace) -> Iterator[None]:
-    """What the block forgets goes from the scratch index too. The caller holds `article_turns`."""
-    running = workspace.scratch
-    with running.article_turns if running else nullcontext():
-        yield
-        with workspace.store.read() as session:
-            if not (is_scrub_due(session) and workspace.scratch_path.exists()):
-                return
-        if running:
-            _purge(workspace, running)
-            return
+def scrub_scratch(workspace: Workspace) -> None:
+    """What the index has forgotten goes from the scratch file too. The caller holds `scrubbing`."""
+    if workspace.scratch:
+        _purge(workspace, workspace.scratch)
+    elif workspace.scratch_path.exists():
         try:
             with closing(_open(workspace)) as left:
                 _purge(workspace, left)
@@ -59,14 +52,15 @@ def forgetting_in_scratch(workspace: Workspace) -> Iterator[None]:
 
 
 def _purge(workspace: Workspace, scratch: Workspace) -> None:
-    with workspace.store.read() as session, scratch.store.write() as transaction:
-        gone = np.setdiff1d(articles_with_text(transaction), articles_with_text(session))
-        delete_articles(transaction, gone)
-        empty_table(transaction, "rejects")
-        ask_for_scrub(transaction)
-    if scratch.loaded_engine:
-        scratch.loaded_engine.forget(gone)
-    scrub_if_due(scratch.store)
+    with scratch.article_turns:
+        with workspace.store.read() as session, scratch.store.write() as transaction:
+            gone = np.setdiff1d(articles_with_text(transaction), articles_with_text(session))
+            delete_articles(transaction, gone)
+            empty_table(transaction, "rejects")
+            ask_for_scrub(transaction)
+        if scratch.loaded_engine:
+            scratch.loaded_engine.forget(gone)
+    scrub_if_due(scratch.store, scratch.exporting)
 
 
 def _left_by(workspace: Workspace, bundle: "ModelBundle") -> Workspace | None:

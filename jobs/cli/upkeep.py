@@ -70,8 +70,10 @@ def forget(
                 say(f"This would delete {what}{doomed}.")
                 return
             typer.confirm(f"Delete {what}{doomed}? (--dry-run lists them)", abort=True, err=True)
-        counts = index.forget(named, source=source, before=before, text_only=text_only)
-    say(f"Deleted {what}{_chosen(counts)}.")
+        counts = index.forget(named, source=source, before=before, text_only=text_only, scrub=False)
+        say(f"Deleted {what}{_chosen(counts)}.")
+        with progress_bar("Scrubbing the file"):
+            index.scrub()
 
 
 def _chosen(counts: dict[str, int]) -> str:

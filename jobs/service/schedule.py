@@ -1,4 +1,4 @@
-"""Jobs on a cron schedule."""
+"""Jobs on a cron schedule, and chores that are looked at again and again."""
 
 import logging
 import threading
@@ -8,6 +8,8 @@ from datetime import UTC, datetime
 from cronsim import CronSim, CronSimError
 
 from indexer.errors import BusyError, CorefeedError, UsageError
+
+CHORE_SECONDS, LONGEST_RETRY_SECONDS = 30, 3600
 
 log = logging.getLogger("corefeed.schedule")
 
@@ -45,3 +47,18 @@ class Schedule:
                 if stopping.is_set():  # the stop has taken its workers away
                     return
                 log.error("%s failed: %s", self.job, error, exc_info=not isinstance(error, CorefeedError))
+
+
+def repeat(name: str, chore: Callable[[], object], stopping: threading.Event) -> None:
+    """Now, and after each pause. The chore returns something false if there was nothing to do."""
+    pause = CHORE_SECONDS
+    while not stopping.is_set():
+        try:
+            if done := chore():
+                log.info("%s: %s", name, "done" if done is True else done)
+            pause = CHORE_SECONDS
+        except Exception as error:
+            if not stopping.is_set():
+                log.error("%s failed: %s", name, error, exc_info=not isinstance(error, CorefeedError))
+            pause = min(4 * pause, LONGEST_RETRY_SECONDS)
+        stopping.wait(pause)

@@ -15,7 +15,7 @@ from indexer.ingest.inbox import Inbox
 from indexer.web.fetch import Fetcher
 from indexer.workspace import Workspace
 from jobs.service.indexing import Indexing
-from jobs.service.schedule import Schedule
+from jobs.service.schedule import Schedule, repeat
 from jobs.service.settings import ServiceSettings, in_bytes
 from jobs.service.tokens import Tokens
 from jobs.service.watched_folder import WatchedFolder
@@ -55,6 +55,7 @@ class Service:
         self.in_background(
             "recluster", lambda: self._reclusters.follow(lambda: index.recluster(wait=False).counts(), stopping)
         )
+        self.in_background("scrub", lambda: repeat("scrub", index.scrub, stopping))
         self.in_background("webhooks", lambda: keep_sending(self.workspace.store, stopping))
         if snapshots:
             self.in_background("snapshot", lambda: self._snapshots.follow(lambda: index.export(snapshots), stopping))
