@@ -4,6 +4,7 @@ import atexit
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import replace
+from datetime import timedelta
 from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
@@ -23,7 +24,7 @@ from indexer.operations import OPERATIONS
 from indexer.query import coverage, duplicates, events, stories
 from indexer.search import outlet_names
 from indexer.search.filters import Filters, Search
-from indexer.search.time_limits import TimeLimit, to_datetime
+from indexer.search.time_limits import TimeLimit, to_datetime, window_length
 from indexer.workspace import Workspace
 from storage.guard import Limits, QueryResult
 from storage.rows import MAX_ID
@@ -45,6 +46,7 @@ class Index:
     If another process has the file open, that process runs the calls, with its own workers.
     `model` is the folder of a trained model for a new index. `workers` is the number of Ray actors: 0 runs in this
     process, and by default the size of the job decides. `create=False` refuses a file that does not exist.
+    `keep`, such as "90d", drops older articles for good whenever articles are added.
     `resident=True` is for a service: it takes the file over, or raises BusyError, and never hands it to another.
     """
 
@@ -57,6 +59,7 @@ class Index:
         ray_address: str | None = None,
         device: str = "auto",
         memory_limit: str = DEFAULT_MEMORY_LIMIT,
+        keep: str | timedelta | None = None,
         create: bool = True,
         resident: bool = False,
     ) -> None:
@@ -70,11 +73,14 @@ class Index:
         if not (create or Path(f"{self.path}.lock").exists() or self.path.exists()):
             raise CorefeedError(f"there is no index at {path}: make one with `corefeed ingest`, or pass --db")
         compute = Compute(workers, ray_address, device)
+        window = window_length(keep)
 
         def open_workspace(read_only: bool) -> Workspace:
             if not (create or (self.path.exists() and self.path.stat().st_size)):
                 raise CorefeedError(f"{path} is empty or gone: restore a backup, or start anew with `corefeed ingest`")
-            workspace = Workspace(self.path, compute, read_only=read_only, memory_limit=memory_limit, resident=resident)
+            workspace = Workspace(
+                self.path, compute, read_only=read_only, memory_limit=memory_limit, keep=window, resident=resident
+            )
             with ExitStack() as undo:
                 undo.callback(workspace.close)
                 outlets.part_look_alikes(workspace.store)
@@ -377,6 +383,10 @@ class Index:
     def export(self, folder: str | Path) -> dict[str, int]:
         """Write every view as Parquet, all as of one moment. Returns their row counts."""
         return self.call(upkeep.export, _absolute(folder))
+
+    def export_changes(self, folder: str | Path) -> dict[str, Any]:
+        """Write what changed since the last call for this folder. Returns the new `part`, and its `views`' counts."""
+        return self.call(upkeep.export_changes, _absolute(folder))
 
     def forget(
         self,

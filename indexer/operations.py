@@ -38,6 +38,6 @@ OPERATIONS = Operations(
         "corrections.stories": ["merge_stories", "move_articles"],
         "feeds.subscriptions": ["remove_feed"],
         "maintenance.forgetting": ["forget"],
-        "maintenance.upkeep": ["backup"],
+        "maintenance.upkeep": ["backup", "export_changes"],
     },
 )

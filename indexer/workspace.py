@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections import deque
+from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
@@ -61,9 +62,11 @@ class Workspace:
         *,
         read_only: bool = False,
         memory_limit: str = DEFAULT_MEMORY_LIMIT,
+        keep: timedelta | None = None,
         resident: bool = False,
     ) -> None:
-        self.store = Store(path, read_only=read_only, memory_limit=memory_limit)
+        self.store = Store(path, read_only=read_only, memory_limit=memory_limit, rolling=bool(keep))
+        self.keep = keep
         self.compute = compute
         self.sandbox = Sandbox(self.store)
         self.article_turns = FairLock()  # held while articles are added, edited or forgotten

@@ -25,6 +25,7 @@ class IndexSettings:
     ray: str | None = None
     device: str = "auto"
     memory_limit: str = "1500MB"
+    keep: str = "all"
 
 
 def load_section(name: str, section: type[Section], **flags: Any) -> Section:

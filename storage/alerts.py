@@ -104,6 +104,15 @@ def told_stories(session: Session, story_ids: list[int]) -> set[tuple[int, int]]
     return {(row["watch_id"], row["story"]) for row in rows}
 
 
+def note_stories_of_alerts(transaction: Transaction, article_ids: Ids) -> None:
+    """For alerts that are about to lose these articles, which they have followed until now."""
+    transaction.execute(
+        "UPDATE _store.alerts a SET story_id = s.story_id FROM _store.story_members s"
+        " WHERE a.article_id = s.article_id AND s.article_id IN (FROM doomed)",
+        doomed=article_ids,
+    )
+
+
 def earlier_stories(session: Session, article_ids: list[int]) -> dict[int, list[int]]:
     """For each article, the stories in which an earlier one was mainly about the same event."""
     return session.mapping(

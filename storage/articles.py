@@ -124,7 +124,7 @@ def copies_of(transaction: Transaction, article_ids: Ids) -> np.ndarray:
     )
 
 
-def delete_articles(transaction: Transaction, article_ids: Ids) -> dict[str, int]:
+def delete_articles(transaction: Transaction, article_ids: Ids, cause: str = "forget") -> dict[str, int]:
     mentions = transaction.table(
         "SELECT mention_id, event_id FROM _store.mentions WHERE article_id IN (FROM doomed)", doomed=article_ids
     )
@@ -134,7 +134,8 @@ def delete_articles(transaction: Transaction, article_ids: Ids) -> dict[str, int
     )
     corrections = corrections_of_articles(transaction, article_ids)
     drop_titles(transaction, article_ids)
-    mark_for_recluster(transaction, article_ids)
+    if cause == "forget":  # a story does not come apart because its first articles grew old
+        mark_for_recluster(transaction, article_ids)
     delete_links(transaction, mention_ids)
     for table in TABLES:
         transaction.delete(table.name, article_ids, *table.articles)
@@ -144,7 +145,7 @@ def delete_articles(transaction: Transaction, article_ids: Ids) -> dict[str, int
         derive_constraints(transaction, corrections)
     copies = copies_of(transaction, article_ids)
     release_copies(transaction, article_ids, copies)
-    changes = record_moves(transaction, Moves(mention_ids, event_ids, np.full_like(event_ids, NO_EVENT)), "forget")
+    changes = record_moves(transaction, Moves(mention_ids, event_ids, np.full_like(event_ids, NO_EVENT)), cause)
     summarise(transaction, events_of_articles(transaction, copies))
     return {"mentions": len(mention_ids), "events_removed": changes.get("removed", 0)}
 

@@ -2,19 +2,16 @@
 
 import json
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import pyarrow as pa
 
-from storage.errors import CorefeedError
 from storage.files import drafting, log_of, remove_draft
-from storage.schema import private_tables, public_views
+from storage.schema import private_tables
 from storage.session import Session, Transaction
 from storage.store import Store
 from storage.tables import empty_table
-
-_EXPORT_MARK = {b"written_by": b"corefeed export"}
 
 
 def stream(session: Session, query: str, rows_per_batch: int = 8192) -> pa.RecordBatchReader:
@@ -37,7 +34,10 @@ def copy_index(store: Store, target: Path, *, skip: Collection[str] = ()) -> Non
 @contextmanager
 def draft_store(store: Store, target: Path) -> Iterator[Store]:
     """An empty index in a private folder beside `target`."""
-    with drafting(target) as draft, closing(Store(draft, memory_limit=store.memory_limit, draft=True)) as copy:
+    with (
+        drafting(target) as draft,
+        closing(Store(draft, memory_limit=store.memory_limit, draft=True, rolling=store.rolling)) as copy,
+    ):
         yield copy
 
 
@@ -46,30 +46,6 @@ def copy_tables(source: Session, transaction: Transaction, skip: Collection[str]
         if table not in skip:
             empty_table(transaction, table)
             transaction.insert(table, stream(source, f"FROM _store.{table}"))
-
-
-def export_views(store: Store, folder: Path) -> dict[str, int]:
-    """Write each public view, all as of one moment, to `<view>.parquet`. Returns their row counts."""
-    import pyarrow.parquet as pq
-
-    folder.mkdir(parents=True, exist_ok=True)
-    with store.read() as session:
-        targets = {view: folder / f"{view}.parquet" for view in public_views(session)}
-    for target in targets.values():
-        _require_replaceable(target)
-    counts = dict.fromkeys(targets, 0)
-    with noting_drafts(store, targets.values()), ExitStack() as stack:
-        drafts = {view: stack.enter_context(drafting(target)) for view, target in targets.items()}
-        with store.read() as session:
-            for view, draft in drafts.items():
-                reader = stream(session, f"FROM {view}")
-                with pq.ParquetWriter(draft, reader.schema.with_metadata(_EXPORT_MARK), compression="zstd") as writer:
-                    for batch in reader:
-                        writer.write_batch(batch)
-                        counts[view] += len(batch)
-        for view, draft in drafts.items():
-            draft.replace(targets[view])
-    return counts
 
 
 @contextmanager
@@ -106,13 +82,3 @@ def _noted(store: Store, session: Session) -> set[str]:
 def _drafts_setting(store: Store) -> str:
     """Named after the path, so that a copy of the file leaves the original's drafts alone."""
     return f"drafts of {ascii(str(store.path))}"
-
-
-def _require_replaceable(path: Path) -> None:
-    """A user's own archive may well be called articles.parquet."""
-    import pyarrow.parquet as pq
-
-    with suppress(pa.ArrowInvalid):
-        if not path.exists() or pq.read_schema(path).metadata == _EXPORT_MARK:
-            return
-    raise CorefeedError(f"{path} is not from an earlier export, and would be lost: move it, or choose another folder")

@@ -5,12 +5,18 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from storage.errors import TrimmedError
 from storage.rows import id_list
 from storage.session import Session
 
 
 def changes_after(session: Session, seq: int, limit: int) -> list[dict[str, Any]]:
-    return session.rows("FROM changes WHERE seq > ? ORDER BY seq LIMIT ?", [seq, limit])
+    """From 0, all that is left of a trimmed part comes on top of the limit, since no page can start within that."""
+    trimmed = session.counter("trimmed_change")
+    if 0 < seq < trimmed:
+        raise TrimmedError(f"the changes up to {trimmed} are no longer kept: start afresh from 0")
+    left = session.rows("FROM changes WHERE seq <= ? ORDER BY seq", [trimmed]) if seq < trimmed else []
+    return left + session.rows("FROM changes WHERE seq > ? ORDER BY seq LIMIT ?", [max(seq, trimmed), limit])
 
 
 def events_corrected_after(session: Session, seq: int) -> np.ndarray:

@@ -120,6 +120,33 @@ def corrections_of_articles(session: Session, article_ids: Ids) -> np.ndarray:
     )
 
 
+def hand_on_splits(transaction: Transaction, article_ids: Ids) -> None:
+    """A side of a split that would end with these articles gets a later mention of its event, to keep the two apart."""
+    if not len(corrections := corrections_of_articles(transaction, article_ids)):
+        return
+    heirs = transaction.table(
+        """
+        WITH named AS (
+            SELECT correction_id, moved, event_id, m.article_id IN (FROM doomed) AS leaves
+            FROM _store.correction_mentions JOIN _store.mentions m USING (mention_id)
+            WHERE correction_id IN (FROM chosen)
+              AND correction_id IN (SELECT correction_id FROM _store.corrections WHERE kind = 'split')
+              AND correction_id IN (SELECT correction_id FROM _store.constraints WHERE NOT must_link)
+        ), ending AS (
+            SELECT correction_id, moved, mode(event_id ORDER BY event_id) AS event_id FROM named
+            GROUP BY correction_id, moved HAVING bool_and(leaves)
+        )
+        SELECT correction_id, mention_id, article_id, moved FROM ending e JOIN _store.mentions USING (event_id)
+        WHERE article_id NOT IN (FROM doomed) AND NOT EXISTS (
+            FROM named n WHERE (n.correction_id, n.event_id) = (e.correction_id, e.event_id) AND n.moved != e.moved)
+        QUALIFY row_number() OVER (PARTITION BY correction_id, moved ORDER BY leads DESC, mention_id DESC) = 1
+        """,
+        chosen=corrections,
+        doomed=article_ids,
+    )
+    transaction.insert("correction_mentions", heirs)
+
+
 def sides(session: Session, correction_id: int) -> pa.Table:
     """`mention_id, article_id, event_id, moved, joined` of a correction's mentions that exist."""
     return session.table(

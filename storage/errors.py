@@ -17,6 +17,10 @@ class NotFoundError(CorefeedError):
     """The index holds no such event, article or outlet."""
 
 
+class TrimmedError(CorefeedError):
+    """A rolling window has let go of the changes that were asked for."""
+
+
 class QueryError(CorefeedError):
     """A user's SQL is wrong, not allowed, or past a limit."""
 

@@ -45,6 +45,15 @@ def remove_database(database: Path) -> None:
     remove_draft(database)
 
 
+def sync(path: Path) -> None:
+    """Have a file's bytes, or a folder's names, survive a power cut. Never for an open database: it drops the lock."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
 def draft_of(target: Path) -> Path:
     """Always the same name, so that the next attempt replaces what a killed one left."""
     return target.with_name(f".{target.name}.partial")

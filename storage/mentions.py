@@ -50,7 +50,9 @@ def events_to_recluster(session: Session, after_seq: int) -> pa.Table:
         return session.table("SELECT event_id, mentions FROM _store.events ORDER BY 1")
     return session.table(
         """
-        WITH named AS (SELECT current_event(event_id) AS id FROM _store.changes WHERE seq > $1 AND cause != 'recluster')
+        WITH named AS (
+            SELECT current_event(event_id) AS id FROM _store.changes
+            WHERE seq > $1 AND cause NOT IN ('recluster', 'keep'))
         SELECT event_id, mentions FROM _store.events WHERE event_id IN (
             FROM named
             -- What arrived during the last run may have gone along with a part that it split off.

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import duckdb
 
-from storage.backups import export_views
 from storage.errors import CorefeedError, first_line
+from storage.exports import export_views
 from storage.rewriting import rewrite
 from storage.session import Session, Transaction
 from storage.store import Store

@@ -4,7 +4,7 @@ import pickle
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeAlias
 
 import duckdb
 import numpy as np
@@ -12,6 +12,7 @@ import pyarrow as pa
 
 Params = Sequence[Any] | Mapping[str, Any] | None
 Ids = np.ndarray | Sequence[int]
+Rows: TypeAlias = pa.Table | pa.RecordBatchReader | Ids
 
 # DuckDB answers a list of at most 2,048 rows from an index; an article's features may be several rows.
 _INDEX_LOOKUP_IDS = 1000
@@ -27,21 +28,21 @@ class Session:
     def __init__(self, cursor: duckdb.DuckDBPyConnection) -> None:
         self.cursor = cursor
 
-    def table(self, sql: str, params: Params = None, **tables: pa.Table | Ids) -> pa.Table:
-        with self._registered(tables):
+    def table(self, sql: str, params: Params = None, **tables: Rows) -> pa.Table:
+        with self.registered(tables):
             return self.cursor.sql(sql, params=params).to_arrow_table()
 
-    def rows(self, sql: str, params: Params = None, **tables: pa.Table | Ids) -> list[dict[str, Any]]:
+    def rows(self, sql: str, params: Params = None, **tables: Rows) -> list[dict[str, Any]]:
         return self.table(sql, params, **tables).to_pylist()
 
-    def column(self, sql: str, params: Params = None, **tables: pa.Table | Ids) -> np.ndarray:
+    def column(self, sql: str, params: Params = None, **tables: Rows) -> np.ndarray:
         return self.table(sql, params, **tables).column(0).to_numpy()
 
-    def mapping(self, sql: str, params: Params = None, **tables: pa.Table | Ids) -> dict[Any, Any]:
+    def mapping(self, sql: str, params: Params = None, **tables: Rows) -> dict[Any, Any]:
         """The second column by the first."""
         return dict(zip(*(column.to_pylist() for column in self.table(sql, params, **tables).columns), strict=True))
 
-    def value(self, sql: str, params: Params = None, **tables: pa.Table | Ids) -> Any:
+    def value(self, sql: str, params: Params = None, **tables: Rows) -> Any:
         """The first cell, or None if there is no row."""
         cells = self.table(sql, params, **tables).column(0)
         return cells[0].as_py() if len(cells) else None
@@ -60,7 +61,7 @@ class Session:
         return self.value("SELECT value FROM _store.settings WHERE name = ?", [name])
 
     @contextmanager
-    def _registered(self, tables: Mapping[str, Any]) -> Iterator[None]:
+    def registered(self, tables: Mapping[str, Any]) -> Iterator[None]:
         for name, table in tables.items():
             if not isinstance(table, pa.Table | pa.RecordBatchReader):
                 table = pa.table({"id": np.asarray(table, np.int64)})
@@ -82,11 +83,11 @@ class Transaction(Session):
         self._counters: dict[str, int] | None = None
         self._counters_changed = False
 
-    def execute(self, sql: str, params: Params = None, **tables: pa.Table | Ids) -> None:
+    def execute(self, sql: str, params: Params = None, **tables: Rows) -> None:
         if self._is_journaled:
             tables = {name: t.read_all() if isinstance(t, pa.RecordBatchReader) else t for name, t in tables.items()}
             self.statements.append(pickle.dumps((sql, params, tables)))
-        with self._registered(tables):
+        with self.registered(tables):
             self.cursor.execute(sql, params).fetchall()
 
     def replay(self, statements: list[bytes]) -> None:

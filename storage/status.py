@@ -18,7 +18,7 @@ def totals(session: Session) -> dict[str, Any]:
         FROM _store.articles
         """
     )
-    return counts
+    return counts | {"changes_trimmed_to": session.counter("trimmed_change")}
 
 
 def bytes_of_text_and_model(session: Session) -> int:

@@ -14,7 +14,7 @@ import duckdb
 
 from storage.cores import usable_cores
 from storage.errors import CorefeedError, FormatError, LockedError, first_line
-from storage.files import guard_side_files, log_of, remove_database, spill_folder_of, tidy_side_files
+from storage.files import guard_side_files, log_of, remove_database, spill_folder_of, sync, tidy_side_files
 from storage.gate import Gate
 from storage.schema import FORMAT_VERSION, is_current, readable_version, upgrade
 from storage.session import Session, Transaction
@@ -26,6 +26,9 @@ MAX_LOG_BYTES = 256 * 2**20
 _CHECK_PATIENCE_SECONDS, _SWITCH_PATIENCE_SECONDS = 5.0, 0.5
 # Older DuckDB clients can read this storage version. Small blocks keep the fetch of one article's vectors cheap.
 _NEW_FILE = "STORAGE_VERSION 'v1.4.0', BLOCK_SIZE 65536"
+# With this storage version, DuckDB otherwise never reuses the space of deleted rows in a table that has an index. It
+# frees that space by rewriting a few row groups, and those of the default size hold weeks of articles.
+_ROLLING = f"VACUUM_REBUILD_INDEXES {2**40}, ROW_GROUP_SIZE 16384"
 _TROUBLE_OF_THE_FILE = (
     duckdb.IOException,
     duckdb.FatalException,
@@ -38,10 +41,17 @@ class Store:
     """An open index file. The caller sees to it that no other Store has the same file open for writing.
 
     A `draft` is thrown away after a crash, so it keeps no log, which would hold everything a second time.
+    A `rolling` index keeps losing its oldest rows.
     """
 
     def __init__(
-        self, path: Path, *, read_only: bool = False, memory_limit: str = DEFAULT_MEMORY_LIMIT, draft: bool = False
+        self,
+        path: Path,
+        *,
+        read_only: bool = False,
+        memory_limit: str = DEFAULT_MEMORY_LIMIT,
+        draft: bool = False,
+        rolling: bool = False,
     ) -> None:
         self.path = path
         self.read_only = read_only
@@ -49,6 +59,8 @@ class Store:
         self.user_queries: dict[int, duckdb.DuckDBPyConnection] = {}  # by thread
         self.memory_limit = memory_limit
         self._access = "READ_ONLY" if read_only else "RECOVERY_MODE no_wal_writes" if draft else "READ_WRITE"
+        self.rolling = rolling and not read_only
+        self._access += f", {_ROLLING}" if self.rolling else ""
         self.writing = threading.Lock()
         self._journal: deque[list[bytes]] | None = None
         self._cursors = Gate()
@@ -236,11 +248,7 @@ def _take_place(successor: Path, path: Path) -> None:
         os.chown(successor, before.st_uid, before.st_gid)
     successor.replace(path)
     # The next commit's log belongs to the new file, so the name has to be on disk first.
-    folder = os.open(path.parent, os.O_RDONLY)
-    try:
-        os.fsync(folder)
-    finally:
-        os.close(folder)
+    sync(path.parent)
 
 
 def _connect(path: Path, options: str, memory_limit: str) -> duckdb.DuckDBPyConnection:

@@ -32,6 +32,7 @@ TABLES = (
     Table("articles", _ARTICLE),
     Table("revisions", _ARTICLE, hidden=True),
     Table("words", _ARTICLE, hidden=True),
+    Table("fetched", _ARTICLE, hidden=True),
     Table("story_members", _ARTICLE),
     Table("anchors", _ARTICLE, hidden=True),
     Table("correction_mentions", _ARTICLE),
@@ -47,7 +48,7 @@ TABLES = (
     # These outlive the articles and mentions that they name.
     *map(Table, ("events", "memberships", "event_aliases", "changes", "story_aliases", "corrections", "constraints")),
     *map(Table, ("settings", "counters", "outlets", "outlet_aliases", "rejects", "runs", "watches", "alerts", "feeds")),
-    *(Table(name, hidden=True) for name in ("event_keys", "stale_events", "forgotten")),
+    *(Table(name, hidden=True) for name in ("event_keys", "stale_events", "forgotten", "expired")),
     *(Table(name, hidden=True) for name in ("model_files", "webhooks", "inbox", "feed_items", "watched_files")),
 )
 LINK_TABLES = [table for table in TABLES if table.holds_links]

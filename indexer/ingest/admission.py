@@ -3,14 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime, timedelta
 from functools import cached_property
 
 from indexer.article import Article, Reject
 from indexer.batches import Draft, Place
 from indexer.ingest.history import History
 from indexer.ingest.identity import Version, published_of, version_of
-from indexer.ingest.versions import CLOCK_SLACK
+from indexer.ingest.versions import believed_date
+from indexer.ingest.window import Window
 from storage.session import Session
 from storage.store import Store
 
@@ -46,6 +47,7 @@ class Batch:
     entries: list[Entry] = field(default_factory=list)
     rejects: list[Reject] = field(default_factory=list)
     unchanged: int = 0
+    too_old: int = 0
 
     @cached_property
     def ids_by_key(self) -> dict[int, list[int]]:
@@ -89,8 +91,9 @@ def rejected(article: Article, reason: str) -> Reject:
 class Admission:
     """Lasts for one turn, during which nobody else adds or removes articles."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, keep: timedelta | None = None) -> None:
         self._store = store
+        self._window = Window(store, keep) if keep else None
         with store.read() as session:
             self._last_id = session.counter("article")
 
@@ -99,10 +102,14 @@ class Admission:
         articles = [(record, version_of(record)) for record in chunk if isinstance(record, Article)]
         batch = Batch(rejects=[record for record in chunk if isinstance(record, Reject)])
         batches = [batch]
+        too_old = self._window.too_old(articles) if self._window else ()
         with self._store.read() as session:
             history = _history(session, [version for _, version in articles], in_flight)
-            for record, version in articles:
+            for position, (record, version) in enumerate(articles):
                 article_id = history.identify(record, version)
+                if article_id is None and position in too_old:
+                    batch.too_old += 1
+                    continue
                 article = record if article_id is None else history.revised(article_id, record, version)
                 if article is None:
                     batch.unchanged += 1
@@ -112,7 +119,9 @@ class Admission:
                 elif any(entry.article_id == article_id for entry in batch.entries):
                     batches.append(batch := Batch())
                 revision = history.revision(article_id) + 1
-                batch.entries.append(Entry(article_id, revision, article, version, _dated(published_of(article))))
+                batch.entries.append(
+                    Entry(article_id, revision, article, version, believed_date(published_of(article)))
+                )
                 history.add(article_id, revision, article, version)
         return batches
 
@@ -137,9 +146,3 @@ def _within_limits(article: Article) -> Article | Reject:
     if any(span["end"] > READ_CHARS for span in article.mentions or []):
         return rejected(article, f"a mention lies past the first {READ_CHARS:,} characters, which are all that is read")
     return article
-
-
-def _dated(published: datetime | None) -> datetime | None:
-    """A date a little ahead counts as now, and a later one as unknown."""
-    now = datetime.now(UTC)
-    return min(published, now) if published and published <= now + CLOCK_SLACK else None

@@ -15,6 +15,7 @@ from indexer.ingest.annotating import annotate
 from indexer.ingest.assigning import assign_events
 from indexer.ingest.copies import find_originals, find_twins
 from indexer.ingest.edits import Inheritance, retire_old_revisions
+from indexer.ingest.identity import is_fetched
 from indexer.outlets import place_publishers
 from indexer.stories.placing import place_in_stories
 from storage.articles import follow_originals
@@ -122,6 +123,8 @@ def _write_articles(
         )
     transaction.insert("articles", articles)
     transaction.insert("revisions", revisions)
+    fetched = [entry.article_id for entry in entries if entry.revision == 1 and is_fetched(entry.article)]
+    transaction.insert("fetched", [{"article_id": article_id} for article_id in fetched])
     transaction.set_counter("article", max(transaction.counter("article"), *languages))
     add_neighbours(transaction, linked.neighbours, list(languages))
     if inherited.copies:

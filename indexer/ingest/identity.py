@@ -56,6 +56,11 @@ class Sighting:
     wording: Wording
 
 
+def is_fetched(article: Article) -> bool:
+    """Whether it was read from a feed or another address on the web."""
+    return (article.origin or "").lower().startswith(("http://", "https://"))
+
+
 def published_of(article: Article) -> datetime | None:
     """The readers have turned every date into a datetime by now."""
     return cast(datetime | None, article.published)

@@ -20,6 +20,7 @@ from indexer.article import Article, Reject
 from indexer.batches import Draft
 from indexer.ingest.admission import Admission, Batch, Entry, rejected
 from indexer.ingest.commit import commit_batch
+from indexer.ingest.dropping import drop_expired
 from indexer.ingest.edits import with_kept_mentions
 from indexer.ingest.inbox import next_batch
 from indexer.ingest.isolation import PLAIN_ARTICLE, isolate
@@ -36,16 +37,24 @@ if TYPE_CHECKING:
 Chunk = Sequence[Article | Reject]
 Report = Callable[[AddSummary], None]
 
+_CHUNKS_BETWEEN_DROPS = 32
+
 
 def add_chunks(workspace: Workspace, chunks: Iterable[Chunk], report: Report | None = None) -> AddSummary:
     """Index the chunks, stepping aside whenever another caller wants to add or forget something."""
     total, remaining = AddSummary(), iter(chunks)
+    more_in_a_turn = _CHUNKS_BETWEEN_DROPS - 1 if workspace.keep else None
     for first in remaining:
         with workspace.article_turns, Ingestion(workspace, report) as ingestion:
             ingestion.add(first)
-            while not workspace.article_turns.contended and (chunk := next(remaining, None)):
+            turn = islice(remaining, more_in_a_turn)
+            while not workspace.article_turns.contended and (chunk := next(turn, None)):
                 ingestion.add(chunk)
         total.include(ingestion.total)
+        if dropped := drop_expired(workspace):
+            total.dropped += dropped
+            if report:
+                report(AddSummary(dropped=dropped))
     return total
 
 
@@ -82,7 +91,7 @@ class Ingestion:
 
     def __init__(self, workspace: Workspace, report: Report | None = None) -> None:
         self._workspace, self._store, self._report = workspace, workspace.store, report
-        self._admission = Admission(workspace.store)
+        self._admission = Admission(workspace.store, workspace.keep)
         self._in_flight: deque[_Flight] = deque()
         self._characters = 0
         self._unreported = AddSummary()
@@ -182,7 +191,13 @@ class Ingestion:
                 add_rejects(transaction, [asdict(reject) for reject in batch.rejects])
                 dequeue(transaction, inbox_seqs)
         self._unreported.include(
-            AddSummary(**counts, unchanged=batch.unchanged, rejected=len(batch.rejects), first_rejects=batch.rejects)
+            AddSummary(
+                **counts,
+                unchanged=batch.unchanged,
+                too_old=batch.too_old,
+                rejected=len(batch.rejects),
+                first_rejects=batch.rejects,
+            )
         )
 
     # When a stage fails
@@ -200,7 +215,7 @@ class Ingestion:
 
         faulty = isolate(first.batch.entries, error, index, self._try_plain_article)
         rejects = first.batch.rejects + [rejected(entry.article, reason) for entry, reason in faulty]
-        self._commit(Batch([], rejects, first.batch.unchanged), None, first.inbox_seqs)
+        self._commit(replace(first.batch, entries=[], rejects=rejects), None, first.inbox_seqs)
         for flight in later:
             if flight.chaining:  # against articles that may not have gone in
                 flight.encoding, flight.chaining = self._encode(flight.batch.entries), None

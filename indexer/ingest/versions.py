@@ -34,6 +34,12 @@ def revised(old: Article, new: Article, *, words_seen: bool, details_seen: bool)
     return replace(_completed(old, new), extra=old.extra, origin=new.origin, position=new.position) if adds else None
 
 
+def believed_date(published: datetime | None) -> datetime | None:
+    """A date a little ahead counts as now, and a later one as unknown."""
+    now = datetime.now(UTC)
+    return min(published, now) if published and published <= now + CLOCK_SLACK else None
+
+
 def _replaces(old: Article, new: Article, words_seen: bool, details_seen: bool) -> bool:
     if fuller := _fullness(new, old) - _fullness(old, new):
         return fuller > 0

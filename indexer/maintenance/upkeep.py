@@ -1,13 +1,16 @@
 """Looking after an index: SQL, health and backups."""
 
 import os
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
 from indexer.errors import BusyError, UsageError
 from indexer.ipc.lock import IndexLock
 from indexer.workspace import Workspace
-from storage.backups import copy_index, export_views, noting_drafts
+from storage.backups import copy_index, noting_drafts
+from storage.export_parts import export_part
+from storage.exports import export_views
 from storage.guard import Limits, QueryResult, run_query
 from storage.inbox import backlog
 from storage.invariants import broken_invariants, unreadable_tables
@@ -39,6 +42,7 @@ def status(workspace: Workspace) -> dict[str, Any]:
             "model": session.setting("model_name"),
             "needs_upgrade": needs_upgrade,
             "holder_pid": os.getpid(),
+            "keep_days": workspace.keep and workspace.keep / timedelta(days=1),
             **totals(session),
             **{f"inbox_{name}": value for name, value in backlog(session).items()},
         }
@@ -67,6 +71,13 @@ def export(workspace: Workspace, folder: Path) -> dict[str, int]:
     with workspace.exporting, recorded_run(workspace.store, "export") as counts:
         counts.update(export_views(workspace.store, folder))
     return counts
+
+
+def export_changes(workspace: Workspace, folder: Path) -> dict[str, Any]:
+    with workspace.exporting, recorded_run(workspace.store, "export") as counts:
+        part, views = export_part(workspace.store, folder)
+        counts.update({view: sum(written.values()) for view, written in views.items()})
+    return {"part": part, "views": views}
 
 
 def ping(workspace: Workspace) -> None:

@@ -20,6 +20,7 @@ from storage.articles import unreadable_articles
 from storage.changes import events_corrected_after
 from storage.corrections import active_constraints
 from storage.events import Moves, inherit_ids, largest_parts, move_mentions
+from storage.history import without_history
 from storage.links import earlier_partners
 from storage.mentions import events_to_recluster, members_of, mentions_of_events
 from storage.runs import recorded_run
@@ -147,10 +148,13 @@ def apply_repair(transaction: Transaction, region: Region, repair: Repair, seq: 
     labels = np.unique(clusters, return_inverse=True)[1]
     now_ids, now_events = members_of(transaction, events)
     in_place = np.isin(ids << 32 | event_rows, now_ids << 32 | np.searchsorted(events, now_events))
+    # A large event loses mentions to the window all the time, and would never be repaired if that made it wait.
+    expired = np.isin(ids, without_history(transaction, ids[~in_place]))
     corrected = events_corrected_after(transaction, seq)
     # A tangle is a set of events that exchange mentions. It is applied whole, or left for the next run.
     tangle = components(len(events) + labels.max() + 1, event_rows, len(events) + labels)[event_rows]
-    safe = ~np.isin(tangle, tangle[~in_place | np.isin(old, corrected)])
+    deferred = np.isin(tangle, tangle[~(in_place | expired) | np.isin(old, corrected)])
+    safe = ~(deferred | expired)
 
     late = np.isin(now_events, old[safe]) & ~np.isin(now_ids, ids)
     late_labels = _follow(transaction, now_ids[late], now_events[late], ids[safe], old[safe], labels[safe])
@@ -170,7 +174,7 @@ def apply_repair(transaction: Transaction, region: Region, repair: Repair, seq: 
         split=changes.get("split", 0),
         moved=int((before != after).sum()),
         graph_links=len(graph_links),
-        deferred=len(np.unique(old[~safe])),
+        deferred=len(np.unique(old[deferred])),
         details=repair.counts | {_RESCORED: len(repair.rescored)},
     )
 

@@ -37,6 +37,17 @@ def time_or_age(
     return limit if limit.tzinfo else limit.replace(tzinfo=zone)
 
 
+def window_length(keep: str | timedelta | None) -> timedelta | None:
+    """None keeps everything."""
+    if keep is None or keep == "all":
+        return None
+    age = _AGE.fullmatch(keep.strip()) if isinstance(keep, str) else None
+    length = int(age[1]) * _UNITS[age[2]] if age else keep
+    if not isinstance(length, timedelta) or length < _UNITS["h"]:
+        raise UsageError(f'keep must be "all", or an hour at least, such as 36h, 90d, 12w or 1y; not {keep!r}')
+    return length
+
+
 def checked_zone(name: str | None) -> tzinfo:
     if not name:
         return UTC

@@ -23,6 +23,9 @@ Workers = Annotated[
 Ray = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Attach to this Ray cluster.")]
 Device = Annotated[Literal["auto", "cpu", "cuda"] | None, typer.Option(help="Where to encode [default: auto]")]
 Model = Annotated[Path | None, typer.Option(metavar="FOLDER", help="A model made by `corefeed train`.")]
+Keep = Annotated[
+    str | None, typer.Option(metavar="AGE", help="Drop articles older than this, such as 90d [default: all]")
+]
 
 _LOG_EVERY_SECONDS = 15
 
@@ -39,9 +42,17 @@ def open_index(db: Path | None, *, create: bool = False, resident: bool = False,
         ray_address=settings.ray,
         device=settings.device,
         memory_limit=settings.memory_limit,
+        keep=flags.get("keep") or _configured_keep(settings.db),
         create=create,
         resident=resident,
     )
+
+
+def _configured_keep(db: Path) -> str:
+    """Settings that name an index never drop the articles of another one, which `--db` names."""
+    settings = load_section("index", IndexSettings)
+    is_meant = settings.db == IndexSettings.db or settings.db.expanduser().resolve() == db.expanduser().resolve()
+    return settings.keep if is_meant else "all"
 
 
 @contextmanager

@@ -11,7 +11,7 @@ import typer
 
 from indexer.article import Article, Reject
 from indexer.errors import UsageError
-from jobs.cli.common import Db, Device, Format, Model, Ray, Workers, open_index, progress_bar
+from jobs.cli.common import Db, Device, Format, Keep, Model, Ray, Workers, open_index, progress_bar
 from jobs.cli.output import print_rows
 from jobs.cli.terminal import counted, one_line, say
 from jobs.settings import IndexSettings, load_section
@@ -42,6 +42,7 @@ def ingest(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show how the first records are read; store nothing.")
     ] = False,
+    keep: Keep = None,
     format: Format = "table",
     workers: Workers = None,
     ray: Ray = None,
@@ -74,7 +75,7 @@ def ingest(
         raise typer.Exit(3 if rejects else 0)
 
     with (
-        _upgraded_index(db, create=True, workers=workers, ray=ray, device=device, model=model) as index,
+        _upgraded_index(db, create=True, keep=keep, workers=workers, ray=ray, device=device, model=model) as index,
         progress_bar("Indexing") as update,
     ):
 
@@ -204,6 +205,8 @@ def _closing_line(summary: "AddSummary") -> str:
         "recognised as copies": summary.copies,
         "updated": summary.updated,
         "already indexed": summary.unchanged,
+        "too old to keep": summary.too_old,
         "rejected": summary.rejected,
+        "dropped for their age": summary.dropped,
     }
     return "; ".join([line, *(f"{count:,} {what}" for what, count in others.items() if count)]) + "."

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from jobs.cli.common import Db, Device, Model, Ray, Workers, open_index
+from jobs.cli.common import Db, Device, Keep, Model, Ray, Workers, open_index
 from jobs.settings import load_section
 
 
@@ -24,6 +24,7 @@ def serve(
         Path | None, typer.Option(metavar="FOLDER", help="Keep Parquet files of every view here, hourly by default.")
     ] = None,
     hide_token: Annotated[bool, typer.Option("--hide-token", help="Print the URL without the token.")] = False,
+    keep: Keep = None,
     workers: Workers = None,
     ray: Ray = None,
     device: Device = None,
@@ -46,5 +47,5 @@ def serve(
         recluster_schedule=recluster_schedule,
         snapshot_folder=snapshot_folder,
     )
-    options = {"workers": workers, "ray": ray, "device": device, "model": model}
+    options = {"keep": keep, "workers": workers, "ray": ray, "device": device, "model": model}
     run_service(lambda: open_index(db, create=True, resident=True, **options), settings, hide_token=hide_token)

@@ -37,11 +37,22 @@ def backup(
     say(f"Wrote {file} ({written.stat().st_size / 1e6:,.1f} MB).")
 
 
-def export(folder: Path, db: Db = None, format: Format = "table") -> None:
+def export(
+    folder: Path,
+    db: Db = None,
+    incremental: Annotated[
+        bool, typer.Option("--incremental", help="Add a numbered part with what changed since the last one.")
+    ] = False,
+    format: Format = "table",
+) -> None:
     """Write every view to FOLDER as Parquet, all as of one moment."""
     with open_index(db) as index, progress_bar("Exporting"):
-        counts = index.export(folder)
-    print_rows([{"file": str(folder / f"{view}.parquet"), "rows": rows} for view, rows in counts.items()], format)
+        if incremental:
+            written = index.export_changes(folder)
+            folder, counts = folder / written["part"].name, written["views"]
+        else:
+            counts = {view: {"rows": rows} for view, rows in index.export(folder).items()}
+    print_rows([{"file": str(folder / f"{view}.parquet"), **own} for view, own in counts.items()], format)
 
 
 def forget(

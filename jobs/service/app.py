@@ -17,6 +17,7 @@ from jobs.service.routes import articles, changes, corrections, events, feeds, p
 from jobs.service.schemas.upkeep import Problem
 from jobs.service.service import Service
 from jobs.service.settings import in_bytes
+from storage.errors import TrimmedError
 
 SMALL_REQUEST_BYTES = 2**20
 
@@ -27,6 +28,7 @@ _STATUS = {
     NotFoundError: 404,
     QueryTimeoutError: 408,
     BusyError: 409,
+    TrimmedError: 410,
     InboxFull: 429,
     CorefeedError: 503,
 }

@@ -47,7 +47,7 @@ class Metrics(Collector):
         feeds = GaugeMetricFamily("corefeed_feeds", "Feeds by health", labels=["health"])
         yield _labelled(feeds, health, "new", "ok", "quiet", "failing")
         records = CounterMetricFamily("corefeed_indexed", "Records taken from the inbox", labels=["outcome"])
-        yield _labelled(records, service.indexing.totals, "added", "updated", "unchanged", "rejected")
+        yield _labelled(records, service.indexing.totals, "added", "updated", "unchanged", "too_old", "rejected")
         polls = CounterMetricFamily("corefeed_polls", "Polls of feeds", labels=["outcome"])
         yield _labelled(polls, service.poller.outcomes, "changed", "unchanged", "failed")
 

@@ -11,6 +11,7 @@ from indexer.alerts.webhooks import keep_sending
 from indexer.errors import CorefeedError
 from indexer.feeds.poller import Poller
 from indexer.index import Index
+from indexer.ingest.dropping import drop_expired
 from indexer.ingest.inbox import Inbox
 from indexer.web.fetch import Fetcher
 from indexer.workspace import Workspace
@@ -56,6 +57,8 @@ class Service:
             "recluster", lambda: self._reclusters.follow(lambda: index.recluster(wait=False).counts(), stopping)
         )
         self.in_background("scrub", lambda: repeat("scrub", index.scrub, stopping))
+        if self.workspace.keep:
+            self.in_background("keep", lambda: repeat("keep", self._drop_expired, stopping))
         self.in_background("webhooks", lambda: keep_sending(self.workspace.store, stopping))
         if snapshots:
             self.in_background("snapshot", lambda: self._snapshots.follow(lambda: index.export(snapshots), stopping))
@@ -91,6 +94,10 @@ class Service:
             "next_recluster": self._reclusters.next_run(),
             "next_snapshot": self._snapshots.next_run(),
         }
+
+    def _drop_expired(self) -> dict[str, int]:
+        dropped = self.index.call(drop_expired, self.stopping.is_set)
+        return {"dropped": dropped} if dropped else {}
 
     async def _poll(self) -> None:
         async with self._fetcher:

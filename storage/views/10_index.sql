@@ -51,8 +51,16 @@ CREATE OR REPLACE VIEW runs AS
 SELECT run_id, job, started, ended, outcome, counts::JSON AS counts, error FROM _store.runs;
 
 -- The columns inside these macros have names that a caller's argument will not have, or they would capture it.
+-- A window keeps no row for an old id that leads nowhere.
+CREATE OR REPLACE MACRO _store.trimmed_event() AS
+(SELECT coalesce(max(_last), 0) FROM _store.counters _counters(_kind, _last) WHERE _kind = 'trimmed_event');
+
 CREATE OR REPLACE MACRO current_event(id) AS
-nullif(coalesce((SELECT coalesce(_to, 0) FROM _store.event_aliases _aliases(_from, _to) WHERE _from = id), id), 0);
+nullif(coalesce(
+    (SELECT coalesce(_to, 0) FROM _store.event_aliases _aliases(_from, _to) WHERE _from = id),
+    if(id > _store.trimmed_event()
+       OR id IN (SELECT _event FROM _store.events _events(_event) WHERE _event <= _store.trimmed_event()), id, NULL)
+), 0);
 
 CREATE OR REPLACE MACRO events_as_of(moment) AS TABLE
 SELECT _mention AS mention_id, arg_max_null(_event, _changed) AS event_id

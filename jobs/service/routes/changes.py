@@ -15,6 +15,7 @@ from jobs.service.answers import Json, described_as
 from jobs.service.schemas.events import Change
 from jobs.service.service import Service
 from storage.changes import changes_after
+from storage.errors import TrimmedError
 
 MAX_STREAMS = 200
 LOOK_EVERY_SECONDS = 0.2
@@ -34,7 +35,8 @@ async def list_changes(
 ) -> Response:
     """Changes with a `seq` above `after`, oldest first; -1 means from now on.
 
-    With `Accept: text/event-stream` they keep coming, and `Last-Event-ID` resumes.
+    With `Accept: text/event-stream` they keep coming, and `Last-Event-ID` resumes. 410 means that some are no
+    longer kept: start afresh from 0.
     """
     after = after if last_event_id is None else last_event_id
     if after < 0:
@@ -43,6 +45,8 @@ async def list_changes(
         return Json(await to_thread.run_sync(_page, service, after, limit))
     if len(_streams) >= MAX_STREAMS:
         raise HTTPException(429, f"{MAX_STREAMS} streams are open already", {"Retry-After": "30"})
+    if after:
+        await to_thread.run_sync(_page, service, after, 0)  # while a refusal can still be the answer
     stream = _stream(service, request, after, limit)
     return StreamingResponse(stream, media_type="text/event-stream", headers={"X-Accel-Buffering": "no"})
 
@@ -65,6 +69,8 @@ async def _stream(service: Service, request: Request, after: int, limit: int) ->
             if len(changes) < limit:
                 seen_commits = commits
                 await asyncio.sleep(LOOK_EVERY_SECONDS)
+    except TrimmedError:  # the client is told when it resumes
+        return
     finally:
         _streams.discard(ticket)
 

@@ -28,6 +28,7 @@ class Status(BaseModel):
     model: str | None
     needs_upgrade: bool
     holder_pid: int
+    keep_days: float | None
     articles: int
     copies: int
     mentions: int
@@ -40,6 +41,7 @@ class Status(BaseModel):
     last_ingested: datetime | None
     last_recluster: datetime | None
     running: list[str]
+    changes_trimmed_to: int
     inbox_waiting: int
     inbox_bytes: int
     inbox_lag_seconds: float

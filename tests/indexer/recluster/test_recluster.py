@@ -8,6 +8,7 @@ from indexer.recluster.job import apply_repair, read_region
 from storage.adjacency import edge_table
 from storage.corrections import add_constraints
 from storage.events import Moves, move_mentions
+from storage.expiry import drop_articles
 from storage.mentions import events_to_recluster
 from tests.news import event_of, mention_of, report, reports, set_apart
 from tests.rows import column, contents, events_of_mentions, value
@@ -137,6 +138,17 @@ def test_events_that_were_changed_meanwhile_wait_for_the_next_run(sample_index, 
     resolved = [sample_index.event(event_id)["event_id"] for event_id in (first, second, third, fourth)]
     assert resolved == [first, second, third, third] and summary.deferred >= 2
     assert first in snapshot(sample_index, seq)[0].mentions["event_id"].to_pylist()
+
+
+def test_an_event_that_lost_old_mentions_to_the_window_meanwhile_does_not_wait(sample_index):
+    first, second, *_ = largest_events(sample_index)
+    region, seq = snapshot(sample_index)
+    oldest = column(sample_index, "SELECT min(article_id) FROM mentions WHERE event_id = ?", first)
+    with sample_index.local() as workspace, workspace.store.write() as transaction:
+        drop_articles(transaction, oldest)
+    summary = apply(sample_index, region, seq, merging(region, first, second))
+    assert (summary.merged, summary.deferred, sample_index.check()) == (1, 0, [])
+    assert not len(snapshot(sample_index, seq)[0].mentions)
 
 
 def test_runs_never_overlap(sample_index):

@@ -22,6 +22,7 @@ from indexer.model.bundle import CROSS_ENCODER, ENCODER
 from indexer.web.fetch import Fetcher, FetchRules
 from jobs.service.watched_folder import WatchedFolder
 from jobs.training.recipe import stories
+from storage.expiry import drop_articles
 from storage.schema import FORMAT_VERSION, private_tables
 from tests.conftest import SAMPLE
 from tests.feed_site import STORIES, Site, item, rss
@@ -60,7 +61,7 @@ def coarsen(file):
 
 
 def index_news(index):
-    """Articles with an edit, a copy and a reject; alerts; a recluster; and both kinds of forgetting."""
+    """Articles with an edit, a copy and a reject; alerts; a recluster; and each way of deleting."""
     articles = [json.loads(line) for line in SAMPLE.read_text(encoding="utf-8").splitlines()]
     with webhook_receiver() as receiver:
         index.watch("bridge", name="The bridge", webhook=receiver.url)
@@ -72,6 +73,13 @@ def index_news(index):
     index.add([articles[0] | {"id": "copy", "url": "https://gazette.example/bridge", "source": "Averly Gazette"}])
     index.alias_outlet("Averly Gazette", "The Gazette")
     index.recluster(accurate=True)
+    fetched = [
+        Article(title=title, published=day, origin="https://gazette.example/rss")
+        for title, day in (("Harbour tax rises", "2026-03-03"), ("Ferry timetable changes", None))
+    ]
+    index.add(fetched)
+    with index.local() as workspace, workspace.store.write() as transaction:
+        drop_articles(transaction, [transaction.counter("article")])
     index.forget(articles[-1]["id"])
     index.forget(articles[-2]["id"], text_only=True)
 
