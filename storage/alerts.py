@@ -45,9 +45,10 @@ def retire_watch(transaction: Transaction, watch_id: int) -> None:
 
 
 def watched_articles(
-    session: Session, watches: list[tuple[Criteria, dict[str, Any]]], article_ids: list[int]
+    session: Session, watches: list[tuple[Criteria, dict[str, Any]]], article_ids: list[int], listed: list[int]
 ) -> list[dict[str, Any]]:
-    """With a flag for each watch, which is its criteria and its row. Copies, backfill and late edits match none."""
+    """With a flag for each watch, which is its criteria and its row. Backfill and late edits match none, nor do
+    copies that are not `listed`."""
     columns = """article_id, title, text, url, source, outlet_id, lang, dated, ingested, updated, revision,
         duplicate_of, main_event_id"""
     tables = {"batch": session.by_article("articles", columns, article_ids)}
@@ -63,12 +64,13 @@ def watched_articles(
         SELECT article_id, story_id, main_event_id, [{hits}] AS hits
         FROM (SELECT *, concat_ws(chr(10), title, text) AS everything FROM batch)
         JOIN _store.story_members USING (article_id)
-        WHERE duplicate_of IS NULL AND list_contains(hits, true)
+        WHERE (duplicate_of IS NULL OR article_id IN (FROM listed)) AND list_contains(hits, true)
           AND coalesce(dated >= (SELECT max(dated) FROM _store.articles) - if(revision = 1, $backfill, $edit), true)
           AND ingested >= updated - $edit
         ORDER BY article_id
         """,
         {"backfill": BACKFILL_AGE, "edit": EDIT_AGE},
+        listed=listed,
         **tables,
     )
 

@@ -161,6 +161,7 @@ def delete_text(transaction: Transaction, article_ids: Ids) -> None:
         doomed=article_ids,
     )
     transaction.delete("words", article_ids, "article_id")
+    transaction.delete("passages", article_ids, "article_id")
     headlines = transaction.by_article("articles", "article_id, title", article_ids).to_pylist()
     save_words(transaction, ((row["article_id"], row["title"], None) for row in headlines))
     transaction.execute(

@@ -117,7 +117,7 @@ def best_matches(session: Session, matches: pa.Table, ids: list[int], most: int)
         matches=matches,
         shown=ids,
     )
-    columns = "article_id, title, url, outlet_id, published, published_precision"
+    columns = "article_id, coalesce(headline, title) AS title, url, outlet_id, published, published_precision"
     return session.table(
         """
         SELECT id, list({'article_id': article_id, 'title': title, 'url': url, 'outlet': name, 'published': published,

@@ -73,7 +73,8 @@ def mentions_of_events(session: Session, event_ids: Ids) -> pa.Table:
 
 
 def mentions_in_context(session: Session, mentions: pa.Table) -> list[dict[str, Any]]:
-    columns = "article_id, title, text, url, source, outlet_id, lang, published, published_precision, duplicate_of"
+    columns = """article_id, title, headline, text, url, source, outlet_id, lang, published, published_precision,
+        duplicate_of"""
     found = session.by_article("articles", columns, mentions["article_id"].to_numpy()).to_pylist()
     articles = {article["article_id"]: article for article in found}
     outlet_ids = [article["outlet_id"] for article in found if article["outlet_id"]]
@@ -85,14 +86,15 @@ def mentions_in_context(session: Session, mentions: pa.Table) -> list[dict[str, 
         field, end = article[row["field"]], row.pop("sentence_end")
         row["sentence"] = field and field[row["sentence_start"] : end]
         row["outlet"] = names.get(article["outlet_id"])
-        row |= {name: value for name, value in article.items() if name not in ("text", "outlet_id")}
+        row |= {name: value for name, value in article.items() if name not in ("text", "outlet_id", "headline")}
+        row["title"] = article["headline"] or article["title"]
     return rows
 
 
 def first_mentions(session: Session, event_id: int, limit: int) -> list[dict[str, Any]]:
     return session.rows(
         f"""
-        SELECT mention_id, article_id, phrase, outlet, published, title FROM _store.mentions JOIN articles
+        SELECT mention_id, article_id, phrase, outlet, published, headline AS title FROM _store.mentions JOIN articles
         USING (article_id) JOIN _store.report_order USING (article_id)
         WHERE event_id = {event_id} ORDER BY turn, ordinal LIMIT {limit}
         """

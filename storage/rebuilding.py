@@ -86,11 +86,14 @@ def take_rebuilt_rows(
     )
     transaction.execute(
         """
-        UPDATE _store.articles a SET main_mention_id = r.mention_id
+        UPDATE _store.articles a SET main_mention_id = r.mention_id, furniture = m.furniture, headline = m.headline,
+            headline_key = m.headline_key
         FROM mains m LEFT JOIN renamed r ON r.was = m.main_mention_id
         WHERE a.article_id = m.article_id AND a.article_id IN (FROM chosen)
         """,
-        mains=rebuilt.table("SELECT article_id, main_mention_id FROM _store.articles"),
+        mains=rebuilt.table(
+            "SELECT article_id, main_mention_id, furniture, headline, headline_key FROM _store.articles"
+        ),
         renamed=renamed,
         chosen=articles,
     )

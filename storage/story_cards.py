@@ -37,7 +37,8 @@ def story_cards(session: Session, story_ids: Ids, period: str) -> pa.Table:
 def story_articles(session: Session, story_id: int, limit: int | None) -> list[dict[str, Any]]:
     return session.rows(
         f"""
-        SELECT article_id, title, url, outlet, lang, published, published_precision, duplicate_of, main_event_id
+        SELECT article_id, headline AS title, url, outlet, lang, published, published_precision, duplicate_of,
+               main_event_id
         FROM articles JOIN (SELECT article_id, turn FROM _store.report_order) USING (article_id)
         WHERE story_id = {story_id} ORDER BY turn LIMIT {"ALL" if limit is None else limit}
         """

@@ -106,6 +106,7 @@ def _corrections(session: Session, condition: str, **tables: Ids) -> list[StoryC
 def _headline(session: Session, story_id: int) -> str | None:
     """Never an event's title, which may quote an article that the correction does not name and `forget` would miss."""
     return session.value(
-        "SELECT a.title FROM _store.story_titles t JOIN _store.articles a ON a.article_id = title_article_id"
+        "SELECT coalesce(a.headline, a.title) FROM _store.story_titles t"
+        " JOIN _store.articles a ON a.article_id = title_article_id"
         f" WHERE story_id = {story_id}"
     )

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from storage.cards import card_days, card_names
+from storage.furniture import as_read
 from storage.session import Ids, Transaction
 from storage.titles import SETTLED_USERS, Candidate, best_title, event_title, loses_words, naming_fitness
 
@@ -184,5 +185,5 @@ def _titles(
 
 
 def _field(transaction: Transaction, name: str, article_ids: np.ndarray) -> dict[int, str | None]:
-    found = transaction.by_article("articles", f"article_id, {name}", article_ids).to_pydict()
-    return dict(zip(found["article_id"], found[name], strict=True))
+    found = transaction.by_article("articles", f"article_id, {name}, furniture", article_ids).to_pylist()
+    return {row["article_id"]: row[name] and as_read(row, name) for row in found}

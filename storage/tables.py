@@ -39,6 +39,7 @@ TABLES = (
     Table("correction_articles", _ARTICLE),
     Table("signatures", _ARTICLE, from_model=True, hidden=True),
     Table("features", _ARTICLE, from_model=True, hidden=True),
+    Table("passages", _ARTICLE, from_model=True, hidden=True),
     Table("neighbours", ("article_a", "article_b"), from_model=True),
     Table("mentions", _ARTICLE, ("mention_id",), from_model=True),
     Table("arguments", mentions=("mention_id",), from_model=True),

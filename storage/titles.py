@@ -2,10 +2,13 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from storage.markup import shown
 
 _BRIEF, _LENGTH = 90, 140
 _SUBJECT, _BEFORE, _AFTER = 50, 35, 45
@@ -20,6 +23,8 @@ _TURN = re.compile(
 )
 # "Two days after the crash" tells a time, and is no turn.
 _SPANS_OF_TIME = ("hours", "days", " day", "weeks", "months", "years", "shortly")
+_UNTIDY = re.compile(r"[<&]|\s{8}")  # markup, or the gap that furniture leaves
+_SPACES = re.compile(r"\s+")
 _LEAST_WORDS = 5
 SETTLED_USERS = 3  # a noun phrase that this many reports use beats any headline
 _OPENING_ASIDE = re.compile(
@@ -79,7 +84,7 @@ def best_title(candidates: list[Candidate], names: list[str], naming: str | None
     best = candidates[0] if len(candidates) == 1 else max(candidates, key=merit)
     is_sound = best.is_headline and not any(flaw.search(best.title or "") for flaw, _ in _FLAWS)
     if naming and users + any(name in naming for name in surnames) >= SETTLED_USERS - (not is_sound):
-        return naming[0].upper() + naming[1:], candidates.index(best)
+        return shown(naming[0].upper() + naming[1:], naming), candidates.index(best)
     return best.title, candidates.index(best)
 
 
@@ -89,7 +94,12 @@ def event_title(
     """The whole headline for an article's main event; else the clause in which the mention stands."""
     if in_title and main and len(field) <= 2 * _LENGTH:
         site = _SITE_NAME.search(field, end)
-        return " ".join(field[: site.start() if site else None].split())
+        return " ".join(shown(field[: site.start() if site else None], field).split())
+    if _UNTIDY.search(field, sentence_start, sentence_end):
+        edges = pairwise((sentence_start, start, end, sentence_end))
+        before, phrase, after = (_SPACES.sub(" ", shown(field[left:right], field)) for left, right in edges)
+        field, start, end = before + phrase + after, len(before), len(before + phrase)
+        sentence_start, sentence_end = 0, len(field)
     if dateline := _DATELINE.match(field, sentence_start, start):
         sentence_start = dateline.end()
     left, right = _clause(field, sentence_start, sentence_end, start, end)

@@ -19,12 +19,13 @@ from storage.alerts import (
 from storage.session import Transaction
 
 
-def raise_alerts(transaction: Transaction, article_ids: list[int]) -> None:
+def raise_alerts(transaction: Transaction, article_ids: list[int], listed: list[int]) -> None:
+    """The `listed` ones are copies by their headline alone, and may say more than their original."""
     if not transaction.counter("watch"):
         return
     watches = current_watches(transaction)
     wanted = [(watch_criteria(transaction, watch), watch) for watch in watches]
-    matches = watched_articles(transaction, wanted, article_ids) if watches else []
+    matches = watched_articles(transaction, wanted, article_ids, listed) if watches else []
     if not matches:
         return
     story_ids, matched = ([match[key] for match in matches] for key in ("story_id", "article_id"))

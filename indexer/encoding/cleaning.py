@@ -1,6 +1,5 @@
 """Undo what hurts the encoder (hard wraps, markup, capitals) and keep the way back to the given text."""
 
-import html
 import re
 from dataclasses import dataclass
 
@@ -8,15 +7,11 @@ import numpy as np
 import sentencex
 
 from indexer.encoding.lexicon import WORD, is_common, is_function_word
+from storage.markup import MARKUP, stand_in
 
 LONGEST_SENTENCE = 1000
 _WIDEST_WRAP = 135
-_ENTITY = r"&(?:#\d{1,6}|#[xX][0-9a-fA-F]{1,5}|[a-zA-Z]{2,8});"
-# Named in full and in lower case, because a ticker such as <B> is no tag.
-_BLOCK_TAG = r"</?(?:p|br|div|li|ul|ol|h[1-6]|blockquote|tr|td|table|figure|figcaption)(?: [^<>]{0,500})?/?>"
-_INLINE_TAG = r"</?(?:a|b|i|u|em|strong|span|img|font|sup|sub)(?: [^<>]{0,500})?/?>"
-_MARKUP = re.compile(f"{_ENTITY}|(?P<block>{_BLOCK_TAG})|(?P<inline>{_INLINE_TAG})|(?P<link>https?://[^\\s<>]+)")
-_STAND_INS = {"block": "\n", "inline": "", "link": ""}
+_MARKUP = re.compile(rf"{MARKUP.pattern}|(?P<link>https?://[^\s<>]+)")
 _BREAK_INSIDE_SENTENCE = re.compile(r"[\w,] ?\r?\n[a-zà-ÿ]")
 _LINE = re.compile(r"[^\n]+")
 _PIECE = re.compile(rf"\S(?:.{{0,{LONGEST_SENTENCE - 2}}}\S)?(?=\s|$)|\S{{1,{LONGEST_SENTENCE}}}", re.DOTALL)
@@ -43,6 +38,10 @@ def clean(given: str, lang: str, *, is_title: bool = False, cased_by: str = "") 
     return CleanText(text, sentences, set(shouted), starts, ends)
 
 
+def is_hard_wrapped(text: str) -> bool:
+    return max(map(len, text.split("\n"))) <= _WIDEST_WRAP and _BREAK_INSIDE_SENTENCE.search(text) is not None
+
+
 def _without_markup(given: str) -> tuple[str, np.ndarray | None, np.ndarray | None]:
     found = list(_MARKUP.finditer(given)) if "&" in given or "<" in given or "://" in given else []
     if not found:
@@ -50,7 +49,7 @@ def _without_markup(given: str) -> tuple[str, np.ndarray | None, np.ndarray | No
     kept, ends = np.ones(len(given), bool), np.arange(1, len(given) + 1)
     parts, done = [], 0
     for markup in found:
-        plain = _STAND_INS[markup.lastgroup] if markup.lastgroup else html.unescape(markup[0])
+        plain = "" if markup["link"] else stand_in(markup)
         parts += [given[done : markup.start()], plain]
         done = markup.end()
         kept[markup.start() + len(plain) : done] = False
@@ -62,7 +61,7 @@ def _unwrap(text: str, lang: str) -> str:
     """A break is a hard wrap if the next line's first word would not have fitted, or plainly continues the line."""
     lines = text.split("\n")
     width = max(map(len, lines))
-    wrapped = width <= _WIDEST_WRAP and _BREAK_INSIDE_SENTENCE.search(text) is not None
+    wrapped = is_hard_wrapped(text)
     parts = [lines[0]]
     for number, (line, following) in enumerate(zip(lines, lines[1:], strict=False)):
         last_word = line.rstrip().rpartition(" ")[2]

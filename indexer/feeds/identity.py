@@ -3,12 +3,12 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Self
 
 from indexer.article import Article
-from indexer.feeds.fingerprints import fingerprint, sketch
+from indexer.feeds.fingerprints import fingerprint
 from indexer.ingest.identity import Sighting, Trust, is_same_article, trust_in_id, trust_in_link
 from indexer.ingest.wording import Likeness, Wording
 from indexer.reading.feeds import Feed
@@ -27,7 +27,6 @@ class Item:
     content: str
     published: str | None
     wording: Wording
-    headline: list[int]
     listed: bool = True  # in the feed at the last poll
     # The index knows the article by `external_id` if it has one, else by `url`. Neither ever changes.
     url: str | None = None
@@ -35,16 +34,15 @@ class Item:
     version: str | None = None  # of the entry, when it was last handed on
     retries: int = 0  # attempts left to fetch its page
     forgotten: bool = False  # by the user, so it is never handed on again
-    edges: list[str] = field(default_factory=list)
-    page_edges: list[str] = field(default_factory=list)
 
     @classmethod
     def from_json(cls, stored: str) -> Self:
         facts = json.loads(stored)
         if "words" in facts:  # format 1 kept one sample, of the title and text together
-            words = facts.pop("words")
-            return cls(**facts, wording=Wording(facts["headline"], [], words, words, is_whole=True))
-        return cls(**facts | {"wording": Wording(**facts["wording"])})
+            wording = Wording(facts["headline"], [], facts["words"], facts["words"], is_whole=True)
+        else:
+            wording = Wording(**facts["wording"])
+        return cls(**{name: facts[name] for name in cls.__slots__ if name in facts} | {"wording": wording})
 
     def sighting(self, *, by_guid: bool = True, by_link: bool = True) -> Sighting:
         published = datetime.fromisoformat(self.published).replace(tzinfo=UTC) if self.published else None
@@ -77,8 +75,7 @@ def identify(feed: Feed, feed_url: str, known: list[Item]) -> list[Entry]:
         item, earlier = entry.item, entry.earlier
         if earlier:
             item.number, item.url, item.external_id = earlier.number, earlier.url, earlier.external_id
-            item.version, item.retries, item.page_edges = earlier.version, earlier.retries, earlier.page_edges
-            item.forgotten = earlier.forgotten
+            item.version, item.retries, item.forgotten = earlier.version, earlier.retries, earlier.forgotten
             continue
         item.number, item.url = next_number, entry.article.url
         next_number += 1
@@ -109,7 +106,6 @@ def _describe(article: Article) -> Item:
         content=fingerprint(title, text, article.source, full_host_of(article.url)),
         published=str(article.published) if article.published else None,
         wording=Wording.of(article, sample=True),
-        headline=sketch(title or text[:100]),
     )
 
 

@@ -7,7 +7,6 @@ from datetime import UTC, datetime
 
 from indexer.article import Article
 from indexer.feeds.fingerprints import fingerprint
-from indexer.feeds.footers import edges, repeated, without_boilerplate
 from indexer.feeds.identity import Entry, Item, identify
 from indexer.feeds.pages import Pages, Visit
 from indexer.ingest.versions import EDIT_SEEN
@@ -42,19 +41,15 @@ class Comparison:
         self._entries = identify(replace(feed, articles=news), feed_url, known)
         listed = {entry.item.number for entry in self._entries}
         self._departed = [item for item in known if item.number not in listed]
-        self._items = self._departed + [entry.item for entry in self._entries]
 
         for entry in self._entries:
             if is_wall_text(entry.article.text or "") and entry.own_link:
                 entry.article.text, entry.article.text_status = None, "teaser"
-            entry.item.edges = edges(entry.article.text, entry.article.title)
-        boilerplate = repeated((item.headline, item.edges) for item in self._items)
         # A time that all entries share is the time of the poll, not of an edit.
         edit_times = len({entry.article.extra.get("updated") for entry in self._entries}) > 1
         self._due: list[tuple[Entry, str]] = []
         for entry in self._entries:
             article = entry.article
-            article.text = without_boilerplate(article.text, article.title, boilerplate)
             edited = article.extra.get("updated") if article.text_status != "whole" else None
             version = f"{fingerprint(article.title, article.text)} {fingerprint(edited)}"
             compared = slice(None) if edit_times else slice(0, version.index(" "))
@@ -81,21 +76,17 @@ class Comparison:
         settled = entry.earlier and entry.article.text_status == "whole"
         if pages is None or not entry.own_link or settled:
             return None
-        visit = await pages.visit(entry.article)
-        if visit.page and entry.article.text_status != "whole":
-            entry.item.page_edges = edges(visit.page.text, entry.article.title)
-        return visit
+        return await pages.visit(entry.article)
 
     def _update(self, group: list[tuple[Entry, str]], visits: list[Visit | None]) -> Update:
         update = Update()
-        boilerplate = repeated((item.headline, item.page_edges) for item in self._items)
         for (entry, version), visit in zip(group, visits, strict=True):
             article, item = entry.article, entry.item
             is_retry, retries = item.version == version, 0
             if visit and visit.page and item.url and not entry.earlier:
                 item.url = visit.page.url
             if visit and article.text_status != "whole":
-                self._complete(article, visit.page, boilerplate)
+                self._complete(article, visit.page)
                 update.page_problem = visit.problem or update.page_problem
                 if visit.try_again:
                     retries = item.retries - 1 if is_retry else PAGE_RETRIES
@@ -113,12 +104,11 @@ class Comparison:
                 update.articles.append(article)
         return update
 
-    def _complete(self, article: Article, page: Article | None, boilerplate: set[str]) -> None:
-        text = page and without_boilerplate(page.text, article.title, boilerplate)
-        if not page or not text or 2 * len(text) < len(article.text or ""):
+    def _complete(self, article: Article, page: Article | None) -> None:
+        if not page or not page.text or 2 * len(page.text) < len(article.text or ""):
             article.text_status = "unfetched"
             return
-        article.text, article.text_status = text, "whole"
+        article.text, article.text_status = page.text, "whole"
         # An aggregator words headlines its own way.
         is_own = site_of(host_of(page.url)) == self._site and not article.extra.get("source_url")
         if page.title and not (article.title and is_own):

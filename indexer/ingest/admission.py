@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from indexer.article import Article, Reject
 from indexer.batches import Draft, Place
@@ -12,8 +13,12 @@ from indexer.ingest.history import History
 from indexer.ingest.identity import Version, published_of, version_of
 from indexer.ingest.versions import believed_date
 from indexer.ingest.window import Window
+from storage.furniture import blanked
 from storage.session import Session
 from storage.store import Store
+
+if TYPE_CHECKING:
+    from indexer.furniture.finding import Trace
 
 MAX_TITLE_CHARS = 10_000
 MAX_TEXT_CHARS = 1_000_000
@@ -33,13 +38,26 @@ class Entry:
     version: Version
     dated: datetime | None
     kept: tuple[Place, ...] = ()  # mentions that must not be lost
+    furniture: tuple[Place, ...] = ()
+    trace: "Trace | None" = None
+    is_reread: bool = False  # the same revision once more, because it has furniture that was not known then
+
+    @property
+    def replaces(self) -> bool:
+        return self.revision > 1 or self.is_reread
+
+    def as_read(self) -> tuple[str, str]:
+        """The title and the text, with spaces for their furniture."""
+        title, text = self.article.title or "", self.article.text or ""
+        return blanked(title, self.furniture, in_title=True), blanked(text, self.furniture, in_title=False)
 
     def draft(self) -> Draft:
         article = self.article
         spans = None if article.mentions is None else [(span["start"], span["end"]) for span in article.mentions]
         kept = self.kept if spans is None else ()
-        text = (article.text or "")[: max([READ_CHARS, *(place[-1] for place in spans or kept)])]
-        return Draft(self.article_id, article.title or "", text, article.lang, self.dated, spans, kept=kept)
+        title, text = self.as_read()
+        text = text[: max([READ_CHARS, *(place[-1] for place in spans or kept)])]
+        return Draft(self.article_id, title, text, article.lang, self.dated, spans, kept=kept)
 
 
 @dataclass
@@ -49,11 +67,15 @@ class Batch:
     unchanged: int = 0
     too_old: int = 0
 
+    @property
+    def arrivals(self) -> list[Entry]:
+        return [entry for entry in self.entries if not entry.is_reread]
+
     @cached_property
     def ids_by_key(self) -> dict[int, list[int]]:
         """Asked for only once the batch is complete."""
         ids = defaultdict(list)
-        for entry in self.entries:
+        for entry in self.arrivals:
             for key in entry.version.keys:
                 ids[key].append(entry.article_id)
         return ids
@@ -134,7 +156,7 @@ def _history(session: Session, versions: list[Version], in_flight: list[Batch]) 
         concerned.update(*(batch.ids_by_key[key] for key in wanted & batch.ids_by_key.keys()))
     for batch in in_flight:
         if not concerned.isdisjoint(batch.ids):
-            for entry in batch.entries:
+            for entry in batch.arrivals:
                 history.add(entry.article_id, entry.revision, entry.article, entry.version)
     return history
 

@@ -7,6 +7,7 @@ import pyarrow as pa
 from indexer.ingest.arguments import named_arguments
 from indexer.ingest.opening_day import opening_day
 from indexer.search.namings import naming_of
+from storage.furniture import as_read
 
 Row = dict[str, Any]
 
@@ -36,7 +37,7 @@ def annotate(articles: list[Row], mentions: pa.Table, spans: pa.Table) -> tuple[
 
     arguments: list[Row] = []
     for article_id, article in by_id.items():
-        title, text, own = article["title"] or "", article["text"] or "", main[article_id]
+        title, text, own = as_read(article, "title"), as_read(article, "text"), main[article_id]
         arguments += named_arguments(title, text, spans_of[article_id], [row["mention_id"] for row in own])
         if own and article["dated"] and article["dated"].year > 1000 and not any(row["happened"] for row in own):
             own[0]["hinted"] = opening_day(text, article["lang"], article["dated"].date())

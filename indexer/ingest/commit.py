@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,18 +11,21 @@ import pyarrow.compute as pc
 
 from indexer.alerts.raising import raise_alerts
 from indexer.corrections.enforcing import enforce_corrections
+from indexer.furniture.headlines import headline_key, headline_of
 from indexer.ingest.admission import Entry
 from indexer.ingest.annotating import annotate
 from indexer.ingest.assigning import assign_events
 from indexer.ingest.copies import find_originals, find_twins
 from indexer.ingest.edits import Inheritance, retire_old_revisions
 from indexer.ingest.identity import is_fetched
+from indexer.ingest.listings import find_listed
 from indexer.outlets import place_publishers
 from indexer.stories.placing import place_in_stories
 from storage.articles import follow_originals
 from storage.encodings import save_encodings
 from storage.entities import save_arguments
 from storage.events import NO_EVENT, Moves, record_moves
+from storage.furniture import remember_passages
 from storage.links import add_neighbours
 from storage.session import Transaction
 from storage.words import save_words
@@ -42,7 +46,8 @@ def commit_batch(
     mention_ids[fresh] = transaction.new_ids("mention", int(fresh.sum()))
     mentions = linked.mentions.append_column("mention_id", [mention_ids])
 
-    originals = find_originals(transaction, entries, linked.neighbours)
+    listed = find_listed(transaction, entries)
+    originals = find_originals(transaction, entries, linked.neighbours, listed)
     twins = find_twins(transaction, entries, mentions, originals)
     event_ids, edges = assign_events(transaction, engine, linked, mention_ids, inherited, twins)
 
@@ -64,10 +69,11 @@ def commit_batch(
         enforce_corrections(transaction)
     article_ids = [entry.article_id for entry in entries]
     place_in_stories(transaction, article_ids, originals, linked.neighbours)
-    raise_alerts(transaction, article_ids)
+    reread = {entry.article_id for entry in entries if entry.is_reread} & inherited.replaced.keys()
+    raise_alerts(transaction, [article_id for article_id in article_ids if article_id not in reread], list(listed))
     return Counter(
         added=len(entries) - len(inherited.replaced),
-        updated=len(inherited.replaced),
+        updated=len(inherited.replaced) - len(reread),
         copies=len(originals.keys() - inherited.replaced.keys()),
         mentions=int(fresh.sum()),
         events=changes.get("created", 0),
@@ -97,7 +103,8 @@ def _write_articles(
         article, article_id = entry.article, entry.article_id
         main_mention_id, main_event_id = main.get(article_id, (None, None))
         identity = {"article_id": article_id, "revision": entry.revision}
-        revisions.append(identity | {name: getattr(entry.version, name) for name in entry.version.__slots__})
+        if not (entry.is_reread and article_id in inherited.replaced):
+            revisions.append(identity | {name: getattr(entry.version, name) for name in entry.version.__slots__})
         articles.append(
             {
                 **identity,
@@ -108,6 +115,9 @@ def _write_articles(
                 "lang": article.lang or languages[article_id],
                 "title": article.title,
                 "text": article.text,
+                "furniture": json.dumps(entry.furniture) if entry.furniture else None,
+                "headline": headline_of(article.title, entry.as_read()[0]),
+                "headline_key": headline_key(article.title),
                 "text_status": article.text_status,
                 "spans": None if article.mentions is None else json.dumps(article.mentions),
                 "extra": json.dumps(article.extra, ensure_ascii=False),
@@ -123,8 +133,10 @@ def _write_articles(
         )
     transaction.insert("articles", articles)
     transaction.insert("revisions", revisions)
-    fetched = [entry.article_id for entry in entries if entry.revision == 1 and is_fetched(entry.article)]
+    fetched = [entry.article_id for entry in entries if not entry.replaces and is_fetched(entry.article)]
     transaction.insert("fetched", [{"article_id": article_id} for article_id in fetched])
+    if traces := [asdict(entry.trace) for entry in entries if entry.trace]:
+        remember_passages(transaction, traces)
     transaction.set_counter("article", max(transaction.counter("article"), *languages))
     add_neighbours(transaction, linked.neighbours, list(languages))
     if inherited.copies:

@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from indexer.corrections.anchors import anchors_by_article, match_unchanged
 from indexer.ingest.admission import Entry
 from storage.events import NO_EVENT
+from storage.furniture import as_read
 from storage.mentions import mentions_of_articles
 from storage.session import Session
 from storage.tokenizer import tokens
@@ -51,7 +52,7 @@ class Wording:
 
     @classmethod
     def of(cls, title: str | None, text: str | None, dated: datetime | None = None) -> "Wording":
-        written = tokens((text or title or "")[: _MAX_TOKENS * 8])[:_MAX_TOKENS]
+        written = tokens(((text or "").strip() or title or "")[: _MAX_TOKENS * 8])[:_MAX_TOKENS]
         folded = [token.casefold() for token in written]
         return cls(
             title=set(tokens((title or "").casefold())),
@@ -63,26 +64,31 @@ class Wording:
         )
 
 
-def find_originals(session: Session, entries: list[Entry], neighbours: pa.Table) -> dict[int, int]:
-    """For each entry that is a copy, the first article that carried its text."""
+def find_originals(
+    session: Session, entries: list[Entry], neighbours: pa.Table, listed: dict[int, int]
+) -> dict[int, int]:
+    """For each entry that is a copy, or is `listed` with an earlier article, the first article of its report."""
     near = neighbours.filter(pc.field("similarity") >= _MIN_SIMILARITY).sort_by([("similarity", "descending")])
     candidates: dict[int, list[int]] = {}
     for earlier, later in zip(near["article_a"].to_pylist(), near["article_b"].to_pylist(), strict=True):
         if earlier < later and len(candidates.setdefault(later, [])) < _CANDIDATES:
             candidates[later].append(earlier)
+    candidates |= {later: [earlier] for later, earlier in listed.items()}
     if not candidates:
         return {}
     wanted = [earlier for found in candidates.values() for earlier in found]
-    stored = session.by_article("articles", "article_id, title, text, dated, duplicate_of", wanted).to_pylist()
-    texts = {row["article_id"]: (row["title"], row["text"], row["dated"]) for row in stored}
-    texts |= {entry.article_id: (entry.article.title, entry.article.text, entry.dated) for entry in entries}
+    stored = session.by_article(
+        "articles", "article_id, title, text, furniture, dated, duplicate_of", wanted
+    ).to_pylist()
+    texts = {row["article_id"]: (as_read(row, "title"), as_read(row, "text"), row["dated"]) for row in stored}
+    texts |= {entry.article_id: (*entry.as_read(), entry.dated) for entry in entries}
     entry_ids = {entry.article_id for entry in entries}
     originals = {row["article_id"]: row["duplicate_of"] for row in stored if row["duplicate_of"]}
     originals = {copy: original for copy, original in originals.items() if copy not in entry_ids}
     wordings = {key: Wording.of(*texts[key]) for key in {*wanted, *candidates} if key in texts}
     for later in sorted(entry_ids & candidates.keys()):
         for earlier in candidates[later]:
-            if earlier in wordings and is_copy(wordings[earlier], wordings[later]):
+            if later in listed or (earlier in wordings and is_copy(wordings[earlier], wordings[later])):
                 original = originals.get(earlier, earlier)
                 originals[later] = originals.get(original, original)
                 break

@@ -60,7 +60,7 @@ def retire_old_revisions(transaction: Transaction, entries: list[Entry], mention
     """Delete what the batch's edits replace, and say which of its mentions are old ones."""
     count = len(mentions)
     inherited = Inheritance(np.zeros(count, np.int64), np.full(count, NO_EVENT, np.int64), np.zeros(count, bool))
-    edits = {entry.article_id: entry.article for entry in entries if entry.revision > 1}
+    edits = {entry.article_id: entry.article for entry in entries if entry.replaces}
     if not edits:
         return inherited
     stored = transaction.by_article("articles", "article_id, title, text, ingested, duplicate_of", list(edits))
@@ -75,6 +75,7 @@ def retire_old_revisions(transaction: Transaction, entries: list[Entry], mention
     inherited.touches_corrections = bool(corrected)
 
     old_ids = list(inherited.gone)
+    misread = {entry.article_id for entry in entries if entry.is_reread}  # furniture had a say in their links
     for article_id, anchors in new.items():
         unchanged = match_unchanged(old[article_id], anchors)
         sought = without(corrected[article_id] | old[article_id], unchanged.values())
@@ -82,7 +83,7 @@ def retire_old_revisions(transaction: Transaction, entries: list[Entry], mention
             inherited.mention_ids[position] = mention_id
             inherited.old_events[position] = event_id = inherited.gone.pop(mention_id, NO_EVENT)
             pinned = mention_id in corrected[article_id] and event_id != NO_EVENT
-            inherited.settled[position] = position in unchanged or pinned
+            inherited.settled[position] = (position in unchanged and article_id not in misread) or pinned
 
     inherited.copies = copies_of(transaction, list(edits)).tolist()
     delete_content(transaction, list(edits), old_ids)

@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from indexer.article import Article
 from indexer.ingest.identity import (
@@ -23,8 +24,8 @@ from storage.session import Session
 
 _MAX_NAMESAKES = 20
 _MAX_COMPARED = 5
-_STORED = """article_id, external_id AS id, url, source, lang, title, text, text_status, published, published_precision,
-    spans AS mentions, extra"""
+STORED_COLUMNS = """article_id, external_id AS id, url, source, lang, title, text, text_status, published,
+    published_precision, spans AS mentions, extra"""
 
 
 @dataclass(slots=True, frozen=True)
@@ -126,7 +127,13 @@ class History:
 
     def _load(self, article_ids: Iterable[int]) -> None:
         if missing := [article_id for article_id in article_ids if article_id not in self._latest]:
-            for row in self._session.by_article("articles", _STORED, missing).to_pylist():
-                row |= {"mentions": json.loads(row["mentions"] or "null"), "extra": json.loads(row["extra"] or "{}")}
+            for row in self._session.by_article("articles", STORED_COLUMNS, missing).to_pylist():
                 article_id = row.pop("article_id")
-                self._latest[article_id] = Article(**row)
+                self._latest[article_id] = stored_article(row)
+
+
+def stored_article(row: dict[str, Any]) -> Article:
+    """From the STORED_COLUMNS without `article_id`."""
+    return Article(
+        **row | {"mentions": json.loads(row["mentions"] or "null"), "extra": json.loads(row["extra"] or "{}")}
+    )

@@ -17,7 +17,7 @@ from indexer.ingest.wording import Likeness, Wording
 from indexer.web.urls import canonical_url, host_of, is_article_address, is_section_page
 
 _ROW_NUMBER = re.compile(r"(?:(?:row|line|record|item|doc|document|article)[-_ ]?)?[0-9]{1,6}", re.IGNORECASE)
-_NEXT_EDITION = timedelta(hours=18)
+NEXT_EDITION = timedelta(hours=18)
 
 
 class Trust(IntEnum):
@@ -109,12 +109,12 @@ def is_repeat(seen: Version, new: Version) -> bool:
 def is_same_article(old: Sighting, new: Sighting, in_id: Trust, in_link: Trust) -> bool:
     """For records that share an id or a link. `in_id` and `in_link` are the trust in those of the new one."""
     likeness, gap = Likeness(old.wording, new.wording), time_between(old.published, new.published)
-    if likeness.is_headline_and_text and gap < _NEXT_EDITION:
+    if likeness.is_headline_and_text and gap < NEXT_EDITION:
         gap = timedelta()  # lists of headlines give the time at which a crawler came by
     trust = _trust(old, new, in_id, in_link, gap)
     return (
         trust == Trust.FIRM
-        or likeness.is_contained(telling=gap >= _NEXT_EDITION)
+        or likeness.is_contained(telling=gap >= NEXT_EDITION)
         or (trust >= Trust.FAINT and likeness.is_corrected())
         or (trust >= Trust.SLIGHT and likeness.is_retouched(redated=bool(gap)))
         or (trust >= Trust.WEAK and likeness.is_edited(redated=bool(gap)))
@@ -140,7 +140,7 @@ def _trust(old: Sighting, new: Sighting, in_id: Trust, in_link: Trust, gap: time
         return Trust.FAIR if gap and not same_link else Trust.FIRM
     if not (same_id or same_link):
         return Trust.NONE
-    if gap >= _NEXT_EDITION or (moved and in_id < Trust.FAIR):
+    if gap >= NEXT_EDITION or (moved and in_id < Trust.FAIR):
         return Trust.FAINT
     if not same_link:
         return in_id if moment else min(in_id, Trust.WEAK)

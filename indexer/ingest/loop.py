@@ -1,6 +1,6 @@
 """The loop of ingestion. Every article goes through it, whether from a caller, the inbox or a reindex.
 
-admit     which records are new, edits or unchanged
+admit     which records are new, edits or unchanged, and what of them is furniture
 encode    on the workers, for any number of batches at once
 chain     neighbours and chains, on the workers, once all but the `chain_lag` batches before it are committed
 commit    the chains are linked to events; one transaction a batch, in order
@@ -24,6 +24,7 @@ from indexer.ingest.dropping import drop_expired
 from indexer.ingest.edits import with_kept_mentions
 from indexer.ingest.inbox import next_batch
 from indexer.ingest.isolation import PLAIN_ARTICLE, isolate
+from indexer.ingest.screening import screened
 from indexer.ingest.summary import AddSummary
 from indexer.workspace import Workspace
 from storage.inbox import dequeue
@@ -112,14 +113,16 @@ class Ingestion:
         return [seq for flight in self._in_flight for seq in flight.inbox_seqs]
 
     def add(self, chunk: Chunk, inbox_seqs: Sequence[int] = ()) -> None:
-        *earlier, last = (
-            replace(batch, entries=with_kept_mentions(self._store, batch.entries)) for batch in self._admit(chunk)
-        )
+        *earlier, last = self._admit(chunk)
         for batch in earlier:
-            self.add_batch(batch)
-        self.add_batch(last, inbox_seqs)
+            self._start(batch)
+        self._start(last, inbox_seqs)
 
-    def add_batch(self, batch: Batch, inbox_seqs: Sequence[int] = ()) -> None:
+    def add_batch(self, batch: Batch) -> None:
+        """For articles that have their ids already."""
+        self._start(screened(self._store, batch, [flight.batch for flight in self._in_flight]))
+
+    def _start(self, batch: Batch, inbox_seqs: Sequence[int] = ()) -> None:
         """Start encoding it, and finish earlier ones until no more are in flight than the workers need."""
         self._in_flight.append(_Flight(batch, inbox_seqs, self._encode(batch.entries) if batch.entries else None))
         while self._in_flight and (not self._in_flight[0].encoding or len(self._in_flight) > self._engine.depth):
@@ -149,7 +152,11 @@ class Ingestion:
         admitted: list[Batch] = []
 
         def admit(records: Chunk) -> None:
-            admitted.extend(self._admission.admit(records, [*(flight.batch for flight in self._in_flight), *admitted]))
+            before, batches = [*(flight.batch for flight in self._in_flight), *admitted], list[Batch]()
+            for batch in self._admission.admit(records, before):
+                batch = replace(batch, entries=with_kept_mentions(self._store, batch.entries))
+                batches.append(screened(self._store, batch, before + batches))
+            admitted.extend(batches)
 
         try:
             admit(chunk)
@@ -214,8 +221,8 @@ class Ingestion:
                 self._commit(Batch(list(entries)), chaining)
 
         faulty = isolate(first.batch.entries, error, index, self._try_plain_article)
-        rejects = first.batch.rejects + [rejected(entry.article, reason) for entry, reason in faulty]
-        self._commit(replace(first.batch, entries=[], rejects=rejects), None, first.inbox_seqs)
+        rejects = [rejected(entry.article, reason) for entry, reason in faulty if not entry.is_reread]
+        self._commit(replace(first.batch, entries=[], rejects=first.batch.rejects + rejects), None, first.inbox_seqs)
         for flight in later:
             if flight.chaining:  # against articles that may not have gone in
                 flight.encoding, flight.chaining = self._encode(flight.batch.entries), None

@@ -6,12 +6,12 @@ from collections.abc import Iterable
 
 from indexer.article import Article
 from indexer.ingest.identity import trust_in_link, url_key_of
+from storage.markup import TAG
 from storage.tokenizer import tokens
 
 # A run of so many words points at one article, and so does a whole title or text of so many characters.
 _TELLING_WORDS, _TELLING_CHARACTERS = 8, 16
 _ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|\\[nrt]")
-_TAG = re.compile(r"</?[a-zA-Z][^<>]{0,300}>")
 _ADDRESS = re.compile(r"https?://[^\s\"<>|\\]+", re.IGNORECASE)
 
 
@@ -50,4 +50,4 @@ def unescaped(raw: str) -> str:
 
 def _words(text: str) -> tuple[str, ...]:
     # Commas part a table's cells too.
-    return tuple(tokens(_TAG.sub(" ", html.unescape(unescaped(text))).replace(",", " ").casefold()))
+    return tuple(tokens(TAG.sub(" ", html.unescape(unescaped(text))).replace(",", " ").casefold()))

@@ -105,6 +105,9 @@ def _batches_due(workspace: Workspace, scratch: Workspace) -> Iterator[Batch]:
 def _entry(row: dict[str, Any], is_edit: bool, kept: list[Place]) -> Entry:
     article = Article(
         id=row["stamp"],
+        url=row["url"],
+        source=row["source"],
+        extra={name: value for name, value in json.loads(row["extra"] or "{}").items() if name == "source_url"},
         title=row["title"],
         text=row["text"],
         lang=row["lang"],

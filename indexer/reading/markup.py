@@ -6,10 +6,11 @@ from typing import Any
 import lxml.html
 from lxml import etree
 
-_BLOCKS = re.compile(r"p|div|hr|li|tr|d[dt]|h[1-6]|pre|blockquote|section|article|table|[ou]l")
+from storage.markup import BLOCKS, TAG
+
+_BLOCKS = re.compile(BLOCKS)
 _CELLS = ("td", "th")
 _NOT_PROSE = ("script", "style", "iframe", "object", "noscript", "figure", "svg")
-_TAG = re.compile(r"<(/?[A-Za-z][\w:]*)(?:\s[^<>]*)?/?>")
 _CLOSING_TAG = re.compile(r"</([a-z]\w*)>|<(br) ?/?>")
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _LINE, _PARAGRAPH = "\u2028", "\u2029"
@@ -21,7 +22,7 @@ def has_markup(text: str) -> bool:
 
 def plain_text(fragment: str) -> str:
     """The fragment's prose, with an empty line between paragraphs."""
-    root = html_tree(f"<html><body>{_TAG.sub(_escape_unless_markup, fragment)}</body></html>")
+    root = html_tree(f"<html><body>{TAG.sub(_escape_unless_markup, fragment)}</body></html>")
     etree.strip_elements(root, "form", with_tail=False)  # in a whole page, one may hold everything
     text = _text(root, " ")
     breaks = f"[{_LINE}{_PARAGRAPH}]"

@@ -33,7 +33,7 @@ def print_event(event: dict[str, Any]) -> None:
 
 
 def print_article(article: dict[str, Any]) -> None:
-    print(_bold(one_line(article["title"] or "(no title)")))
+    print(_bold(one_line(article["headline"] or "(no title)")))
     print(_byline(article))
     _print_facts({"Story": _story_line(article)})
     if article["text"]:

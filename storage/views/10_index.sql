@@ -1,7 +1,7 @@
 CREATE OR REPLACE VIEW articles AS
 SELECT a.article_id, a.external_id, a.url, a.source, o.name AS outlet, a.lang, a.title, a.text, a.text_status,
        a.published, a.published_precision, a.ingested, a.updated, a.revision, a.duplicate_of, a.main_event_id,
-       s.story_id, a.extra::JSON AS extra
+       s.story_id, a.extra::JSON AS extra, coalesce(a.headline, a.title) AS headline
 FROM _store.articles a LEFT JOIN _store.outlets o USING (outlet_id) LEFT JOIN _store.story_members s USING (article_id);
 
 CREATE OR REPLACE VIEW mentions AS

@@ -70,7 +70,7 @@ GROUP BY story_id;
 CREATE OR REPLACE VIEW _store.story_titles AS
 SELECT story_id, arg_min(coalesce(a.title, e.title), rank) AS title, arg_min(a.article_id, rank) AS title_article_id
 FROM (
-    SELECT story_id, article_id, title, main_event_id,
+    SELECT story_id, article_id, coalesce(headline, title) AS title, main_event_id,
            (title IS NULL, duplicate_of IS NOT NULL, -centrality, article_id) AS rank
     FROM _store.story_members JOIN _store.articles USING (article_id)
 ) a LEFT JOIN _store.events e ON e.event_id = CASE WHEN a.title IS NULL THEN main_event_id END
@@ -153,7 +153,7 @@ LEFT JOIN _store.events one ON one.event_id = c.event_id LEFT JOIN _store.events
 CREATE OR REPLACE VIEW alerts AS
 SELECT alert_id, l.uid, watch_id, w.name AS watch, raised, kind,
        coalesce(s.story_id, current_story(l.story_id)) AS story_id, current_event(l.event_id) AS event_id,
-       article_id, coalesce(a.title, e.title) AS title, url, o.name AS outlet, published,
+       article_id, coalesce(a.headline, a.title, e.title) AS title, url, o.name AS outlet, published,
        delivery, attempts, next_attempt, last_error
 FROM _store.alerts l JOIN _store.watches w USING (watch_id)
 LEFT JOIN _store.story_members s USING (article_id) LEFT JOIN _store.articles a USING (article_id)

@@ -51,6 +51,7 @@ class ArticleMention(Mention):
 
 
 class Article(ArticleHeading):
+    headline: str | None = Field(description="The title without markup or the site's name")
     external_id: str | None
     source: str | None
     text: str | None

@@ -304,32 +304,10 @@ def test_a_page_that_fails_for_now_is_tried_again_a_few_times(desk):
 FOOTER = "Our founder was arrested in 1921 and won a prize. Subscribe to our newsletter!"
 
 
-def test_repeated_footers_go_also_from_articles_that_came_before_they_were_known(desk):
-    items = [
-        item(
-            title,
-            f"<p>Advertisement</p><p>{text} {FOOTER}</p><p>The post {title} appeared first on Daily.</p>",
-            guid=key,
-        )
-        for key, (title, text) in STORIES.items()
-    ]
-    for end in range(1, 6):
-        desk.poll(*items[:end])
-    assert sorted((a.title, a.text) for a in desk.articles.values()) == sorted(STORIES.values())
-
-
-def test_repeated_footers_go_from_pages(desk):
-    for key, (title, text) in STORIES.items():
-        desk.site[f"/{key}"] = page(title, f"{text} {FOOTER}")
-    queued = desk.poll(*(teaser(desk, key) for key in STORIES))
-    assert sorted((a.title, a.text.replace("\n\n", " ")) for a in queued) == sorted(STORIES.values())
-
-
-def test_background_that_follow_ups_repeat_is_kept(desk):
-    tolls = [
-        (f"Chile quake toll rises to {n}", f"Officials counted {n} dead. The quake struck on Tuesday.") for n in "456"
-    ]
-    assert sorted((a.title, a.text) for a in desk.poll(*(item(*toll, guid=toll[0]) for toll in tolls))) == tolls
+def test_what_a_feed_repeats_is_handed_on_as_given(desk):
+    items = [item(title, f"{text} {FOOTER}", guid=key) for key, (title, text) in STORIES.items()]
+    queued = [article for end in range(1, 6) for article in desk.poll(*items[:end])]
+    assert [(a.title, a.text) for a in queued] == [(title, f"{text} {FOOTER}") for title, text in STORIES.values()]
 
 
 def test_failures_back_off_and_success_resets(desk):
