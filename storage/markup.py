@@ -25,7 +25,10 @@ def shown(part: str, whole: str) -> str:
     """A part of a title or text, as a reader sees it. Where no tag is closed, a tag is what the words are about."""
     if "&" not in part and "<" not in part:
         return part
-    is_html = _CLOSING_TAG.search(whole) is not None
-    plain = MARKUP.sub(lambda found: stand_in(found) if is_html or not found.lastgroup else found[0], part)
+    plain = _without_markup(part, is_html=_CLOSING_TAG.search(whole) is not None)
     # Text is often escaped once more on its way into a feed or an export.
-    return shown(plain, plain) if plain != part and "&amp;" in part else plain
+    return _without_markup(plain, is_html=_CLOSING_TAG.search(plain) is not None) if "&" in part else plain
+
+
+def _without_markup(text: str, *, is_html: bool) -> str:
+    return MARKUP.sub(lambda found: stand_in(found) if is_html or not found.lastgroup else found[0], text)

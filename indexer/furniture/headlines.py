@@ -11,7 +11,8 @@ from storage.markup import shown
 from storage.tokenizer import tokens
 
 _SEPARATOR = re.compile(
-    r"\s+(?:[-–—·•»«/~]|--|::|&(?:[nm]dash|raquo|middot|#821[12]);)\s+|\s*[|｜]\s*|(?<=[^\0-\u2e7f])[_－-](?=[^\0-\u2e7f])"
+    r"(?<!\s)\s+(?:[-–—·•»«/~]|--|::|&(?:[nm]dash|raquo|middot|#821[12]);)\s+|(?<!\s)\s*[|｜]\s*"
+    r"|(?<=[^\0-\u2e7f])[_－-](?=[^\0-\u2e7f])"
 )
 _ASIDE = re.compile(r"\s*\(.*\)")
 # As UTF-8, which is several times as fast: ASCII's marks, then dashes, curly quotes, CJK stops and fixed spaces.

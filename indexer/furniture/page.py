@@ -16,6 +16,8 @@ from storage.markup import MARKUP, shown, stand_in
 from storage.tokenizer import tokens, word_set
 
 _HEADLINE = "\ue000"  # stands for each character of the headline where the text repeats it
+# One language's rules for all, since an article must have the same passages before and after its own is known.
+_SPLITTING = "en"
 _LINE = re.compile(r"[^\n]+")
 _WRAP = re.compile(r"(?<=[^\n])\n(?=\S)")
 # Between the links of a row, and after a teaser that trails off.
@@ -28,6 +30,7 @@ _LABEL = re.compile(r"\W*\d\d?[.)]\s|[^:.\n]{2,24}:\s(?=\S+ \S+ \S+ )")
 _CLOSED = re.compile(r"[.!?…。！？।؟][\"'”’»」)\]\s]*$")
 # A hidden card of links, scraped into a sentence: "Mayor Ames Jo AmesAmes opens pier Vote is close MORE".
 _CARD = re.compile(r"\b([A-Z][\w'’-]*[a-zà-ÿ])(?: [A-Z][\w.-]+){0,2}? (?:[A-Z(][\w.'’()-]* ){1,4}\1(?=[A-Z0-9'\"‘“])")
+_GLUE = re.compile(r"[a-zà-ÿ][A-Z0-9'\"‘“]")  # far quicker to look for
 _SHOUTED = re.compile(r" ([A-Z]{4,})\b")
 _LONGEST_CARD = 600
 _LEAD_CHARACTERS = 240
@@ -72,6 +75,11 @@ class Page:
     @cached_property
     def marks(self) -> list[int]:
         return sorted({*self.side_marks.values(), *(passage.mark for passage in self.passages)} - {0})
+
+    @cached_property
+    def place_of(self) -> dict[int, int]:
+        """Where in `passages` each mark stands first."""
+        return {passage.mark: place for place, passage in reversed(list(enumerate(self.passages)))}
 
     @cached_property
     def lang(self) -> str:
@@ -132,9 +140,7 @@ class Page:
         rows, line, done = _in_rows(text), 0, 0
         for row in _LINE.finditer(rows):
             line, done = line + text.count("\n", done, row.start()), row.start()
-            starts = [
-                found["start_index"] for found in sentencex.get_sentence_boundaries(self.article.lang or "en", row[0])
-            ]
+            starts = [found["start_index"] for found in sentencex.get_sentence_boundaries(_SPLITTING, row[0])]
             for start, end in zip([0, *starts[1:]], [*starts[1:], None], strict=True):
                 if words := row[0][start:end].strip():
                     start, plain = row.start() + row[0].index(words, start), shown(words, "")
@@ -147,11 +153,11 @@ class Page:
         """A card opens with the name before it, glued to its first link, and ends in a plain word in capitals."""
         done = 0
         for closing in _SHOUTED.finditer(text):
-            if lexicon.is_function_word(closing[1], self.article.lang or "en"):
-                reach = max(done, closing.start() - _LONGEST_CARD, text.rfind("\n", done, closing.start()))
-                if card := _CARD.search(text, reach, closing.start()):
-                    done = closing.end()
-                    yield card.end(1), done
+            reach = max(done, closing.start() - _LONGEST_CARD, text.rfind("\n", done, closing.start()))
+            card = _GLUE.search(text, reach, closing.start()) and _CARD.search(text, reach, closing.start())
+            if card and lexicon.is_function_word(closing[1], self.lang):
+                done = closing.end()
+                yield card.end(1), done
 
 
 def _in_rows(text: str) -> str:

@@ -1,5 +1,6 @@
 """Where an article's furniture stands, once it is known what its site repeats."""
 
+from collections import Counter
 from collections.abc import Collection
 
 from indexer.batches import Place
@@ -55,9 +56,9 @@ def _add_closing_links(page: Page, doomed: list[bool]) -> None:
     passages, first = page.passages, len(doomed)
     while first and (doomed[first - 1] or _may_be_link(passages[first - 1])):
         first -= 1
-    marks = [passage.mark for passage in passages]
+    uses = Counter(passage.mark for passage in passages)
     # "Advertisement" stands anywhere, and heads nothing.
-    headings = (at for at in range(first, len(doomed)) if doomed[at] and marks.count(marks[at]) == 1)
+    headings = (at for at in range(first, len(doomed)) if doomed[at] and uses[passages[at].mark] == 1)
     heading = next((at for at in headings if not passages[at].is_prose), len(doomed))
     links = [at for at in range(heading, len(doomed)) if not doomed[at]]
     if len(links) >= _LEAST_LINKS:

@@ -15,6 +15,7 @@ _SAME_SUBJECT = 0.2
 _MOST_FIGURES = 0.15
 _ABOUT = 0.3
 _LONGEST_STOCK_PHRASE = 60
+_PARAGRAPH = 10  # sentences
 # Shares of a site's articles. No figures or stock phrases of the news are everywhere.
 _OFTEN, _EVERYWHERE = 0.2, 0.5
 
@@ -54,7 +55,7 @@ class Witnesses:
         return not has_figures(part.text) and self._stories(headlines) >= WITNESSES - part.looks_like_a_name
 
     def agree_on_passage(self, mark: int, needed: int) -> bool:
-        found = [next(passage for passage in page.passages if passage.mark == mark) for page in self._pages]
+        found = [page.passages[page.place_of[mark]] for page in self._pages]
         first, page = found[0], self._pages[0]
         if self._are_copies or (has_figures(first.text) and not self._is_everywhere):
             return False
@@ -75,7 +76,7 @@ class Witnesses:
     def _are_copies(self) -> bool:
         """What they all have is most of one's text, and opens with its news or is too long for a notice."""
         for page in self._pages:
-            prose = [passage for passage in page.passages if passage.is_prose]
+            prose = [passage for passage in page.passages if passage.is_prose] or page.passages
             common = [passage.text for passage in prose if passage.mark in self._common]
             size = sum(map(len, common))
             if 2 * size > sum(len(passage.text) for passage in prose):
@@ -95,16 +96,16 @@ class Witnesses:
         return any(2 * count > len(self._pages) for count in uses.values())
 
     def _prose_around(self, page: Page, passage: Passage) -> list[Passage]:
-        return [
-            each for each in page.passages if each.line == passage.line and each.is_prose and each.mark in self._common
-        ]
+        place = page.place_of[passage.mark]
+        near = page.passages[max(place - _PARAGRAPH, 0) : place + _PARAGRAPH]
+        return [each for each in near if each.line == passage.line and each.is_prose and each.mark in self._common]
 
     def _is_stock_phrase(self, found: list[Passage]) -> bool:
         """Such as "No one was hurt": it stands alone among an article's own sentences, or ends a few articles."""
         may_end = len(found[0].text) <= _LONGEST_STOCK_PHRASE and self._share_of_site < _OFTEN
         alone = 0
         for passage, page in zip(found, self._pages, strict=True):
-            place = page.passages.index(passage)
+            place = page.place_of[passage.mark]
             around = page.passages[max(place - 1, 0) : place + 2]
             alone += len(around) >= 3 - may_end and sum(each.mark in self._common for each in around) == 1
         return 2 * alone > len(found)

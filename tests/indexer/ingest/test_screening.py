@@ -134,9 +134,11 @@ def test_an_aggregators_item_and_the_publishers_own_are_one_report(index, listed
 
 
 def test_the_publishers_text_raises_an_alert_that_the_listing_could_not(index):
+    index.watch("ferry")
     index.watch("lifeboats")
-    index.add([LISTED, OWN])
-    assert column(index, "SELECT article_id FROM alerts") == [2]
+    index.add([LISTED])
+    index.add([OWN, LISTED | {"url": "https://other.example/1"}])
+    assert column(index, "SELECT article_id FROM alerts ORDER BY watch_id") == [1, 2]
 
 
 def test_titles_show_no_markup(index):
