@@ -22,13 +22,17 @@ def stand_in(markup: re.Match[str]) -> str:
 
 
 def shown(part: str, whole: str) -> str:
-    """A part of a title or text, as a reader sees it. Where no tag is closed, a tag is what the words are about."""
+    """A part of a title or text, as a reader sees it.
+
+    Its tags stay if the whole closes none, or if it holds other elements than those of prose: it is then about code.
+    """
     if "&" not in part and "<" not in part:
         return part
-    plain = _without_markup(part, is_html=_CLOSING_TAG.search(whole) is not None)
+    plain = _without_markup(part, whole)
     # Text is often escaped once more on its way into a feed or an export.
-    return _without_markup(plain, is_html=_CLOSING_TAG.search(plain) is not None) if "&" in part else plain
+    return _without_markup(plain, plain) if "&" in part else plain
 
 
-def _without_markup(text: str, *, is_html: bool) -> str:
+def _without_markup(text: str, whole: str) -> str:
+    is_html = _CLOSING_TAG.search(whole) and "</" not in _CLOSING_TAG.sub("", text)
     return MARKUP.sub(lambda found: stand_in(found) if is_html or not found.lastgroup else found[0], text)
