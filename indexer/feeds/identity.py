@@ -42,7 +42,8 @@ class Item:
             wording = Wording(facts["headline"], [], facts["words"], facts["words"], is_whole=True)
         else:
             wording = Wording(**facts["wording"])
-        return cls(**{name: facts[name] for name in cls.__slots__ if name in facts} | {"wording": wording})
+        facts["wording"] = wording
+        return cls(**{name: facts[name] for name in cls.__slots__ if name in facts})
 
     def sighting(self, *, by_guid: bool = True, by_link: bool = True) -> Sighting:
         published = datetime.fromisoformat(self.published).replace(tzinfo=UTC) if self.published else None
