@@ -49,13 +49,12 @@ def screened(store: Store, batch: Batch, in_flight: Sequence[Batch]) -> Batch:
 
 
 def _marked(entry: Entry, finding: Finding) -> Entry:
-    """What holds a given or a corrected mention is read, whatever it looks like."""
-    given = [(False, span["start"], span["end"]) for span in entry.article.mentions or []]
-    mentions = [*given, *entry.kept]
+    """A text that comes with its mentions was prepared by someone, and is read whole. So is a corrected passage."""
     furniture = tuple(
         (in_title, start, end)
         for in_title, start, end in finding.places
-        if not any(in_title == field and first < end and start < last for field, first, last in mentions)
+        if (in_title or entry.article.mentions is None)
+        and not any(in_title == field and first < end and start < last for field, first, last in entry.kept)
     )
     return replace(entry, furniture=furniture, trace=finding.trace)
 
