@@ -9,7 +9,7 @@ from storage.session import Session
 
 # Standing in a lead counts as one more article. A town says more than its region, and that more than its country.
 _NAMES = """
-SELECT event_id, role, name, location, articles + leads::INT AS support FROM _store.entities_of('members')
+SELECT event_id, role, name, location, articles, articles + leads::INT AS support FROM _store.entities_of('members')
 ORDER BY event_id, support * CASE WHEN location IS NULL THEN 1 WHEN location.town IS NOT NULL THEN 2
                                   WHEN location.region IS NULL THEN 0.5 ELSE 0.9 END DESC,
          mentions DESC, length(name) DESC, name, role
@@ -17,6 +17,7 @@ ORDER BY event_id, support * CASE WHEN location IS NULL THEN 1 WHEN location.tow
 _MOST_NAMES = {"participant": 5, "place": 3}
 # A name needs two articles if there are two, and these shares of the event's articles and of the best name's support.
 _SHARE_OF_ARTICLES, _SHARE_OF_BEST = 0.05, 0.25
+_MANY_ARTICLES = 8  # among which one lead is not enough
 _NO_DAY = np.iinfo(np.int32).max
 _SHARE_OF_REPORTS = 0.03
 _HINT, _LEAST_VOTES, _CLEAR_LEAD = 0.5, 1.5, 1.2
@@ -30,13 +31,16 @@ def card_names(session: Session, members: pa.Table, event_ids: np.ndarray, artic
     best = np.zeros((len(event_ids), 2))
     np.maximum.at(best, (event, is_place), support)
     needed = np.maximum(_SHARE_OF_ARTICLES * articles, np.minimum(articles, 2))
-    rows = np.flatnonzero(support >= np.maximum(needed[event], _SHARE_OF_BEST * best[event, is_place]))
+    is_stray = (names["articles"].to_numpy() == 1) & (articles[event] >= _MANY_ARTICLES)
+    rows = np.flatnonzero(~is_stray & (support >= np.maximum(needed[event], _SHARE_OF_BEST * best[event, is_place])))
 
     listed: dict[str, list[list[str]]] = {role: [[] for _ in event_ids] for role in _MOST_NAMES}
     locations = [None] * len(event_ids)
     for owner, row in zip(event[rows].tolist(), names.take(rows).to_pylist(), strict=True):
         name, chosen = row["name"], listed[row["role"]][owner]
         is_listed = any(name in lists[owner] for lists in listed.values()) or (chosen and _repeats(name, chosen))
+        if row["role"] == "place" and not row["location"]:  # a person, whom some report has after "in"
+            is_listed = is_listed or _repeats(name, listed["participant"][owner])
         if len(chosen) < _MOST_NAMES[row["role"]] and not is_listed:
             chosen.append(name)
             locations[owner] = locations[owner] or row["location"]

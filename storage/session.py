@@ -1,6 +1,7 @@
 """One transaction's view of the store."""
 
 import pickle
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
@@ -16,6 +17,8 @@ Rows: TypeAlias = pa.Table | pa.RecordBatchReader | Ids
 
 # DuckDB answers a list of at most 2,048 rows from an index; an article's features may be several rows.
 _INDEX_LOOKUP_IDS = 1000
+# Texts are compressed in runs. To look one up, DuckDB unpacks as much as a scan does for this many.
+_TEXTS_PER_LOOKUP, _FEW_LOOKUPS = 600, 3
 
 
 class Session:
@@ -48,11 +51,14 @@ class Session:
         return cells[0].as_py() if len(cells) else None
 
     def by_article(self, table: str, columns: str, article_ids: Ids) -> pa.Table:
-        """Rows of `articles` or `features`, through their index: a join would read every text in between."""
+        """Rows of `articles` or `features`, through their index unless a scan unpacks fewer texts."""
         ids = np.unique(np.asarray(article_ids, np.int64)).tolist() or [-1]
+        query = f"SELECT {columns} FROM _store.{table} WHERE"
+        reads_many_texts = len(ids) > _FEW_LOOKUPS and re.search(r"\btext\b", columns)
+        if reads_many_texts and len(ids) * _TEXTS_PER_LOOKUP > self.counter("article"):
+            return self.table(f"{query} -article_id IN (SELECT -id FROM sought)", sought=ids)  # signs hide the index
         groups = (ids[start : start + _INDEX_LOOKUP_IDS] for start in range(0, len(ids), _INDEX_LOOKUP_IDS))
-        query = f"SELECT {columns} FROM _store.{table} WHERE article_id IN"
-        return pa.concat_tables(self.table(f"{query} ({','.join(map(str, group))})") for group in groups)
+        return pa.concat_tables(self.table(f"{query} article_id IN ({','.join(map(str, group))})") for group in groups)
 
     def counter(self, name: str) -> int:
         return self.value("SELECT value FROM _store.counters WHERE name = ?", [name]) or 0

@@ -1,28 +1,25 @@
 """Each event's row: its counts, its times, its title and its card."""
 
-from typing import Any
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from storage.cards import card_days, card_names
 from storage.furniture import as_read
+from storage.namings import Naming, best_namings
 from storage.session import Ids, Transaction
-from storage.titles import SETTLED_USERS, Candidate, best_title, event_title, loses_words, naming_fitness
+from storage.titles import Candidate, best_title, candidate_of, is_settled, loses_words
 
 _EVENTS_PER_PASS = 100_000
 _PLACE = ["article_id", "sentence_start", "sentence_end", "start_char", "end_char", "main", "in_title"]
 _NEVER = np.iinfo(np.int64).max
-# A phrase names an event only in a word that is used this often, compared with the most usual one.
-_USUAL_WORDING = 0.3
 _CANDIDATES = 12
 _TIME = pa.timestamp("us", "UTC")
 
 # `weight` is a mention's claim to give the event its title.
 _MENTIONS = """
 SELECT event_id, mention_id, article_id, ordinal, in_title, start_char, end_char, sentence_start, sentence_end, leads,
-       hash(left(lower(phrase), 5)) AS wording, happened, hinted, naming, hash(lower(naming)) AS naming_key,
+       hash(left(lower(phrase), 5)) AS wording, happened, hinted, naming,
        1.5 * leads::DOUBLE + coalesce(salience, 0)::DOUBLE - 9 * (phrase IS NULL)::INT AS weight
 FROM _store.mentions WHERE event_id IN (FROM touched)
 """
@@ -97,7 +94,10 @@ def _summaries(transaction: Transaction, members: pa.Table) -> pa.Table:
     claims = _claims_to_title(members, wording, alike("lang")) - 1.5 * lateness
     claims += 0.75 * (leads & (article == article[first][event]))
     card = card_names(transaction, members, event_ids, articles)
-    titles, titled = _titles(transaction, members, event, claims, card, _namings(members, event, wording, claims))
+    namings = best_namings(members, event, wording / np.maximum.reduceat(wording, starts)[event], claims)
+    titles, titled = _titles(
+        transaction, members, event, claims, card, list(zip(namings, reports.tolist(), strict=True))
+    )
     return pa.table(
         {
             "event_id": event_ids,
@@ -133,35 +133,25 @@ def _claims_to_title(members: pa.Table, wording: np.ndarray, language: np.ndarra
     return claims + np.log(wording) + 4 * np.log(language)
 
 
-def _namings(members: pa.Table, event: np.ndarray, wording: np.ndarray, claims: np.ndarray) -> list[tuple[Any, int]]:
-    """Each event's best noun phrase, or None, and the number of reports that use it."""
-    starts = np.flatnonzero(np.diff(event, prepend=-1))
-    phrase = np.unique(members["naming_key"].to_numpy(), return_inverse=True)[1]
-    phrase = np.unique(event << 32 | phrase, return_inverse=True)[1]
-    users = np.bincount(np.unique(phrase << 32 | members["report"].to_numpy()) >> 32)[phrase]
-    fitness = naming_fitness(members["naming"], users)
-    fitness *= wording >= _USUAL_WORDING * np.maximum.reduceat(wording, starts)[event]
-    best = np.lexsort((-claims, -fitness, event))[starts]
-    namings = members["naming"].take(pa.array(best, mask=fitness[best] == 0))
-    return list(zip(namings.to_pylist(), users[best].tolist(), strict=True))
-
-
 def _titles(
     transaction: Transaction,
     members: pa.Table,
     event: np.ndarray,
     claims: np.ndarray,
     card: dict[str, pa.Array],
-    namings: list[tuple[Any, int]],
+    namings: list[tuple[Naming, int]],
 ) -> tuple[pa.Array, pa.Table]:
-    """Each event's title, and its best mention. Only a few mentions are read, however large the event is."""
+    """Each event's title, and its best mention. Only a few mentions are read, however large the event is.
+
+    `namings` has each event's naming with its number of reports.
+    """
     ranked = np.lexsort((-claims, event))
     rank = np.arange(len(event)) - np.searchsorted(event, event)
     in_text = ~members["in_title"].to_numpy()[ranked]
     earlier_texts = np.cumsum(in_text) - in_text
     # Fetching a text costs far more than a headline, so only the best is read, and none for a settled name.
-    is_settled = np.array([naming is not None and users >= SETTLED_USERS for naming, users in namings])[event]
-    is_read = in_text & ~is_settled & (earlier_texts == earlier_texts[np.searchsorted(event, event)])
+    has_name = np.array([is_settled(*naming) for naming in namings])[event]
+    is_read = in_text & ~has_name & (earlier_texts == earlier_texts[np.searchsorted(event, event)])
     is_candidate = (rank == 0) | ((rank < _CANDIDATES) & (is_read | ~in_text))
     rows = ranked[is_candidate]
     mentions = members.select(_PLACE).take(rows)
@@ -173,8 +163,7 @@ def _titles(
     places = zip(*(mentions[column].to_numpy().tolist() for column in _PLACE), strict=True)
     candidates: list[list[Candidate]] = [[] for _ in namings]
     for owner, claim, (article_id, *place) in zip(event[rows].tolist(), claims[rows].tolist(), places, strict=True):
-        title = event_title(field, *place) if (field := fields[place[-1]].get(article_id)) else None
-        candidates[owner].append(Candidate(title, claim, is_headline=place[-2] and place[-1]))
+        candidates[owner].append(candidate_of(fields[place[-1]].get(article_id), tuple(place), claim))
     names = zip(card["participants"].to_pylist(), card["places"].to_pylist(), strict=True)
     chosen = [
         best_title(own, who[:1] + where[:1], *naming)

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from storage.markup import shown
+from storage.namings import Naming
+
+# A mention's sentence and own offsets, whether it is its article's main one, and whether it is in the title.
+Place = tuple[int, int, int, int, bool, bool]
 
 _BRIEF, _LENGTH = 90, 140
 _SUBJECT, _BEFORE, _AFTER = 50, 35, 45
@@ -26,27 +28,26 @@ _SPANS_OF_TIME = ("hours", "days", " day", "weeks", "months", "years", "shortly"
 _UNTIDY = re.compile(r"[<&]|\s{8}")  # markup, or the gap that furniture leaves
 _SPACES = re.compile(r"\s+")
 _LEAST_WORDS = 5
-SETTLED_USERS = 3  # a noun phrase that this many reports use beats any headline
+_SETTLED_USERS, _SETTLED_BACKERS, _MANY_REPORTS = 3, 4, 8
+_NEWS_OF_A_HEADLINE = 0.75
+_ARTICLES = (" the ", "The ", " de ", "De ", " het ", "Het ")
 _OPENING_ASIDE = re.compile(
     r"(?:(?:For|A little|In|On|At|As|After|Before|While|When|Since|With|But|And|This|Last|Earlier"
     r"|Later|During|Meanwhile|However)\b"
     r"[^,]*(?:, \d{4})?, )+(?!(?:who|which|and|but|as)\b)(?=\S+ )"
 )
-_AFTERTHOUGHT = re.compile(r",\s(?!\d)|\s(?:who|which|that|as|over|during|following|in|on|at|for|with|and|nadat|die)\s")
+_AFTERTHOUGHT = re.compile(
+    r",\s(?!\d)|\s(?:who|which|that|as|over|during|following|in|on|at|for(?! [A-Z])|with|and|nadat|die)\s"
+)
 # What keeps words from standing alone as a title, with what each costs.
 _FLAWS = [
-    (re.compile(r"\b(photos?|image|file|foto|getty|videos|replay|read more)\b", re.IGNORECASE), 3.0),
+    (re.compile(r"\b(photos?|image|file|foto|getty|videos|replay|must watch|read more)\b", re.IGNORECASE), 3.0),
     (re.compile(r"day, [A-Z]\w+\.? \d+, \d{4}|, (left|right|center),"), 3.0),
     (re.compile(r"\?|^\W*(Why|How|What|Opinion|Watch|Video|Live|Which)\b| \| "), 2.0),
     (re.compile(r"^\W*(He|She|It|They|We|I|You|This|That|But|And|Was|Hij|Zij|Ze|Dat|Maar)\b|^[a-z]"), 2.0),
     (re.compile(r"^[\"'“‘]|[\"”],? \w+ (said|says)$"), 1.5),
     (re.compile(r"…|\b(I|[Ww]e|[Oo]ur|could|would|should)\b"), 1.5),
 ]
-# "The Supreme Court's decision" says who, and not what.
-_VAGUE = (
-    r"\b(decisions?|ruling|opinion|order|remarks?|comments?|statements?|announcement|moves?|actions?|case"
-    r"|response|efforts?|plans?|tweets?|letter|bill|claims?|incident|event|besluit|uitspraak|voorstel)$"
-)
 
 
 @dataclass(slots=True, frozen=True)
@@ -56,24 +57,17 @@ class Candidate:
     title: str | None
     claim: float
     is_headline: bool
+    noun: str | None = None  # the mention, if it is one
 
 
-def naming_fitness(namings: pa.ChunkedArray, users: np.ndarray) -> np.ndarray:
-    """How well each mention's noun phrase would do as a title; 0 if not at all. `users` reports have the same one."""
-
-    def count(pattern: str) -> np.ndarray:
-        return pc.count_substring_regex(namings, pattern).fill_null(0).to_numpy()
-
-    names, words = count(r"\p{Lu}\pL+"), count(r"\S+")
-    fits = (words > 1) & (count(_VAGUE) == 0) & ((names > 0) | (users >= 2))
-    return fits * (1 + np.log(users) + 0.6 * np.minimum(names, 3) + 0.25 * np.minimum(words, 5))
+def is_settled(naming: Naming, reports: int) -> bool:
+    """Whether it beats any headline. Most that is written of a large event, headlines too, is about what followed."""
+    is_backed = naming.backers >= (_SETTLED_BACKERS if reports < _MANY_REPORTS else 2)
+    return not naming.is_vague and (naming.users >= _SETTLED_USERS or is_backed)
 
 
-def best_title(candidates: list[Candidate], names: list[str], naming: str | None, users: int) -> tuple[str | None, int]:
-    """The title, and the place of the best candidate. `names` are the event's first participant and first place.
-
-    A noun phrase wins if two reports use it, or three against a sound headline. Having one of `names` counts as one.
-    """
+def best_title(candidates: list[Candidate], names: list[str], naming: Naming, reports: int) -> tuple[str | None, int]:
+    """The title, and the place of the best candidate. `names` are the event's first participant and first place."""
     surnames = [name.rpartition(" ")[2] for name in names]
 
     def merit(candidate: Candidate) -> float:
@@ -83,9 +77,30 @@ def best_title(candidates: list[Candidate], names: list[str], naming: str | None
 
     best = candidates[0] if len(candidates) == 1 else max(candidates, key=merit)
     is_sound = best.is_headline and not any(flaw.search(best.title or "") for flaw, _ in _FLAWS)
-    if naming and users + any(name in naming for name in surnames) >= SETTLED_USERS - (not is_sound):
-        return shown(naming[0].upper() + naming[1:], naming), candidates.index(best)
-    return best.title, candidates.index(best)
+    words = None
+    if naming.words:
+        is_named = not naming.words.endswith(".") and any(name in naming.words for name in surnames)
+        if is_sound:
+            wins = not naming.is_vague and naming.users + is_named >= _SETTLED_USERS
+        else:
+            is_backed = naming.backers + is_named >= 2 and (naming.backers > 1 or reports <= 2 or naming.is_usual)
+            wins = (reports >= _MANY_REPORTS and naming.is_usual) or (is_backed and not naming.is_vague)
+        if wins or is_settled(naming, reports):
+            words = naming.words.removesuffix(".")
+    elif best.noun and names and reports >= _MANY_REPORTS and not is_sound:
+        words = f"{best.noun}: {', '.join(names)}"
+    return shown(words[0].upper() + words[1:], words) if words else best.title, candidates.index(best)
+
+
+def candidate_of(field: str | None, place: Place, claim: float) -> Candidate:
+    """`field` is the mention's headline or text, if that was read."""
+    if not field:
+        return Candidate(None, claim, is_headline=False)
+    _, sentence_end, start, end, main, in_title = place
+    # What a headline ends in is mostly the occasion of its news: "Twitter labels the mayor's tweets".
+    is_headline = main and in_title and start < _NEWS_OF_A_HEADLINE * sentence_end
+    is_noun = field.endswith(_ARTICLES, 0, start)
+    return Candidate(event_title(field, *place), claim, is_headline, field[start:end] if is_noun else None)
 
 
 def event_title(

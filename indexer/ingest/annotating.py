@@ -1,27 +1,33 @@
 """Adds to a batch's mentions what the cards need from their articles' text."""
 
+from collections import Counter
+from datetime import date
 from typing import Any
 
 import pyarrow as pa
 
 from indexer.ingest.arguments import named_arguments
-from indexer.ingest.opening_day import opening_day
+from indexer.ingest.days import is_own_day, opening_day
 from indexer.search.namings import naming_of
 from storage.furniture import as_read
 
 Row = dict[str, Any]
 
-_READ = ["article_id", "mention_id", "event_id", "in_title", "happened"]
+_READ = ["article_id", "mention_id", "event_id", "in_title", "leads", "happened"]
 _SPAN = ["sentence_start", "sentence_end", "start_char", "end_char"]
+_FOLLOW_UP_DAYS = 60
+_MADE = {"phrase": pa.string(), "naming": pa.string(), "happened": pa.date32(), "hinted": pa.date32()}
 
 
 def annotate(articles: list[Row], mentions: pa.Table, spans: pa.Table) -> tuple[pa.Table, list[Row]]:
     """The mentions with their `phrase`, `naming` and `hinted` day, and the rows of their named arguments.
 
+    A mention loses a `happened` that is another happening's.
     `articles` are stored rows. `spans` are the model's arguments, with their mention's `mention_id` and `in_title`.
     """
     by_id = {article["article_id"]: article for article in articles}
     main: dict[int, list[Row]] = {article_id: [] for article_id in by_id}
+    days: dict[int, Counter[date]] = {article_id: Counter() for article_id in by_id}
     rows = mentions.select(_READ + _SPAN).to_pylist()
     for row in rows:
         article = by_id[row["article_id"]]
@@ -29,6 +35,12 @@ def annotate(articles: list[Row], mentions: pa.Table, spans: pa.Table) -> tuple[
         row["phrase"] = field[row["start_char"] : row["end_char"]]
         if not row["in_title"]:
             row["naming"] = naming_of(field, *(row[name] for name in _SPAN))
+        if row["happened"] and (published := _day_of(article)):
+            sentence = field[row["sentence_start"] : row["sentence_end"]]
+            if not is_own_day(row["happened"], sentence, article["lang"], published, row["phrase"]):
+                row["happened"] = None
+        if row["happened"]:
+            days[row["article_id"]][row["happened"]] += 1
         if row["event_id"] == article["main_event_id"]:
             main[row["article_id"]].append(row)
     spans_of: dict[int, list[Row]] = {article_id: [] for article_id in by_id}
@@ -39,8 +51,30 @@ def annotate(articles: list[Row], mentions: pa.Table, spans: pa.Table) -> tuple[
     for article_id, article in by_id.items():
         title, text, own = as_read(article, "title"), as_read(article, "text"), main[article_id]
         arguments += named_arguments(title, text, spans_of[article_id], [row["mention_id"] for row in own])
-        if own and article["dated"] and article["dated"].year > 1000 and not any(row["happened"] for row in own):
-            own[0]["hinted"] = opening_day(text, article["lang"], article["dated"].date())
-    for name, kind in (("phrase", pa.string()), ("naming", pa.string()), ("hinted", pa.date32())):
+        if own and (published := _day_of(article)):
+            _date_main_event(article, published, own, days[article_id])
+    mentions = mentions.drop_columns("happened")
+    for name, kind in _MADE.items():
         mentions = mentions.append_column(name, pa.array([row.get(name) for row in rows], kind))
     return mentions, arguments
+
+
+def _date_main_event(article: Row, published: date, own: list[Row], days: Counter[date]) -> None:
+    """`own` are its mentions, and `days` counts the days of all the article's mentions."""
+    if dated := [row for row in own if row["happened"]]:
+        # An article dwells on the day of its news. One stray mention that names another is most likely misplaced.
+        if len(dated) == 1 and not dated[0]["leads"] and days[dated[0]["happened"]] < max(days.values()):
+            dated[0]["happened"] = None
+        return
+    text, phrases = article["text"] or "", [row["phrase"] for row in own]
+    hint = opening_day(text, article["lang"], published, phrases)
+    # A follow-up opens with the day of the latest turn, so there the day must stand beside the event.
+    if hint and any(0 < (hint - day).days < _FOLLOW_UP_DAYS for day in days):
+        sentences = {text[row["sentence_start"] : row["sentence_end"]] for row in own if not row["in_title"]}
+        if not any(opening_day(sentence, article["lang"], published, phrases) == hint for sentence in sentences):
+            return
+    own[0]["hinted"] = hint
+
+
+def _day_of(article: Row) -> date | None:
+    return article["dated"].date() if article["dated"] and article["dated"].year > 1000 else None

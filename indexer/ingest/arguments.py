@@ -1,5 +1,6 @@
 """Turns the spans that the model marked into rows of named participants and located places."""
 
+import re
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
@@ -11,6 +12,13 @@ from indexer.search.places import Surroundings
 Row = dict[str, Any]
 
 _NEAR_DEGREES = 0.3
+_SITE = re.compile(r"(?:Mount|Mt\.|Lake) .*|.* (?:Park|Square|Garden|Street|Avenue|Room|Balcony|Airport)")
+_IN = re.compile(r"\b(?:in|inside|across|throughout|around|within|into|naar|binnen) (?:the |de |het )?$", re.IGNORECASE)
+_DETERMINED = re.compile(r"\b(?:[Tt]he|[Aa]n?) $")
+_NO_VERB = re.compile(
+    r"\.? (?!(?:is|was|has|had|will|would|could|may|can|did|said|and|or|to|in|on|of|for|with|as)\b)"
+    r"[a-z]+\b(?<!ed)(?<!s)(?<!ly)"
+)
 
 
 def named_arguments(title: str, text: str, spans: list[Row], main_mentions: list[int]) -> Iterator[Row]:
@@ -25,11 +33,18 @@ def named_arguments(title: str, text: str, spans: list[Row], main_mentions: list
     towns = []
     for span, name in zip(spans, names, strict=True):
         if name and not (span["in_title"] and span["role"] == "place" and surroundings.is_forename(name)):
-            is_place = span["role"] == "place" or is_only_a_place(name)
+            field = title if span["in_title"] else text
+            is_place = span["role"] == "place" or is_only_a_place(name) or bool(_SITE.fullmatch(name))
+            if not is_place and surroundings.is_country(name):
+                before = field[max(span["start_char"] - 16, 0) : span["start_char"]]
+                # A country takes part as its government. In "the Russia inquiry" it only describes something.
+                if _DETERMINED.search(before) and _NO_VERB.match(field, span["end_char"]):
+                    continue
+                is_place = bool(_IN.search(before))
             place = surroundings.locate(name) if is_place else None
             if place and place.town and span["mention_id"] in main_mentions:
                 towns.append(place)
-            written = (title if span["in_title"] else text)[span["start_char"] : span["end_char"]]
+            written = field[span["start_char"] : span["end_char"]]
             yield _row(span, "place" if is_place else "participant", name, place, written)
     if main_mentions and (setting := surroundings.setting()):
         place = surroundings.locate(setting)

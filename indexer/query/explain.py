@@ -9,10 +9,13 @@ from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
 from indexer.errors import UsageError
+from indexer.linking.merging import needed
 from indexer.query.agreement import evidence_rows, quotations, side_of
+from indexer.recluster.job import deciding_rule
 from indexer.workspace import Workspace
 from storage.adjacency import CERTAIN
 from storage.corrections import corrections_between
+from storage.events import event_summaries
 from storage.links import closest_pair, links_among
 from storage.mentions import existing_mentions, members_of, mentions_by_id, mentions_in_context
 from storage.session import Session
@@ -46,6 +49,8 @@ def why(workspace: Workspace, first: int, second: int) -> dict[str, Any]:
         rows = mentions_by_id(session, on_path)
         shown = {mention["mention_id"]: mention for mention in mentions_in_context(session, rows)}
         corrections = corrections_between(session, first, second, events)
+        rule = deciding_rule(session, max(first, second))
+        articles = max(event_summaries(session, events, "event_id, articles")["articles"].to_pylist())
     engine = None if workspace.is_outdated else workspace.engine()
     path = [step | {"from": shown[step["mention_a"]], "to": shown[step["mention_b"]]} for step in path]
     path = [step | {"rule": _rule(step) if engine or step["origin"] == "user" else "earlier"} for step in path]
@@ -55,7 +60,7 @@ def why(workspace: Workspace, first: int, second: int) -> dict[str, Any]:
         "joined": joined,
         "verdict": _why_joined(events[0], path, corrections)
         if joined
-        else _why_apart(events, score, engine, corrections),
+        else _why_apart(events, score, engine, corrections, rule, articles),
         "a": shown[first],
         "b": shown[second],
         "score": score,
@@ -135,8 +140,14 @@ def _why_joined(event_id: int, path: list[dict[str, Any]], corrections: list[dic
 
 
 def _why_apart(
-    events: list[int], score: float | None, engine: "Engine | None", corrections: list[dict[str, Any]]
+    events: list[int],
+    score: float | None,
+    engine: "Engine | None",
+    corrections: list[dict[str, Any]],
+    rule: str,
+    articles: int,
 ) -> str:
+    """`rule` names the threshold that applied, and `articles` is how many the larger event has."""
     apart = f"They are in different events, {events[0]} and {events[1]}"
     if corrections:
         return f"{apart}: a person split them (correction {corrections[0]['correction_id']})."
@@ -144,11 +155,14 @@ def _why_apart(
         return f"{apart}, and can be compared once the index has been upgraded."
     if score is None:
         return f"{apart}, and cannot be compared, because the text of one is forgotten."
-    if score <= (needed := engine.thresholds["merge"]):
-        return (
-            f"{apart}: as wholes, their chance of being one is {score:.2f}, and a merge needs more than {needed:.2f}."
-        )
-    return (
-        f"{apart}. As wholes, their chance of being one is now {score:.2f}, but only a recluster merges two events,"
-        " and none has found these to be one."
-    )
+    threshold = engine.thresholds[rule]
+    bar = float(needed(threshold, np.array([articles]))[0])
+    least = f"more than {bar:.2f}" + f" with an event of {articles:,} articles" * (round(bar - threshold, 2) > 0)
+    chance = f"{apart}: as wholes, the event model now gives them a chance of {score:.2f} of being one."
+    if rule == "graph":
+        step = "its graph step weighs that chance with other evidence"
+        return f"{chance} A recluster left them apart: {step}, and the result needs {least}."
+    if rule == "merge":
+        return f"{chance} A recluster without the graph left them apart, as a merge needs {least}."
+    later = "; only a recluster merges two events, and none has seen both" * (score > bar)
+    return f"{chance} To join on arrival, a mention needs {least}{later}."

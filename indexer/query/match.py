@@ -11,7 +11,6 @@ from indexer.errors import UsageError
 from indexer.query.agreement import NAMED_KINDS, Side, evidence_rows, quotations, runs_of, shared_terms, side_of
 from indexer.workspace import Workspace
 from storage.rows import rows_by_id
-from storage.session import Session
 
 if TYPE_CHECKING:
     from indexer.engine.engine import Engine
@@ -58,9 +57,19 @@ def match_text(workspace: Workspace, text: str, title: str, published: datetime 
         events = rows_by_id(session, "events", "event_id", list(best)).to_pylist()
         events = [event | {"score": best[event["event_id"]].score, "cues": [], "evidence": []} for event in events]
         events.sort(key=lambda event: (-event["reports"], -event["score"]))
-        for event in events[:_EVENTS_EXPLAINED]:
-            event |= _reasons(session, engine, fields, best[event["event_id"]], event["event_id"])
+        explained = {event["event_id"]: event for event in events[:_EVENTS_EXPLAINED]}
+        for event_id, profile in _profiles(engine, list(explained)).items():
+            side = side_of(profile, quotations(session, event_id))
+            explained[event_id] |= _reasons(engine, fields, best[event_id], side)
     return {"mentions": mentions, "events": events}
+
+
+def _profiles(engine: "Engine", event_ids: list[int]) -> dict[int, np.ndarray]:
+    """Each in an array of one. An event whose texts are all forgotten may have none."""
+    if not event_ids:
+        return {}
+    found, profiles = engine.events.profiles(np.unique(event_ids))
+    return {event_id: profiles[row : row + 1] for row, event_id in enumerate(found.tolist())}
 
 
 def _read(engine: "Engine", draft: Draft, offset: int = 0) -> list[_Reading]:
@@ -96,34 +105,29 @@ def _with_sentences_alone(engine: "Engine", draft: Draft, readings: list[_Readin
     known = {reading.event_id for reading in readings}
     sentences = dict.fromkeys(reading.sentence for reading in in_text if not reading.event_id)
     settled = {reading.sentence for reading in in_text if reading.event_id}
+    alone = []
     for start, end in sorted(sentences, key=settled.__contains__)[:_SENTENCES_READ_ALONE]:
-        if not draft.title and draft.text[start:end] == draft.text.strip():
-            continue
-        lang = in_text[0].side.texts[0][1]
-        for found in _read(engine, Draft(draft.article_id, "", draft.text[start:end], lang, draft.published), start):
-            rivals = [reading for reading in readings if reading.overlaps(found)]
-            if found.event_id and found.event_id not in known and not any(rival.event_id for rival in rivals):
-                event = Side(engine.events.profile(found.event_id), [])
-                if len(event.profile) and any(shared_terms(found.side, event, k) for k in ("participants", "place")):
-                    readings = [reading for reading in readings if not reading.overlaps(found)] + [found]
+        if draft.title or draft.text[start:end] != draft.text.strip():
+            sentence = Draft(draft.article_id, "", draft.text[start:end], in_text[0].side.texts[0][1], draft.published)
+            alone += _read(engine, sentence, start)
+    profiles = _profiles(engine, [found.event_id for found in alone if found.event_id and found.event_id not in known])
+    for found in alone:
+        if found.event_id in profiles and not any(rival.event_id for rival in readings if rival.overlaps(found)):
+            event = Side(profiles[found.event_id], [])
+            if any(shared_terms(found.side, event, kind) for kind in ("participants", "place")):
+                readings = [reading for reading in readings if not reading.overlaps(found)] + [found]
     return sorted(readings, key=lambda reading: (reading.field != "title", reading.span))
 
 
-def _reasons(
-    session: Session, engine: "Engine", fields: dict[str, str], reading: _Reading, event_id: int
-) -> dict[str, Any]:
+def _reasons(engine: "Engine", fields: dict[str, str], reading: _Reading, event: Side) -> dict[str, Any]:
     """The `cues`, which are the mention and the words of its sentence that the event shares, and the `evidence`."""
-    profile = engine.events.profile(event_id)
-    if not len(profile):
-        return {}
-    event = side_of(profile, quotations(session, event_id))
     shared = {term for kind in NAMED_KINDS for term in shared_terms(reading.side, event, kind)}
     opening, closing = reading.sentence
     runs = runs_of(fields[reading.field][opening:closing], reading.side.texts[0][1], shared)
     spans = {reading.span, *((opening + start, opening + end) for start, end, _ in runs)}
     return {
         "cues": [_span(fields, reading.field, *span) for span in sorted(spans)],
-        "evidence": evidence_rows(engine.explain(reading.side.profile, profile).evidence, reading.side, event),
+        "evidence": evidence_rows(engine.explain(reading.side.profile, event.profile).evidence, reading.side, event),
     }
 
 

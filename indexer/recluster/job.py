@@ -98,6 +98,14 @@ def recluster(
         workspace.reclustering.release()
 
 
+def deciding_rule(session: Session, mention_id: int) -> str:
+    """The name of the threshold that last decided where this mention and the earlier ones belong."""
+    plain, graph = _THOROUGHNESS[:2]
+    if mention_id > session.counter(f"{plain}_mention"):
+        return "join"
+    return "graph" if mention_id <= session.counter(f"{graph}_mention") else "merge"
+
+
 def update_keys(workspace: Workspace) -> None:
     """The next article would otherwise wait for this."""
     engine = workspace.engine()

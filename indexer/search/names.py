@@ -18,19 +18,40 @@ CALENDAR = (
     r"(?:(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|January|February|March|April|June|July|August"
     r"|(?:Septem|Octo|Novem|Decem)ber|Jan|Feb|Aug|Sept?|Oct|Nov|Dec)\b"
 )
-_OPENERS = r"(?:The|An?|If|In|On|At|As|But|And|When|That|This|De|Het|Een|Als) "
-_PREFIXES = "New |North |South |San |Los |Den |[SM]t\\. |O['’]"
+_OPENERS = r"(?:The|An?|If|In|On|At|As|But|And|When|That|This|He|She|De|Het|Een|Als|Hij|Zij|Nadat) "
+_PREFIX = re.compile(r"\b(?:New |North |South |San |Los |Den |Hong |[SM]t\. |O['’])$")
 # The word before a name belongs to it only if it does not owe its capital to opening a sentence.
-_BEFORE = re.compile(rf"(?<=[\w,] )(?:(?!{CALENDAR}|{_OPENERS}){_CAPITALISED}[ -])+$|\b(?:{_PREFIXES})$")
-_AFTER = re.compile(rf"(?:[ -](?=[A-ZÀ-Þ])(?!{CALENDAR}){_CAPITALISED})+")
+_BEFORE = re.compile(rf"(?<=[\w,] )(?:(?!{CALENDAR}|{_OPENERS}){_CAPITALISED}[ -])+$")
+_AFTER = re.compile(rf"(?:[ -](?=[A-ZÀ-Þ])(?!{CALENDAR}){_CAPITALISED}|(?<= [A-Z])\. (?!{_OPENERS}){_CAPITALISED})+")
+# Names that go on after a small word, and of which the model marks either side.
+_BODY = re.compile(
+    r"\b(?:Cent(?:er|re)s?|Chamber|Department|Institutes?|University|Ministry|Council|Board|Bureau|Office|Bank|Fourth"
+    r"|District|Forum|Partij|Raad|Kamer) (?:of|for|voor|van)(?: de)?(?: [A-Z][a-zß-ɏ]+)+"
+)
+_CAPITALISED_WORD = re.compile(r"(?:St\. )?[A-ZÀ-Þ][\w.-]*(?<![.-])")
+_LOWER_CASE, _COMMON_WORD = re.compile(r" [a-zß-ÿ]"), re.compile(r"\b[a-zß-ÿ]{4}")
+_PROSE = 400  # characters, in which a text would use the names of its headline
+# What has a capital, and is neither somebody nor somewhere.
+_NO_NAME = re.compile(
+    r"(?i:covid(?:-19)?|corona(?:virus)?|sars(?:-cov-2)?|ebola|brexit|christmas|easter|thanksgiving|juneteenth"
+    r"|fourth of july|.*verkiezingen)|.* (?:Day|Act|Amendment)"
+    r"|Black|White|Latino|Hispanic|Democratic|Republican|Conservative|Liberal|Muslim|Jewish|Christian|Catholic"
+    r"|(?:Americ|Europe|Afric|Asi|Russi|Germ|Itali|Indi|Irani|Syri|Ukraini|Canadi|Mexic|Australi|Brazili|Palestini"
+    r"|Egypti|Belgi|Cub|Venezuel|(?:North |South )?Kore)an|(?:Chin|Japan|Taiwan|Leban)ese|(?:Brit|Turk|Span|Pol|Swed"
+    r"|Ir|Scott|Engl|Kurd)ish|(?:Israel|Iraq|Pakistan|Saud)i|French|Dutch|Greek|Swiss|Afghan"
+    r"|[\w-]+(?:aanse|ische|[dkmt]se|ese)(?<!Reese)(?<!Therese)|Franse"
+)
 _OFFICES = (
     r"(?:mrs?|ms|dr|prof|sir|sen|rep|gov|lt|gen|sgt|rev|president|premier|minister|chancellor|secretary"
     r"|senator|governor|mayor|judge|justice(?! department)|speaker|leader|chair(?:man|woman)?|director|chief|ceo"
-    r"|officer|sheriff|spokesman|spokeswoman|adviser|attorney general|counsel|staatssecretaris|burgemeester"
+    r"|officer|sheriff|spokesman|spokeswoman|adviser|attorney general|counsel"
+    r"|(?:district|county) attorney|special agent|staatssecretaris|burgemeester"
     r"|bondskanselier|voorzitter|woordvoerder|trainer|coach)(?: of (?-i:[A-Z])\w+)?"
 )
 _OFFICE = re.compile(rf".*(?<!\w){_OFFICES}(?:\.? (?=(?-i:[A-ZÀ-Þ]))|\.?$)", re.IGNORECASE)
-_OFFICE_IN_PHRASE = re.compile(rf"(?<!\w)(?:(?:former|vice|u\.s\.) )*{_OFFICES}\.? (?=(?-i:[A-ZÀ-Þ]))", re.IGNORECASE)
+_OFFICE_IN_PHRASE = re.compile(
+    rf"(?<!\w)(?:(?:former|vice|special|u\.s\.) )*{_OFFICES}\.? (?=(?-i:[A-ZÀ-Þ]))", re.IGNORECASE
+)
 _MIDDLE_INITIAL = re.compile(r"(?<=[a-z]) [A-Z]\.(?= [A-Z])")
 _INITIALS = re.compile(r"[A-Z]{2,6}")
 _SPELLED_OUT = re.compile(r"(?:\b[A-Z][\w'’-]+ (?:(?:of|for|and|the|on|voor|van|en) ){0,2}){1,7}[A-Z]\w+$")
@@ -74,7 +95,8 @@ _SOMEONE_ELSE = re.compile(
 
 def names_of(title: str, text: str, spans: Sequence[Span]) -> list[str | None]:
     """A name for each span, or None if it is no name or no place. Nothing of the text passes to the title's spans."""
-    found = {span: _read(title if span[1] else text, span) for span in sorted(set(spans), key=itemgetter(2))}
+    body = text.replace(title, "") if title else text
+    found = {span: _read(title if span[1] else text, span, body) for span in sorted(set(spans), key=itemgetter(2))}
     names: dict[Span, str | None] = {}
     introduced: dict[tuple[bool, str], str] = {}  # participants' full names, by each way of naming them
     for span, (name, _) in found.items():
@@ -127,6 +149,11 @@ def without_offices(phrase: str) -> str:
     return _OFFICE_IN_PHRASE.sub("", phrase)
 
 
+def is_title_case(text: str, start: int, end: int) -> bool:
+    """Whether any word here may have a capital, as in many headlines."""
+    return not _COMMON_WORD.search(text, start, end)
+
+
 def whole_words(text: str, word: str) -> Iterator[tuple[int, int]]:
     """Where a word stands in a text. A pattern would have to be compiled for each word."""
     end = 0
@@ -151,24 +178,62 @@ def _in_full(text: str, name: str) -> str:
     # The word may owe its capital to opening a sentence.
     if not _MID_SENTENCE.search(text, max(forename.start() - 12, 0), forename.start()):
         return name
+    if prefix := _PREFIX.search(text, max(forename.start() - 8, 0), forename.start()):
+        return prefix[0] + forename[0] + name
     full = bare_name(forename[0] + name) or name
     return full if surname_of(full) else name
 
 
-def _read(field: str, span: Span) -> tuple[str | None, bool]:
+def _read(field: str, span: Span, body: str) -> tuple[str | None, bool]:
     """The whole name around a span, and whether the words before it say that it is a place."""
-    role, in_title, start, end = span
-    if not in_title:  # where any word may have a capital
-        is_one_word, reach = " " not in field[start:end], max(start - _REACH, 0)
-        if field[end - 1 : end].isalpha() and (more := _AFTER.match(field, end, end + _REACH)):
-            end = more.end()
-        previous = field[reach : max(start - 1, 0)].rpartition(" ")[2]
-        if is_one_word and not previous.islower() and (more := _BEFORE.search(field, reach, start)):
-            start = more.start()
-    if field.endswith("New York", 0, start + len("York")):
-        start -= len("New ")
+    role, _, start, end = span
+    opening, closing = field.rfind("\n", 0, start) + 1, field.find("\n", end) % (len(field) + 1)
+    if not is_title_case(field, opening, closing):
+        start, end = _whole_name(field, start, end, body)
+    elif len(prose := body.replace(field[opening:closing], "")) >= _PROSE:
+        words = [word.span() for word in _CAPITALISED_WORD.finditer(field, opening, closing)]
+        start, end = _used_in(prose, field, words, start, end)
+    if prefix := _PREFIX.search(field, max(start - 8, 0), start):
+        start = prefix.start()
     name = bare_name(field[start:end])
-    if role == "participant" or not name:
+    if not name or _NO_NAME.fullmatch(name) or _is_common_word(name, body):
+        return None, False
+    if role == "participant":
         return name, False
     located = bool(_WHERE.search(field, max(start - 14, 0), start)) and not field.startswith(("'s", "’s"), end)
     return name.title() if name.isupper() and len(name.replace(".", "")) > 4 else name, located
+
+
+def _whole_name(field: str, start: int, end: int, body: str) -> tuple[int, int]:
+    reach, words = max(start - _REACH, 0), field[start:end]
+    if field[end - 1 : end].isalpha() and (more := _AFTER.match(field, end, end + _REACH)):
+        end = more.end()
+    previous = field[reach : max(start - 1, 0)].rpartition(" ")[2]
+    # What stands before a full name mostly describes it, unless the text never has the one without the other.
+    more = None if previous.islower() else _BEFORE.search(field, reach, start)
+    if more and (" " not in words or body.count(more[0] + words) == body.count(words) > 1):
+        start = more.start()
+    for long_name in _BODY.finditer(field, reach, end + _REACH):
+        if long_name.start() < end and start < long_name.end():
+            return min(start, long_name.start()), max(end, long_name.end())
+    return start, end
+
+
+def _used_in(body: str, title: str, words: list[tuple[int, int]], start: int, end: int) -> tuple[int, int]:
+    """The longest run of a headline's words that touches a span, and that the text has with the same capitals."""
+    runs = [
+        (left, right)
+        for at, (left, _) in enumerate(words)
+        for _, right in words[at : at + 4]
+        if left < end and start < right and title[left:right] in body and not _LOWER_CASE.search(title, left, right)
+    ]
+    return max(runs, key=lambda run: run[1] - run[0], default=(start, start))
+
+
+def _is_common_word(name: str, body: str) -> bool:
+    """Whether it owes its capital to its position, as "Protesters" does at the start of a sentence."""
+    if " " in name or name.isupper():
+        return False
+    if any(_MID_SENTENCE.search(body, max(at - 6, 0), at) for at, _ in whole_words(body, name)):
+        return False
+    return any(whole_words(body, name.lower())) or (len(body) >= _PROSE and name.endswith(("ers", "ors", "ists")))

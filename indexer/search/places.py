@@ -33,7 +33,8 @@ _WORD = r"(?:(?:St|ST|Ft|FT|Mt|MT)\.|[A-ZÀ-Þ][^\W\d_]+)"
 _NAME = rf"{_WORD}(?:[ -]{_WORD}){{0,2}}"
 _DATELINE = re.compile(rf"^\W*({_NAME})(?:, [A-Z][\w. ]{{1,20}}?)?,? ?(?:\([^)\n]{{2,30}}\)|[—–]|--|- )", re.MULTILINE)
 _SETTING = re.compile(
-    rf"\b(?:in|near|outside|of|te|bij|(?P<actor>[Aa]n?)) (?:(?:north|south)?(?:east|west)?(?:ern)? |downtown )?"
+    rf"\b(?:in|near|outside|(?<!Chamber )(?<!Department )(?<!Secretary )of|te|bij|(?P<actor>[Aa]n?)) "
+    r"(?:(?:north|south)?(?:east|west)?(?:ern)? |downtown )?"
     rf"(?P<name>{_NAME})(?(actor)(?= [a-z]))|\b(?P<force>{_NAME}) (?:[Pp]olice|Fire|man|woman|teen|boy|girl)\b"
 )
 _NO_TOWN = re.compile(
@@ -77,10 +78,16 @@ class Surroundings:
 
     def is_only_a_place(self, name: str) -> bool:
         """Whether a name that seems to take part is a city or a region. A country may act, as its government."""
+        if name in _STATES and not name.isupper():
+            return f", {name}." in self._read
         place = places_called(name, foreign=False) and self.locate(name)
         if not place or place.name == place.country or place.population < _CITY:
             return False
         return not self._is_surname(name) and not self.is_forename(name)
+
+    def is_country(self, name: str) -> bool:
+        place = self.locate(name)
+        return place is not None and place.name == place.country
 
     def is_forename(self, name: str) -> bool:
         """Whether the text has it only before another name, and never after "in"."""

@@ -21,6 +21,7 @@ JOIN _store.articles earliest ON earliest.article_id = e.first_article_id;
 CREATE OR REPLACE VIEW _store.key_events AS
 SELECT story_id, event_id, count(DISTINCT article_id)::INT AS story_articles, min(dated) AS first_report,
        bool_or(event_id = main_event_id) AS main, count(DISTINCT article_id) FILTER (leads) AS leading_articles,
+       bool_or(event_id = main_event_id AND in_title) AS headlined,
        mode(left(lower(phrase), 5) ORDER BY mention_id) AS stem
 FROM _store.story_members JOIN _store.articles USING (article_id) JOIN _store.mentions USING (article_id)
 GROUP BY story_id, event_id
@@ -36,24 +37,33 @@ CREATE OR REPLACE MACRO _store.same_happening(one, other) AS
     OR one.stem = other.stem AND one.who = other.who AND abs(one.day - other.day) <= 3);
 
 -- A row that `repeats` another is a piece of that event. Background came well before the story, or belongs to others.
+-- A large story keeps what much of it tells, and an article's own news once it is confirmed or while it is fresh.
 CREATE OR REPLACE VIEW timelines AS
-WITH told AS (
-    SELECT k.*, e.articles, happened, coalesce(happened, make_timestamp(epoch_us(first_report))::DATE) AS day,
-           row_number() OVER (PARTITION BY k.story_id ORDER BY story_articles DESC, main DESC, event_id) AS rank,
-           make_timestamp(epoch_us(min(first_report) OVER (PARTITION BY k.story_id)))::DATE AS opened,
-           max(story_articles) OVER (PARTITION BY k.story_id) AS widest,
+WITH keyed AS (
+    SELECT k.*, e.articles, e.title, e.participants, e.happened,
+           coalesce(happened, make_timestamp(epoch_us(coalesce(e.first_seen, first_report)))::DATE) AS day,
+           make_timestamp(epoch_us(min(first_report) OVER story))::DATE AS opened,
+           max(story_articles) OVER story AS widest
+    FROM _store.key_events k LEFT JOIN _store.events e USING (event_id)
+    WINDOW story AS (PARTITION BY k.story_id)
+    QUALIFY widest < 6 OR 3 * story_articles >= widest OR (leading_articles > 1 AND 10 * story_articles >= widest)
+        OR (main AND leading_articles > 0 AND story_articles > 1 AND e.articles >= 3)
+        OR (headlined AND (e.articles >= 5 OR epoch(max(first_report) OVER story) - epoch(first_report) < 86400))
+), told AS (
+    SELECT *, row_number() OVER (PARTITION BY story_id ORDER BY story_articles DESC, main DESC, event_id) AS rank,
            {'event_id': event_id, 'happened': happened, 'day': day, 'stem': stem, 'who': participants[1],
             'words': list_sort(list_distinct(regexp_extract_all(lower(title), '\pL{4,}|\d+')))} AS piece
-    FROM _store.key_events k LEFT JOIN _store.events e USING (event_id)
+    FROM keyed
 ), folded AS (
     SELECT *, [better.event_id FOR better IN largest[:rank - 1] IF _store.same_happening(piece, better)][1] AS repeats,
-           rank > 1 AND coalesce(day < opened - 7 OR (NOT main AND 3 * story_articles < least(articles, widest))
-                                 OR (20 * story_articles < articles AND 3 * leading_articles < story_articles), false)
-               AS background
+           (rank > 1 OR NOT main) AND coalesce(
+               day < opened - 7 OR (NOT main AND 3 * story_articles < least(articles, widest))
+               OR (NOT main AND happened IS NULL AND widest >= 6)
+               OR (10 * story_articles < articles AND (happened IS NULL OR NOT main)), false) AS background
     FROM (SELECT *, min_by(piece, rank, 200) OVER (PARTITION BY story_id) AS largest FROM told)
 )
 SELECT story_id, event_id, story_articles, first_report, main, day, background,
-       rank = 1 OR (NOT background AND repeats IS NULL AND leading_articles > 1 AND 10 * story_articles >= widest
+       NOT background AND (rank = 1 OR repeats IS NULL AND leading_articles > 1 AND 10 * story_articles >= widest
            AND row_number() OVER (PARTITION BY story_id
                                   ORDER BY background OR repeats IS NOT NULL, leading_articles DESC, rank) <= 5) AS major,
        repeats

@@ -4,12 +4,14 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from indexer.ingest.opening_day import opening_day
+from indexer.ingest.annotating import annotate
+from indexer.ingest.days import is_own_day, opening_day
 from indexer.search.names import names_of
 from indexer.search.namings import naming_of
 from storage.cards import card_days
+from storage.namings import Naming, best_namings
 from storage.summaries import summarise
-from storage.titles import Candidate, best_title, event_title
+from storage.titles import Candidate, best_title, candidate_of, event_title
 from tests.news import event_of, report, reports
 from tests.rows import column, marked
 
@@ -76,6 +78,9 @@ def test_a_title_is_the_clause_about_its_event(sentence, title):
         ("[Brazil] owes much. Ministers told [Funaro Brazil] must pay.", ["Brazil", "Funaro Brazil"]),
         ("Talks with Anna J. Brede failed, and [Brede] left the [EU].", ["Anna Brede", "European Union"]),
         ("The Harbour Safety Board (HSB) met, and the [HSB] ruled.", ["Harbour Safety Board"]),
+        ("The [Centers] for Disease Control warned Mark [T]. Aldous.", ["Centers for Disease Control", "Mark Aldous"]),
+        ("[Protesters] blamed [Covid] and [Russian] spies, other protesters said.", [None, None, None]),
+        ("She read the New York Times, and the [Times] erred.", ["New York Times"]),
         ("<RICHMOND> — [Burgemeester Van Dam] en de [NATO] in de <VS>", ["Richmond", "Van Dam", "NATO", "VS"]),
     ],
 )
@@ -84,6 +89,14 @@ def test_names_are_whole_and_without_their_office(text, names):
     roles = ["place" if mark == "<" else "participant" for mark in text if mark in "<["]
     spans = [(role, False, span["start"], span["end"]) for role, span in zip(roles, article["mentions"], strict=True)]
     assert names_of("", article["text"], spans) == names
+
+
+def test_a_headline_in_capitals_has_the_names_that_its_text_uses():
+    title = "Carrow Slams Marlow Savings As Hong Kong Reels"
+    text = "The bank Marlow Savings failed in Hong Kong, and the mayor, Carrow, was angry. " * 6
+    words = ("Carrow Slams", "Marlow", "Kong", "Reels")
+    spans = [("participant", True, title.index(word), title.index(word) + len(word)) for word in words]
+    assert names_of(title, text, spans) == ["Carrow", "Marlow Savings", "Hong Kong", None]
 
 
 def test_a_card_unifies_names_and_drops_strays(index):
@@ -162,7 +175,45 @@ def test_a_day_long_after_the_first_reports_loses_to_one_before_them():
     ],
 )
 def test_an_opening_hints_at_the_day(text, day):
-    assert opening_day(text, "en", date(2026, 3, 9)) == (day and date(2026, 3, day))
+    assert opening_day(text, "en", date(2026, 3, 9), ["hurt"]) == (day and date(2026, 3, day))
+
+
+@pytest.mark.parametrize(
+    ("sentence", "day", "is_own"),
+    [
+        ("Two were [hurt] on Sunday, police said Monday.", 8, True),
+        ("Two were [hurt] on Sunday, police said Monday.", 9, False),
+        ("A man was arrested Sunday for [robbing] a shop.", 8, False),
+        ("A man was [arrested] Sunday for robbing a shop.", 8, True),
+        ("The coroner on Sunday identified the boy who [drowned].", 8, False),
+        ("A barn [burned] on Tuesday.", 3, False),
+        ("A barn [burned] last Tuesday.", 3, True),
+    ],
+)
+def test_a_day_that_belongs_to_the_aftermath_is_not_the_events(sentence, day, is_own):
+    """The article is of Monday the 9th."""
+    article = marked(sentence)
+    text, [span] = article["text"], article["mentions"]
+    assert is_own_day(date(2026, 3, day), text, "en", date(2026, 3, 9), text[span["start"] : span["end"]]) == is_own
+
+
+@pytest.mark.parametrize(
+    ("named", "happened", "hinted"),
+    [((None, None, None), None, 8), ((None, 2, 2), None, None), ((2, 2, None), 2, None), ((2, 8, 8), None, None)],
+)
+def test_a_main_event_takes_no_day_that_the_rest_of_its_article_speaks_against(named, happened, hinted):
+    """The first of three mentions is the main one, and does not lead."""
+    text = "Neighbours laid flowers there on Sunday. A barn burned, a wall fell and a cow died."
+    article = {"article_id": 1, "title": None, "text": text, "lang": "en", "main_event_id": 0}
+    rows = [
+        {"article_id": 1, "mention_id": at, "event_id": at, "in_title": False, "leads": False}
+        | {"sentence_start": text.index("A barn"), "sentence_end": len(text), "happened": day and date(2026, 3, day)}
+        | {"start_char": text.index(word), "end_char": text.index(word) + len(word)}
+        for at, (word, day) in enumerate(zip(("burned", "fell", "died"), named, strict=True))
+    ]
+    mentions, _ = annotate([article | {"dated": datetime(2026, 3, 9)}], pa.Table.from_pylist(rows), pa.table({}))
+    main = mentions.to_pylist()[0]
+    assert [main[name] and main[name].day for name in ("happened", "hinted")] == [happened, hinted]
 
 
 @pytest.mark.parametrize(
@@ -173,12 +224,20 @@ def test_an_opening_hints_at_the_day(text, day):
         ("Complicating Carrow's [visit] was the weather.", "Carrow's visit"),
         ("They marked the Valdora [earthquake] with a silence.", "Valdora earthquake"),
         ("Hij sprak over de [brand] in Elsterveen.", "brand in Elsterveen"),
-        ("The mayor [resigned] in Valdora.", None),
+        ("Hij liep mee in een [betoging] in Utrecht Carrow voorbij.", "betoging in Utrecht"),
+        ("Zij vreest de [opwarming] van de aarde.", "opwarming van de aarde"),
+        ("The harbour was built during World [War] II by prisoners.", "World War II"),
+        ("Readers objected to Carrow's [op]-ed.", "Carrow's op-ed"),
+        ("Carrow, who is 61, was [charged] on Friday with fraud, police said.", "Carrow was charged with fraud."),
+        ("Crowds left after Mayor Carrow [closed] the port as waves rose.", "Carrow closed the port."),
+        ("She [closed] the port of Valdora.", None),
+        ("A singer hinted at the [death] of Tom Aldous.", None),
+        ("Mourning The [Death] Of Tom Aldous", None),
         ("The union [wants] in Valdora a vote.", None),
         ("Nobody saw the [crash].", None),
     ],
 )
-def test_a_noun_phrase_names_its_event(sentence, naming):
+def test_a_noun_phrase_or_a_short_clause_names_its_event(sentence, naming):
     article = marked(sentence)
     text, [span] = article["text"], article["mentions"]
     assert naming_of(text, 0, len(text), span["start"], span["end"]) == naming
@@ -187,6 +246,29 @@ def test_a_noun_phrase_names_its_event(sentence, naming):
 def test_a_title_is_the_phrase_that_reports_share_and_not_a_caption():
     headline = Candidate("Swift firings after Aldous dies", 3, is_headline=True)
     caption = Candidate("People mourn Aldous, Monday, March 2, 2026", 4, is_headline=False)
-    assert best_title([caption, headline], ["Tom Aldous"], "death of Tom Aldous", 3) == ("Death of Tom Aldous", 1)
-    assert best_title([caption, headline], ["Tom Aldous"], "death of Tom Aldous", 1) == (headline.title, 1)
-    assert best_title([caption], ["Tom Aldous"], "death of Ann Brede", 1) == (caption.title, 0)
+    shared, rare = Naming("death of Tom Aldous", 3, 3), Naming("death of Tom Aldous", 1, 1)
+    assert best_title([caption, headline], ["Tom Aldous"], shared, 3) == ("Death of Tom Aldous", 1)
+    assert best_title([caption, headline], ["Tom Aldous"], rare, 3) == (headline.title, 1)
+    assert best_title([caption], ["Tom Aldous"], Naming("death of Ann Brede", 1, 1), 3) == (caption.title, 0)
+
+
+def test_a_large_event_is_not_named_after_what_followed_it():
+    headline = "Carrow is charged with murder over the chokehold"
+    late = candidate_of(headline, (0, len(headline), headline.index("chokehold"), len(headline), True, True), 3)
+    assert best_title([late], ["Carrow"], Naming("Carrow choked Aldous.", 1, 2), 20)[0] == "Carrow choked Aldous"
+    assert best_title([late], ["Carrow", "Valdora"], Naming(), 20)[0] == "Chokehold: Carrow, Valdora"
+    assert best_title([late], ["Carrow"], Naming(), 1)[0] == headline
+
+
+def test_the_naming_whose_words_other_reports_use_is_chosen():
+    namings = [
+        "Carrow's decision",
+        "decision of Ann Brede on tolls",
+        "Carrow's decision to Orrin",
+        "Carrow's decision on the harbour",
+        "Carrow's harbour decision",
+        None,
+    ]
+    members = pa.table({"naming": namings, "wording": [1] * 6, "report": range(6)})
+    chosen = best_namings(members, np.array([0, 0, 0, 0, 0, 1]), np.ones(6), np.zeros(6))
+    assert chosen == [Naming("Carrow's decision on the harbour", 1, 4, is_usual=True), Naming()]

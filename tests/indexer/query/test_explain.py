@@ -1,8 +1,10 @@
 """`why` and `match`."""
 
+import numpy as np
 import pytest
 
 from indexer.errors import NotFoundError, UsageError
+from indexer.linking.merging import needed
 from tests.news import event_of, mention_of, report, reports, set_apart
 from tests.rows import column, contents, marked
 
@@ -50,7 +52,7 @@ def test_why_says_what_keeps_two_mentions_apart(index):
     index.add(reports("quake", 3) + reports("strike", 1))
     one, two, three, strike = column(index, "SELECT mention_id FROM mentions ORDER BY 1")
     apart = index.why(one, strike)
-    assert not apart["joined"] and apart["score"] < 0.5 and "a merge needs more than" in apart["verdict"]
+    assert not apart["joined"] and apart["score"] < 0.5 and "To join on arrival" in apart["verdict"]
     index.split(two)
     assert "a person split them (correction 1)" in index.why(three, two)["verdict"]
     index.forget("strike0", text_only=True)
@@ -61,6 +63,23 @@ def test_why_says_what_keeps_two_mentions_apart(index):
         index.why(one, one)
     with pytest.raises(NotFoundError):
         index.why(one, 99)
+
+
+def test_why_gives_the_threshold_that_applied(index):
+    def verdict():
+        return index.why(mention_of(index, "quake0"), mention_of(index, "strike0"))["verdict"]
+
+    index.add(reports("quake", 3) + reports("strike", 1))
+    with index.local() as workspace:
+        thresholds = workspace.engine().thresholds
+    assert verdict().endswith(f"on arrival, a mention needs more than {thresholds['join']:.2f}.")
+    index.recluster(graph=False)
+    assert verdict().endswith(f"as a merge needs more than {thresholds['merge']:.2f}.")
+    index.recluster()
+    assert "graph step" in verdict() and verdict().endswith(f"needs more than {thresholds['graph']:.2f}.")
+    with index.local() as workspace, workspace.store.write() as transaction:
+        transaction.execute("UPDATE _store.events SET articles = 30")
+    assert verdict().endswith(f"{needed(thresholds['graph'], np.array([30]))[0]:.2f} with an event of 30 articles.")
 
 
 def test_match_gives_the_events_that_ingesting_would_and_stores_nothing(index):

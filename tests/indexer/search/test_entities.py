@@ -49,6 +49,8 @@ def test_the_article_tells_namesakes_apart(name, text, place):
             [("participant", "Ann Houston"), ("participant", "France")],
         ),
         ("TAUNTON, Mass. — A man fell in <Weir Street>.", [("place", "Weir Street"), ("place", "Taunton")]),
+        ("[Chile] ended the [Russia] inquiry in [Peru].", [("participant", "Chile"), ("place", "Peru")]),
+        ("She spoke at [Mount Orrin].", [("place", "Mount Orrin")]),
         ("LONDON (AP) — A bridge fell near <Genoa>.", [("place", "Genoa")]),
     ],
 )

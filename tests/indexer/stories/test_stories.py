@@ -122,6 +122,22 @@ def test_a_teaser_that_one_outlet_repeats_stays_off_the_timeline(index):
     assert 99 in column(index, "SELECT event_id FROM timelines")
 
 
+def test_a_large_story_leaves_out_what_one_old_article_alone_tells(index):
+    index.add([report("quake", number % 6, id=f"r{number}", day=2 + number // 6 * 3) for number in range(7)])
+    quake = event_of(index, "r0")
+    with index.local() as workspace, workspace.store.write() as transaction:
+        for article_id in (2, 7):
+            transaction.execute(
+                f"""
+                INSERT INTO _store.mentions
+                SELECT * REPLACE (90 + article_id AS mention_id, 90 + article_id AS event_id, true AS in_title)
+                FROM _store.mentions WHERE article_id = {article_id} LIMIT 1;
+                UPDATE _store.articles SET main_event_id = 90 + article_id WHERE article_id = {article_id}
+                """
+            )
+    assert column(index, "SELECT event_id FROM timelines ORDER BY 1") == [quake, 97]
+
+
 def test_a_timeline_has_each_happening_once_and_its_background_apart(index):
     index.add(reports("quake", 3))
     quake = event_of(index, "quake0")
