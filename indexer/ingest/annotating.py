@@ -52,26 +52,26 @@ def annotate(articles: list[Row], mentions: pa.Table, spans: pa.Table) -> tuple[
         title, text, own = as_read(article, "title"), as_read(article, "text"), main[article_id]
         arguments += named_arguments(title, text, spans_of[article_id], [row["mention_id"] for row in own])
         if own and (published := _day_of(article)):
-            _date_main_event(article, published, own, days[article_id])
+            _date_main_event(text, article["lang"], published, own, days[article_id])
     mentions = mentions.drop_columns("happened")
     for name, kind in _MADE.items():
         mentions = mentions.append_column(name, pa.array([row.get(name) for row in rows], kind))
     return mentions, arguments
 
 
-def _date_main_event(article: Row, published: date, own: list[Row], days: Counter[date]) -> None:
+def _date_main_event(text: str, lang: str, published: date, own: list[Row], days: Counter[date]) -> None:
     """`own` are its mentions, and `days` counts the days of all the article's mentions."""
     if dated := [row for row in own if row["happened"]]:
         # An article dwells on the day of its news. One stray mention that names another is most likely misplaced.
         if len(dated) == 1 and not dated[0]["leads"] and days[dated[0]["happened"]] < max(days.values()):
             dated[0]["happened"] = None
         return
-    text, phrases = article["text"] or "", [row["phrase"] for row in own]
-    hint = opening_day(text, article["lang"], published, phrases)
+    phrases = [row["phrase"] for row in own]
+    hint = opening_day(text, lang, published, phrases)
     # A follow-up opens with the day of the latest turn, so there the day must stand beside the event.
     if hint and any(0 < (hint - day).days < _FOLLOW_UP_DAYS for day in days):
         sentences = {text[row["sentence_start"] : row["sentence_end"]] for row in own if not row["in_title"]}
-        if not any(opening_day(sentence, article["lang"], published, phrases) == hint for sentence in sentences):
+        if not any(opening_day(sentence, lang, published, phrases) == hint for sentence in sentences):
             return
     own[0]["hinted"] = hint
 

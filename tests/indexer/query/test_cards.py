@@ -204,7 +204,7 @@ def test_a_day_that_belongs_to_the_aftermath_is_not_the_events(sentence, day, is
 def test_a_main_event_takes_no_day_that_the_rest_of_its_article_speaks_against(named, happened, hinted):
     """The first of three mentions is the main one, and does not lead."""
     text = "Neighbours laid flowers there on Sunday. A barn burned, a wall fell and a cow died."
-    article = {"article_id": 1, "title": None, "text": text, "lang": "en", "main_event_id": 0}
+    article = {"article_id": 1, "title": None, "text": text, "furniture": None, "lang": "en", "main_event_id": 0}
     rows = [
         {"article_id": 1, "mention_id": at, "event_id": at, "in_title": False, "leads": False}
         | {"sentence_start": text.index("A barn"), "sentence_end": len(text), "happened": day and date(2026, 3, day)}
