@@ -6,7 +6,11 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from storage.errors import CorefeedError, first_line
+from storage.session import Session
 from storage.store import Store
+
+# Each way of reclustering remembers how far it has come. A more thorough one also does the work of those before it.
+THOROUGHNESS = ("reclustered_plain", "reclustered_graph", "reclustered_accurate")
 
 
 def start_run(store: Store, job: str) -> int:
@@ -50,3 +54,11 @@ def close_abandoned_runs(store: Store, run_id: int | None = None) -> None:
     if abandoned and not store.read_only:
         with store.write() as transaction:
             transaction.execute(f"UPDATE _store.runs SET outcome = 'interrupted' WHERE {unended}")
+
+
+def deciding_rule(session: Session, mention_id: int) -> str:
+    """The name of the threshold that last decided where this mention and the earlier ones belong."""
+    plain, graph = THOROUGHNESS[:2]
+    if mention_id > session.counter(f"{plain}_mention"):
+        return "join"
+    return "graph" if mention_id <= session.counter(f"{graph}_mention") else "merge"

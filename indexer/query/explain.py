@@ -11,13 +11,13 @@ from scipy.sparse.csgraph import dijkstra
 from indexer.errors import UsageError
 from indexer.linking.merging import needed
 from indexer.query.agreement import evidence_rows, quotations, side_of
-from indexer.recluster.job import deciding_rule
 from indexer.workspace import Workspace
 from storage.adjacency import CERTAIN
 from storage.corrections import corrections_between
 from storage.events import event_summaries
 from storage.links import closest_pair, links_among
 from storage.mentions import existing_mentions, members_of, mentions_by_id, mentions_in_context
+from storage.runs import deciding_rule
 from storage.session import Session
 
 if TYPE_CHECKING:

@@ -23,7 +23,7 @@ from storage.events import Moves, inherit_ids, largest_parts, move_mentions
 from storage.history import without_history
 from storage.links import earlier_partners
 from storage.mentions import events_to_recluster, members_of, mentions_of_events
-from storage.runs import recorded_run
+from storage.runs import THOROUGHNESS, recorded_run
 from storage.session import Session, Transaction
 from storage.tables import RESCORED_PAIRS
 
@@ -31,8 +31,6 @@ from storage.tables import RESCORED_PAIRS
 SLICE_MENTIONS = 150_000
 # Of the mentions that an earlier run has seen, only each event's latest are taken apart again.
 _LATEST_MENTIONS = 128
-# Each way of reclustering remembers how far it has come. A more thorough one also does the work of those before it.
-_THOROUGHNESS = ("reclustered_plain", "reclustered_graph", "reclustered_accurate")
 _RESCORED = "reread"  # its name in the counts that commands print and `runs` keeps
 
 
@@ -73,7 +71,7 @@ def recluster(
     try:
         with recorded_run(workspace.store, "recluster") as counts:
             started, summary = time.monotonic(), ReclusterSummary()
-            marks = _THOROUGHNESS[: 3 if accurate else 2 if graph else 1]
+            marks = THOROUGHNESS[: 3 if accurate else 2 if graph else 1]
             with workspace.store.read() as session:
                 seq, last_mention = session.counter("change"), session.counter("mention")
                 due = events_to_recluster(session, 0 if full else session.counter(marks[-1]))
@@ -96,14 +94,6 @@ def recluster(
             return summary
     finally:
         workspace.reclustering.release()
-
-
-def deciding_rule(session: Session, mention_id: int) -> str:
-    """The name of the threshold that last decided where this mention and the earlier ones belong."""
-    plain, graph = _THOROUGHNESS[:2]
-    if mention_id > session.counter(f"{plain}_mention"):
-        return "join"
-    return "graph" if mention_id <= session.counter(f"{graph}_mention") else "merge"
 
 
 def update_keys(workspace: Workspace) -> None:
