@@ -16,6 +16,7 @@ demo: setup
 	mkdir -p build && rm -f build/demo.duckdb build/demo.duckdb.wal
 	$(BIN)/corefeed ingest jobs/sample/articles.jsonl --workers 2 $(DEMO)
 	$(BIN)/corefeed recluster $(DEMO)
+	$(BIN)/corefeed stories --all $(DEMO)
 	$(BIN)/corefeed events --all $(DEMO)
 	@echo "These articles are fiction. Next, try: $(BIN)/corefeed show EVENT $(DEMO)"
 

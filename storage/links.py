@@ -46,7 +46,7 @@ def earlier_partners(session: Session, mention_ids: Ids) -> dict[int, list[int]]
 def add_neighbours(transaction: Transaction, neighbours: pa.Table, written: Ids) -> None:
     transaction.execute(
         """
-        INSERT INTO _store.neighbours SELECT article_a, article_b, round(similarity, 3), kinship FROM near
+        INSERT INTO _store.neighbours SELECT article_a, article_b, round(similarity, 3), story_chance FROM near
         WHERE article_a IN (SELECT article_id FROM _store.articles) AND article_b IN (FROM written) ORDER BY 2, 1
         """,
         near=neighbours,

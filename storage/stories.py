@@ -94,7 +94,7 @@ def story_region(session: Session, changed: Ids, least_score: float) -> pa.Table
         WITH touched AS (
             SELECT article_id FROM _store.story_members
             WHERE story_id IN (SELECT story_id FROM _store.story_members WHERE article_id IN (FROM changed))
-        ), close AS (SELECT article_a, article_b FROM _store.neighbours WHERE kinship > ?),
+        ), close AS (SELECT article_a, article_b FROM _store.neighbours WHERE story_chance > ?),
         reached AS (FROM touched UNION ALL SELECT article_a FROM close WHERE article_b IN (FROM touched)
                     UNION ALL SELECT article_b FROM close WHERE article_a IN (FROM touched)
                     UNION ALL SELECT duplicate_of FROM _store.articles WHERE article_id IN (FROM touched))
@@ -124,10 +124,10 @@ def story_ties(session: Session, ids: np.ndarray, node: np.ndarray) -> pa.Table:
                 AND m.event_id = CASE WHEN m.article_id = article_a THEN y.main_event_id ELSE x.main_event_id END)
         )
         SELECT least(x.node, y.node) AS a, greatest(x.node, y.node) AS b,
-               CASE WHEN count(parted.article_a) > 0 THEN 0 ELSE max(kinship) END AS score
+               CASE WHEN count(parted.article_a) > 0 THEN 0 ELSE max(story_chance) END AS score
         FROM _store.neighbours n JOIN nodes x ON x.article_id = n.article_a JOIN nodes y ON y.article_id = n.article_b
         LEFT JOIN parted USING (article_a, article_b)
-        WHERE x.node != y.node AND n.kinship IS NOT NULL GROUP BY 1, 2 ORDER BY 1, 2
+        WHERE x.node != y.node AND n.story_chance IS NOT NULL GROUP BY 1, 2 ORDER BY 1, 2
         """,
         nodes=pa.table({"article_id": ids, "node": node}),
         region=ids,

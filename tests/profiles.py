@@ -38,7 +38,7 @@ def random_features(seed, articles, each=1, *, vocabulary=40, days=5):
     mentions["days"] = random.random(count) < 0.6
     mentions["first_day"] = mentions["days"] * (FIRST_DAY + random.integers(days, size=count))
     mentions["sentence"], mentions["position"] = np.arange(count) % each, random.integers(2 * _WORDS, size=count)
-    return Features(rows, mentions, words, terms)
+    return Features(rows, mentions, words, terms, np.zeros(0, features.KEY_WORD))
 
 
 def random_mentions(seed, articles, each=1, *, first_id=1, **options):

@@ -14,11 +14,10 @@ from indexer.encoding.dating import add_times
 from indexer.encoding.detection import Mentions, find_mentions, runs
 from indexer.encoding.features import Features, pack, to_byte
 from indexer.encoding.layout import Layout, pool, spread
-from indexer.encoding.terms import Terms
+from indexer.encoding.terms import RARITY_SCALE, Terms
 from indexer.model import heads
 from indexer.model.runtime import Runtime
 
-_SLOT_KINDS = {"words": None, "names": features.NAME, "places": features.PLACE, "numbers": features.NUMBER}
 _SHORT = 64
 _WINDOW_WORDS = 6
 # Above this chance, a participant, place or day is stored as the mention's own.
@@ -46,7 +45,7 @@ class Encoded:
 
 
 def encode(drafts: list[batches.Draft], runtime: Runtime, detection_threshold: float) -> Encoded:
-    layout = Layout.of(drafts)
+    layout = Layout.of(drafts, runtime.tokenizer)
     outputs = np.zeros((0, heads.WIDTH), np.float32)
     if len(layout.words):
         token_ids, ranges = layout.tokenize(runtime.tokenizer)
@@ -58,11 +57,14 @@ def encode(drafts: list[batches.Draft], runtime: Runtime, detection_threshold: f
 
     mention_rows = _mention_rows(layout, outputs, mentions, attachments, terms)
     article_rows = _article_rows(layout, outputs, mentions, terms)
+    key_words = terms.key_words(layout)
+    article_rows["key_words"] = np.bincount(layout.words["article"][key_words], minlength=len(drafts))
     add_times(layout, terms, mentions, attachments, drafts, mention_rows, article_rows)
 
     article_ids = np.array([draft.article_id for draft in drafts], np.int64)
     table = _mention_table(layout, mentions, mention_rows, article_ids)
-    found = Features(article_rows, mention_rows, terms.word_rows(layout), terms.rows)
+    key_rows = _key_word_rows(layout, outputs, terms, key_words)
+    found = Features(article_rows, mention_rows, terms.word_rows(layout), terms.rows, key_rows)
     return Encoded(article_ids, layout.langs, found, table, _argument_table(layout, terms, attachments, table))
 
 
@@ -112,8 +114,20 @@ def _article_rows(layout: Layout, outputs: np.ndarray, mentions: Mentions, terms
     rows["lang"] = [lang.encode()[:3] for lang in layout.langs]
     for name, chosen in (("meaning", np.ones(len(article), bool)), ("lead", terms.in_lead)):
         rows[name] = pack(pool(outputs, article[chosen], np.flatnonzero(chosen), len(rows))[:, heads.MEANING])
-    for name, kind in _SLOT_KINDS.items():
-        rows[name] = terms.lead_slots(layout, terms.of_kind(kind), rows[name].shape[1])
+    return rows
+
+
+def _key_word_rows(layout: Layout, outputs: np.ndarray, terms: Terms, words: np.ndarray) -> np.ndarray:
+    rows = np.zeros(len(words), features.KEY_WORD)
+    article, sentence, outputs = layout.words["article"][words], layout.words["sentence"][words], outputs[words]
+    rows["slot"] = terms.slot[words]
+    in_headline = sentence == sentence[np.searchsorted(article, article)]
+    rows["part"] = np.select([in_headline, terms.in_lead[words]], [features.HEADLINE, features.LEAD], features.BODY)
+    rows["rarity"] = (RARITY_SCALE * terms.facts["rarity"][words]).clip(0, 255)
+    roles = softmax(outputs[:, heads.ROLE], axis=1)
+    rows["participant"], rows["place"] = to_byte(roles[:, heads.PARTICIPANT]), to_byte(roles[:, heads.PLACE])
+    rows["event"] = to_byte(1 - softmax(outputs[:, heads.TAG], axis=1)[:, heads.OUTSIDE])
+    rows["meaning"] = pack(outputs[:, heads.MEANING])
     return rows
 
 

@@ -1,6 +1,7 @@
 """What linking needs to know of an article, and its stored form.
 
-A stored article is its ARTICLE row, then its MENTION, WORD and TERM rows. The layouts are part of the file format.
+A stored article is its ARTICLE row, then its MENTION, WORD, TERM and KEY_WORD rows. Their layouts are part of the file
+format.
 """
 
 from collections.abc import Sequence
@@ -16,6 +17,20 @@ COUNT_SHIFT = 3  # the higher bits of a term's kind count its uses
 TERM = np.dtype([("hash", "<u4"), ("weight", "u1"), ("kind", "u1"), ("forename", "<u2")])
 # The words that have a term, in reading order. `step` is how far one stands from the last.
 WORD = np.dtype([("slot", "<u2"), ("step", "u1")])
+# The words that say what an article is about: the first of its lead, then the most telling of the rest.
+KEY_WORD = np.dtype(
+    [
+        ("slot", "<u2"),
+        ("part", "u1"),
+        ("rarity", "u1"),  # in general usage, as TERM.weight is before a stream has weighed it
+        ("participant", "u1"),
+        ("place", "u1"),
+        ("event", "u1"),
+        ("meaning", "u1", 64),
+    ]
+)
+# The parts of an article. Without a title, the first sentence is the headline.
+HEADLINE, LEAD, BODY = range(3)
 _PERIOD = [("first_day", "<i4"), ("days", "<u2"), ("weekday", "u1")]
 VECTORS = ("event", "kind", "participants", "window", "sentence")
 MENTION = np.dtype(
@@ -42,18 +57,15 @@ ARTICLE = np.dtype(
         ("mentions", "<u4"),
         ("content_words", "<u4"),
         ("terms", "<u4"),
+        ("key_words", "u1"),
         ("lang", "S3"),
         ("day", "<i4"),  # of publication, as an ordinal; 0 if unknown
         *_PERIOD,  # the first time that the lead names
         ("meaning", "u1", 64),
         ("lead", "u1", 64),
-        ("words", "<u2", 8),
-        ("names", "<u2", 6),
-        ("places", "<u2", 3),
-        ("numbers", "<u2", 3),
     ]
 )
-_SECTIONS = {"mentions": MENTION, "content_words": WORD, "terms": TERM}
+_SECTIONS = {"mentions": MENTION, "content_words": WORD, "terms": TERM, "key_words": KEY_WORD}
 _NIBBLES = np.stack([np.arange(256) >> 4, np.arange(256) & 15], axis=1).astype(np.float32) - 8
 
 
@@ -65,6 +77,7 @@ class Features:
     mentions: np.ndarray
     content_words: np.ndarray
     terms: np.ndarray
+    key_words: np.ndarray
 
     @classmethod
     def from_blobs(cls, blobs: Sequence[bytes]) -> "Features":

@@ -29,7 +29,8 @@ class Layout:
     spellings: list[str]
 
     @classmethod
-    def of(cls, drafts: list[Draft]) -> "Layout":
+    def of(cls, drafts: list[Draft], tokenizer: Tokenizer | None = None) -> "Layout":
+        """With a tokenizer, its pieces are the words of scripts that are written without spaces."""
         langs = [lexicon.language_of(draft.lang, f"{draft.title} {draft.text[:1000]}") for draft in drafts]
         fields = []
         for draft, lang in zip(drafts, langs, strict=True):
@@ -43,7 +44,7 @@ class Layout:
         for number, (field, offset) in enumerate(zip(fields, field_starts.tolist(), strict=True)):
             place = is_body = number % 2
             for start, end in field.sentences:
-                if found := list(lexicon.WORD.finditer(text, offset + start, offset + end)):
+                if found := lexicon.words_in(text, offset + start, offset + end, tokenizer):
                     word_range, shouted = (len(spans), len(spans) + len(found)), (start, end) in field.shouted
                     rows.append((number // 2, place, offset + start, offset + end, *word_range, shouted))
                     spans += [word.span() for word in found]

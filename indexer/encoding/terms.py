@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from indexer.encoding import features, lexicon
-from indexer.encoding.layout import Layout
+from indexer.encoding.layout import Layout, ranks
 from indexer.model import heads
 
 LEAD_WORDS = 45
+_KEYS_OF_LEAD, _KEYS_OF_REST = 20, 12
 # TERM.weight holds rarity on this scale until the stream's own counts replace it.
 RARITY_SCALE = 25
 _RARE, _VERY_RARE = 4.0, 5.5
@@ -85,12 +86,13 @@ class Terms:
     def slots_of(self, words: np.ndarray) -> np.ndarray:
         return np.where(words < 0, features.EMPTY_SLOT, self.slot[words])
 
-    def lead_slots(self, layout: Layout, chosen: np.ndarray, size: int) -> np.ndarray:
-        """Each article's first distinct terms among the chosen words."""
-        words = np.flatnonzero(chosen & self.in_lead)
-        words = words[np.sort(np.unique(layout.words["article"][words] << 16 | self.slot[words], return_index=True)[1])]
-        article = layout.words["article"][words]
-        rank = np.arange(len(words)) - np.searchsorted(article, article)
-        slots = np.full((len(layout.langs), size), features.EMPTY_SLOT)
-        slots[article[rank < size], rank[rank < size]] = self.slot[words[rank < size]]
-        return slots
+    def key_words(self, layout: Layout) -> np.ndarray:
+        """The first uses of each article's first terms, and of those others that are rare, frequent or names."""
+        article, words = layout.words["article"], np.flatnonzero(self.of_kind(None))
+        words = words[np.sort(np.unique(article[words] << 16 | self.slot[words], return_index=True)[1])]
+        owners = article[words]
+        rows = self.rows[(np.cumsum(self.counts) - self.counts)[owners] + self.slot[words]]
+        leads = self.in_lead[words] & (np.arange(len(words)) - np.searchsorted(owners, owners) < _KEYS_OF_LEAD)
+        is_named = rows["kind"] & (features.NAME | features.PLACE) > 0
+        telling = rows["weight"] * np.sqrt(rows["kind"] >> features.COUNT_SHIFT, dtype=np.float32) * (1 + is_named)
+        return words[leads | (ranks(owners, telling * ~leads) < _KEYS_OF_REST)]

@@ -11,7 +11,7 @@ from indexer.encoding.encoder import Encoded, encode
 from indexer.encoding.features import Features
 from indexer.graph.chain_graph import Graph
 from indexer.graph.cross_encoder import Passage, corrections
-from indexer.linking import kinship, neighbours
+from indexer.linking import neighbours, story_evidence
 from indexer.linking.corpus import Corpus
 from indexer.linking.linker import Chains, chains_of, judge_with
 from indexer.linking.merging import Judge
@@ -49,11 +49,11 @@ class Worker:
         """The new articles' chains, and their neighbours with the chance of following one affair."""
         mentions = profiles_of(Features.from_blobs([blobs[article_id] for article_id in new_ids.tolist()]), new_ids)
         corpus = Corpus(blobs)
-        table = kinship.neighbour_table(corpus, nearest)
+        table = story_evidence.neighbour_table(corpus, nearest)
         chances = np.zeros(0)
         if len(table):
-            chances = self._bundle.classifier("story").probabilities(kinship.evidence(corpus, table, self.judge))
-        table = table.append_column("kinship", pa.array(np.round(chances.astype(float), 2), pa.float32()))
+            chances = self._bundle.story_network.probabilities(*story_evidence.evidence(corpus, table).arrays())
+        table = table.append_column("story_chance", pa.array(np.round(chances.astype(float), 2), pa.float32()))
         return chains_of(mentions, self.judge, self._bundle.thresholds["chain"]), table
 
     def embed(self, graph: Graph) -> np.ndarray:

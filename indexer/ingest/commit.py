@@ -20,6 +20,7 @@ from indexer.ingest.edits import Inheritance, retire_old_revisions
 from indexer.ingest.identity import is_fetched
 from indexer.ingest.listings import find_listed
 from indexer.outlets import place_publishers
+from indexer.stories.grouping import Rules
 from indexer.stories.placing import place_in_stories
 from storage.articles import follow_originals
 from storage.encodings import save_encodings
@@ -68,7 +69,7 @@ def commit_batch(
     if inherited.touches_corrections:
         enforce_corrections(transaction)
     article_ids = [entry.article_id for entry in entries]
-    place_in_stories(transaction, article_ids, originals, linked.neighbours)
+    place_in_stories(transaction, article_ids, originals, linked.neighbours, Rules.of(engine.thresholds))
     reread = {entry.article_id for entry in entries if entry.is_reread} & inherited.replaced.keys()
     raise_alerts(transaction, [article_id for article_id in article_ids if article_id not in reread], list(listed))
     return Counter(

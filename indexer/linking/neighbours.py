@@ -9,6 +9,8 @@ NEIGHBOURS = 14
 OTHER_LANGUAGE_NEIGHBOURS = 3
 # Shards further away in time than these are searched by words alone, which is what finds an old story again.
 NEAR_SHARDS = 8
+_NEAR_DAYS = 7
+_COST_OF_DAYS = 0.06
 _HITS = {"words": 24, "meaning": 12}
 _FAR_HITS = {"words": 12}
 
@@ -21,10 +23,10 @@ def nearest_articles(batch: Shard, shards: list[Shard]) -> np.ndarray:
     # Among shards equally near, the newest come first.
     for rank, number in enumerate(np.lexsort((-np.arange(len(shards)), distances))):
         shard = shards[number]
-        hits = _HITS if rank < NEAR_SHARDS else _FAR_HITS
-        rows = np.sort(np.hstack([search(getattr(batch, by), getattr(shard, by), k) for by, k in hits.items()]))
-        rows[:, 1:][rows[:, 1:] == rows[:, :-1]] = -1
-        found.append(_ranked(batch, shard, rows))
+        for part, hits in _parts(shard, batch) if rank < NEAR_SHARDS else [(shard, _FAR_HITS)]:
+            rows = np.sort(np.hstack([search(getattr(batch, by), getattr(part, by), k) for by, k in hits.items()]))
+            rows[:, 1:][rows[:, 1:] == rows[:, :-1]] = -1
+            found.append(_ranked(batch, part, rows))
     article_ids, scores, foreign = (np.hstack(parts) for parts in zip(*found, strict=True))
 
     order = np.lexsort((-article_ids, -scores))
@@ -35,6 +37,15 @@ def nearest_articles(batch: Shard, shards: list[Shard]) -> np.ndarray:
     )
     chosen &= np.isfinite(scores)
     return np.stack([article_ids[chosen], batch.article_ids[np.nonzero(chosen)[0]]], axis=1)
+
+
+def _parts(shard: Shard, batch: Shard) -> list[tuple[Shard, dict[str, int]]]:
+    """The batch's own weeks are searched apart, or the look-alikes of many years would crowd them out."""
+    is_near = (shard.day >= batch.day.min() - _NEAR_DAYS) & (shard.day <= batch.day.max() + _NEAR_DAYS)
+    is_near |= shard.day == 0
+    if is_near.all() or not is_near.any():
+        return [(shard, _HITS)]
+    return [(shard[is_near], _HITS), (shard[~is_near], _FAR_HITS)]
 
 
 def search(queries: np.ndarray, codes: np.ndarray, limit: int) -> np.ndarray:
@@ -50,7 +61,7 @@ def _ranked(batch: Shard, shard: Shard, rows: np.ndarray) -> tuple[np.ndarray, n
     scores = (
         cosines(batch.words[:, None], shard.words[rows])
         + 0.5 * cosines(batch.meaning[:, None], shard.meaning[rows])
-        - 0.03 * np.log1p(np.minimum(days_apart, 60))
+        - _COST_OF_DAYS * np.log1p(np.minimum(days_apart, 60))
     )
     return shard.article_ids[rows], np.where(rows < 0, -np.inf, scores), shard.lang[rows] != batch.lang[:, None]
 

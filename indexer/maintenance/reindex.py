@@ -49,9 +49,9 @@ def rebuild(workspace: Workspace, bundle: ModelBundle, report: Report | None) ->
             _catch_up(workspace, scratch, report)
             with workspace.store.write() as transaction:
                 _catch_up(workspace, scratch, report)  # a correction does not wait for its turn
+                save_model(transaction, bundle.files, bundle.name, bundle.digest)  # stories are regrouped by its rules
                 with scratch.store.read() as rebuilt:
                     counts.update(move_in(transaction, rebuilt))
-                save_model(transaction, bundle.files, bundle.name, bundle.digest)
                 mark_rebuild(transaction, under_way=False)
             workspace.close_engine()
             update_keys(workspace)

@@ -20,5 +20,7 @@ def forget_word_order(transaction: Transaction, article_ids: np.ndarray) -> None
         found = Features.from_blobs(stored["features"].to_pylist())
         words = found.content_words = found.content_words.copy()
         words["slot"] = words["slot"][np.lexsort((chance.random(len(words)), found.owners("content_words")))]
+        keys = found.key_words
+        found.key_words = keys[np.lexsort((chance.random(len(keys)), keys["part"], found.owners("key_words")))]
         transaction.delete("features", stored["article_id"].to_numpy(), "article_id")
         save_features(transaction, pa.table({"article_id": stored["article_id"], "features": found.to_blobs()}))

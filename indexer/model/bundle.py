@@ -12,11 +12,13 @@ import safetensors.numpy
 
 from indexer.errors import CorefeedError
 from indexer.model.perceptron import Perceptron
+from indexer.model.story_network import StoryNetwork
 from indexer.model.version import SETTINGS, VERSION, version_of_model
 
 DEFAULT_FOLDER = Path(__file__).parent / "default"
 ENCODER = "encoder.safetensors"
 LINKER = "linker.safetensors"
+STORY = "story.safetensors"
 CROSS_ENCODER = "cross-encoder.safetensors"
 PLUGIN_FILES = "plugin-*"
 
@@ -44,6 +46,8 @@ class ModelBundle:
                 f"{folder} holds a model of version {version}, and this release runs version {VERSION}:"
                 " make it again with `corefeed train`."
             )
+        if STORY not in bundle.files:
+            raise CorefeedError(f"{folder} has no {STORY}: make it again with `corefeed train`.")
         return bundle
 
     @cached_property
@@ -59,8 +63,12 @@ class ModelBundle:
         return self.settings["thresholds"]
 
     def classifier(self, name: str) -> Perceptron:
-        """`event`, `graph` or `story`."""
+        """`event` or `graph`."""
         return Perceptron.from_tensors(self._tensors, name)
+
+    @cached_property
+    def story_network(self) -> StoryNetwork:
+        return StoryNetwork(safetensors.numpy.load(self.files[STORY]))
 
     @cached_property
     def _tensors(self) -> dict[str, np.ndarray]:

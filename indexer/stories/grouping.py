@@ -3,54 +3,64 @@
 import heapq
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import numpy as np
 
 # An article of one group, an article of the other, and the chance that they follow one affair.
 Tie = tuple[int, int, float]
+# So many articles of a group may be round-ups or double headlines, if they are at most half of it.
+_BRIDGES = 3
 
 
 @dataclass(slots=True, frozen=True)
 class Rules:
-    join: float = 0.33
+    """The defaults stand where nothing was tuned."""
+
+    join: float = 0.4
     # Each article of the smaller group should have this many neighbours in the other; those it lacks count as 0.
-    expected_ties: int = 3
-    # What must be left of the support without the article that gives most of it: a round-up leaves nothing.
-    without_bridge: float = 0.12
+    expected_ties: float = 2
+    # What must be left of the support without the articles that give most of it: round-ups leave nothing.
+    without_bridge: float = 0.1
+
+    @classmethod
+    def of(cls, thresholds: Mapping[str, float]) -> "Rules":
+        return cls(*(thresholds.get(name, default) for name, default in cls().thresholds().items()))
+
+    def thresholds(self) -> dict[str, float]:
+        """As model.json names them."""
+        return {f"story_{name}": value for name, value in asdict(self).items()}
 
 
-RULES = Rules()
+def support(ties: list[Tie], size: int, other_size: int, rules: Rules) -> float:
+    """How well two groups fit: the mean score between them, or 0 if a few articles account for it."""
 
+    def mean(some: list[Tie], one: int, other: int) -> float:
+        return sum(tie[2] for tie in some) / max(len(some), min(one * other, rules.expected_ties * min(one, other)))
 
-def support(ties: list[Tie], size: int, other_size: int, rules: Rules = RULES) -> float:
-    """How well two groups fit: the mean score between them, or 0 if one article accounts for it."""
-
-    def mean(total: float, count: int, one: int, other: int) -> float:
-        return total / max(count, min(one * other, rules.expected_ties * min(one, other)))
-
-    total = sum(tie[2] for tie in ties)
-    whole = mean(total, len(ties), size, other_size)
+    whole = mean(ties, size, other_size)
     if whole <= rules.join:
         return whole
-    for side, (own, other) in enumerate(((size, other_size), (other_size, size))):
-        if own > 1:
-            given: dict[float, list[float]] = defaultdict(list)
-            for tie in ties:
-                given[tie[side]].append(tie[2])
-            most = max(given.values(), key=sum)
-            if mean(total - sum(most), len(ties) - len(most), own - 1, other) < rules.without_bridge:
-                return 0
-    return whole
+    ours, theirs = _bridges(ties, 0, size), _bridges(ties, 1, other_size)
+    rest = [tie for tie in ties if tie[0] not in ours and tie[1] not in theirs]
+    return whole if mean(rest, size - len(ours), other_size - len(theirs)) >= rules.without_bridge else 0
 
 
-def best_story(ties: Mapping[int, list[Tie]], sizes: Mapping[int, int], rules: Rules = RULES) -> int | None:
+def _bridges(ties: list[Tie], side: int, size: int) -> list[float]:
+    """The articles of one side that give most of the support."""
+    given: dict[float, float] = defaultdict(float)
+    for tie in ties:
+        given[tie[side]] += tie[2]
+    return heapq.nlargest(min(size // 2, _BRIDGES), given, given.__getitem__)
+
+
+def best_story(ties: Mapping[int, list[Tie]], sizes: Mapping[int, int], rules: Rules) -> int | None:
     """The story that a new article joins, given its ties from the articles of each."""
     fit, story_id = max(((support(ties[story], sizes[story], 1, rules), -story) for story in ties), default=(0, 0))
     return -story_id if fit > rules.join else None
 
 
-def regroup(count: int, a: np.ndarray, b: np.ndarray, scores: np.ndarray, rules: Rules = RULES) -> np.ndarray:
+def regroup(count: int, a: np.ndarray, b: np.ndarray, scores: np.ndarray, rules: Rules) -> np.ndarray:
     """A label for each of `count` articles, by joining the best-fitting groups first. Each pair is given once."""
     from indexer.graph.components import components
 

@@ -6,20 +6,20 @@ from collections.abc import Mapping
 import numpy as np
 import pyarrow as pa
 
-from indexer.stories.grouping import RULES, Tie, best_story
+from indexer.stories.grouping import Rules, Tie, best_story
 from storage.session import Transaction
 from storage.stories import add_members, mark_for_recluster, story_parts
 
 
 def place_in_stories(
-    transaction: Transaction, article_ids: list[int], originals: Mapping[int, int], neighbours: pa.Table
+    transaction: Transaction, article_ids: list[int], originals: Mapping[int, int], neighbours: pa.Table, rules: Rules
 ) -> None:
     """An edited article stays where it was until the next recluster. A copy goes where its original is.
 
     Each part of a merged story is judged by itself, or its other parts would turn away an article that fits it.
     """
-    earlier, later, scores = (neighbours[name].to_numpy() for name in ("article_a", "article_b", "kinship"))
-    hopeful = np.isin(later, later[scores > RULES.join])
+    earlier, later, scores = (neighbours[name].to_numpy() for name in ("article_a", "article_b", "story_chance"))
+    hopeful = np.isin(later, later[scores > rules.join])
     earlier, later, scores = earlier[hopeful].tolist(), later[hopeful].tolist(), scores[hopeful].tolist()
     known = story_parts(transaction, [*earlier, *originals.values(), *article_ids])
     members, parts, counts = (column.to_pylist() for column in known.columns)
@@ -35,7 +35,7 @@ def place_in_stories(
         for tie in ties_of[article_id]:
             if tie[0] in part_of:
                 ties[part_of[tie[0]]].append(tie)
-        part = part_of.get(originals.get(article_id, 0)) or best_story(ties, sizes)
+        part = part_of.get(originals.get(article_id, 0)) or best_story(ties, sizes, rules)
         if part is None:
             story_id = transaction.new_id("story")
             part = (story_id << 32) + story_id

@@ -1,13 +1,16 @@
 """Groups stories anew: planned from a snapshot, and applied to the index as it stands by then."""
 
+import json
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
 from indexer.graph.components import components
+from indexer.model.version import SETTINGS
 from indexer.stories.corrected import held_to
-from indexer.stories.grouping import RULES, regroup
+from indexer.stories.grouping import Rules, regroup
+from storage.encodings import model_file
 from storage.events import inherit_ids, largest_parts
 from storage.session import Ids, Session, Transaction
 from storage.store import Store
@@ -42,13 +45,14 @@ def regroup_stories(transaction: Transaction, article_ids: Ids) -> None:
 
 
 def _plan(session: Session, changed: Ids) -> Plan:
-    region = story_region(session, changed, RULES.join)
+    rules = Rules.of(json.loads(model_file(session, SETTINGS) or "{}").get("thresholds", {}))
+    region = story_region(session, changed, rules.join)
     ids, stories, reports = (column.to_numpy() for column in region.columns)
     # An article and its copies are one node.
     node = np.searchsorted(ids, np.where(np.isin(reports, ids), reports, ids))
     ties = story_ties(session, ids, node)
     a, b, scores = (column.to_numpy() for column in ties.columns)
-    labels = _with_merges(session, ids, regroup(len(ids), a, b, scores)[node])
+    labels = _with_merges(session, ids, regroup(len(ids), a, b, scores, rules)[node])
     labels = held_to(story_corrections(session, ids), ids, node, stories, labels)
     inside = scores * (labels[a] == labels[b])
     centrality = np.bincount(a, inside, len(ids)) + np.bincount(b, inside, len(ids))

@@ -11,7 +11,7 @@ _REVERSED = 0.1
 _RARE_WEIGHT = 150
 _DAYS = ("day", "first_day")
 _VECTORS = ("vectors", "meaning", "lead")
-_SLOTS = ("trigger", "who", "where", "words", "names", "places", "numbers", "slot", "forename")
+_SLOTS = ("trigger", "who", "where", "slot", "forename")
 _BYTES = np.arange(256)
 _HIGH, _LOW = _BYTES >> 4, _BYTES & 15
 _REVERSALS = np.array(
@@ -63,4 +63,5 @@ class Perturbation:
             changed(features.mentions, features.owners("mentions")),
             changed(features.content_words, features.owners("content_words")),
             changed(terms[order], owners),
+            changed(features.key_words, features.owners("key_words")),
         )

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from jobs.evaluation.corpus import Document, read_corpus
 from jobs.evaluation.labelled_stream import is_labelled_stream, read_stream
+from jobs.training import story_sources
 from jobs.training.sources import Source, draw
 from jobs.training.story_markup import read_stories
 from jobs.training.thesaurus import word_lists
@@ -64,6 +65,7 @@ def public_sources(corpora: Path) -> list[Source]:
         Source("gvc", gun_violence, "some", linker_share=0.6, weight=1.2, twin_share=0.2, rate=0.6),
         Source("meantime", meantime, "all", linker_share=0.5, weight=0.4),
         Source("wec", wec, "some", linker_share=1, weight=0.6),
+        *story_sources.from_corpora(read("ecbplus/train"), read("ecbplus/dev"), meantime),
     ]
 
 
@@ -78,7 +80,7 @@ def news_sources(news: Path, streams: Path | None) -> list[Source]:
         )
     for path in (path for name in _TUNING_PERIODS for path in (streams.glob(f"{name}.jsonl") if streams else ())):
         sources.append(Source(path.stem, read_stream([path], news), is_stream=True, tunes=True))
-    return sources
+    return sources + story_sources.from_news(news)
 
 
 def bundled_sources() -> list[Source]:
@@ -86,6 +88,7 @@ def bundled_sources() -> list[Source]:
         Source("stories", stories("train"), "all", linker_share=0.5, weight=1.2, twin_share=0.4, rate=0.5),
         Source("dutch", read_corpus(LABELS / "invented-dutch.jsonl.gz"), linker_share=0.6, weight=0.8, twin_share=0.3),
         Source("thesaurus", word_lists(), "some", has_chains=False),
+        *story_sources.bundled(stories("train"), stories("dev")),
     ]
 
 

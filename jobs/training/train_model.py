@@ -16,14 +16,16 @@ from huggingface_hub import hf_hub_download
 from indexer.engine.worker import Worker
 from indexer.errors import CorefeedError, UsageError
 from indexer.linking.linker import judge_with
-from indexer.model.bundle import CROSS_ENCODER, ENCODER, LINKER, SETTINGS, VERSION, ModelBundle
+from indexer.model.bundle import CROSS_ENCODER, ENCODER, LINKER, SETTINGS, STORY, VERSION, ModelBundle
 from indexer.model.network import load_pretrained
 from indexer.model.perceptron import Perceptron
 from indexer.model.runtime import load_runtime
+from indexer.stories.grouping import Rules
 from jobs.training import tuning
 from jobs.training.replay import Replay
 from jobs.training.replay_sources import replays_of, thinned
 from jobs.training.sources import Source
+from jobs.training.story_sources import StorySource
 from jobs.training.train_cross_encoder import Pair, best_trust, doubtful_pairs, train_cross_encoder
 from jobs.training.train_encoder import train_encoder
 from jobs.training.train_linker import Lesson, adapt_event_model, fit_event_model, fit_graph_model
@@ -48,6 +50,8 @@ class Plan:
 
 
 def train_model(sources: list[Source], plan: Plan, out: Path) -> ModelBundle:
+    of_stories = [source for source in sources if isinstance(source, StorySource)]
+    sources = [source for source in sources if not isinstance(source, StorySource)]
     teaching = [source for source in sources if not source.tunes]
     _require_chains(teaching)
     work, shape = _work_folder(out, (sources, plan)), _shape(plan)
@@ -72,9 +76,10 @@ def train_model(sources: list[Source], plan: Plan, out: Path) -> ModelBundle:
     log.info("Fitting the event, graph and story models")
     event, lessons = _once(work / "event", lambda: (fit_event_model(lessons), lessons))
     graph = _once(work / "graph", lambda: fit_graph_model(lessons, event))
-    story = _once(work / "story", lambda: _story_model(worker(), event, teaching))
+    story, story_thresholds = _once(work / "stories", lambda: _story_model(worker(), of_stories))
+    thresholds |= story_thresholds
     thresholds |= _once(work / "thresholds", lambda: tuning.linking_thresholds(held, event, graph)) if held else {}
-    files = {ENCODER: encoder, LINKER: _linker_file(event=event, graph=graph, story=story)}
+    files = {ENCODER: encoder, LINKER: _linker_file(event=event, graph=graph), STORY: story}
 
     if pairs := _doubtful_pairs(lessons, event, plan.cross_encoder_pairs):
         files[CROSS_ENCODER] = train_cross_encoder(shape, encoder, pairs, work / "cross-encoder.pt", plan.device)
@@ -94,14 +99,14 @@ def adapt_model(start: ModelBundle, sources: list[Source], others: Source, out: 
     worker = Worker(start, device)
     lessons = [lesson for source in teaching for lesson in _lessons(source, replays_of(worker, source))]
     event = adapt_event_model(start.classifier("event"), lessons, _lessons(others, replays_of(worker, others)))
-    graph, story = start.classifier("graph"), start.classifier("story")
+    graph = start.classifier("graph")
     held = [replay for source in sources if source.tunes for replay in replays_of(worker, source)]
     settings = start.settings | {
         "name": out.resolve().name,
         "thresholds": start.thresholds | (tuning.linking_thresholds(held, event, graph) if held else {}),
         "trained_on": start.settings["trained_on"] + [source.name for source in teaching],
     }
-    return _written(out, start.files | {LINKER: _linker_file(event=event, graph=graph, story=story)}, settings)
+    return _written(out, start.files | {LINKER: _linker_file(event=event, graph=graph)}, settings)
 
 
 def _require_chains(sources: list[Source]) -> None:
@@ -114,12 +119,12 @@ def _lessons(source: Source, replays: list[Replay]) -> list[Lesson]:
     return [Lesson(replay, source.weight / len(usable)) for replay in usable]
 
 
-def _story_model(worker: Worker, event: Perceptron, sources: list[Source]) -> Perceptron:
-    """It needs real incidents. Without those, the default model's serves: its inputs are alike for any encoder."""
-    documents = {source.name: source.documents for source in sources}
-    if "gvc" not in documents:
-        return ModelBundle.default().classifier("story")
-    return fit_story_model(worker, judge_with(event), documents["gvc"], documents.get("stories", []))
+def _story_model(worker: Worker, sources: list[StorySource]) -> tuple[bytes, dict[str, float]]:
+    """It needs real news. Without that, the default model's serves: its inputs are alike for any encoder."""
+    if any(source.is_sparse for source in sources):
+        return fit_story_model(worker, sources)
+    default = ModelBundle.default()
+    return default.files[STORY], Rules.of(default.thresholds).thresholds()
 
 
 def _doubtful_pairs(lessons: list[Lesson], event: Perceptron, size: int) -> list[Pair]:

@@ -182,3 +182,17 @@ def test_packing_keeps_directions():
     unit = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
     assert (unpack(pack(vectors)) * unit).sum(axis=1).min() > 0.98
     assert not unpack(pack(np.zeros((1, 64)))).any()
+
+
+@pytest.mark.parametrize(
+    ("title", "lang"),
+    [
+        ("青岛港一货轮起火 船员全部获救", "zh"),
+        ("広島県で大雨、土砂崩れで住宅が倒壊", "ja"),
+        ("Norway beat Wales 2-0", "en"),
+    ],
+)
+def test_a_headline_alone_gets_its_language_and_its_words(worker, title, lang):
+    encoded = worker.encode([Draft(1, title, "")])
+    assert encoded.langs == [lang] and 4 <= len(encoded.features.key_words) <= 12
+    assert all(row["end_char"] - row["start_char"] <= 6 for row in encoded.mentions.to_pylist())

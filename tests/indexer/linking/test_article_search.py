@@ -73,3 +73,11 @@ def test_a_report_in_another_language_is_not_crowded_out(signatures):
         20
         in nearest_articles(query, [Shard.of(np.arange(10, 40), rows[10:40]), Shard.of(np.arange(10), rows[:10])])[:, 0]
     )
+
+
+def test_the_look_alikes_of_other_years_do_not_crowd_out_the_same_week(signatures):
+    rows = np.concatenate([signatures[[0] * 50], signatures[1:]])
+    rows["day"][:50] -= 1000
+    rows[-1], rows[-1:]["day"] = signatures[0], signatures["day"].max()
+    rows[-1]["words"][:20] = rows[-1]["meaning"][:2] = 0
+    assert len(rows) - 1 in nearest_articles(follow_ups(signatures, [0]), [Shard.of(np.arange(len(rows)), rows)])[:, 0]

@@ -60,13 +60,15 @@ def stored(index, what, *arguments):
 
 
 def test_the_vectors_of_a_forgotten_text_do_not_spell_it_and_its_events_stay_whole(sample_index):
-    def words(article_id):
+    def words(article_id, section="content_words"):
         blobs = stored(sample_index, "features", np.array([article_id]))["features"].to_pylist()
-        return Features.from_blobs(blobs).content_words["slot"]
+        return getattr(Features.from_blobs(blobs), section)["slot"]
 
     first, last, events = words(1), words(60), events_of_mentions(sample_index)
+    keys = words(1, "key_words")
     sample_index.forget(list(range(1, 60)), text_only=True)
     assert sorted(words(1)) == sorted(first) and (words(1) == first).mean() < 0.3 and (words(60) == last).all()
+    assert sorted(words(1, "key_words")) == sorted(keys) and (words(1, "key_words") == keys).mean() < 0.6
     sample_index.forget([60], text_only=True)
     sample_index.recluster(full=True, graph=False)
     became = {(events[mention], event) for mention, event in events_of_mentions(sample_index).items()}

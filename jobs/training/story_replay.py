@@ -1,0 +1,147 @@
+"""Labelled articles as indexes would meet them: in a stream, in a crowded one, and a few look-alikes at a time."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from indexer.encoding.features import NAME, NUMBER, PLACE, Features, pack, unpack
+from indexer.linking import shards
+from indexer.linking.corpus import Corpus
+from indexer.linking.neighbours import nearest_articles
+from indexer.linking.shards import Shard
+from indexer.linking.signatures import sign
+from jobs.evaluation.corpus import Document
+from jobs.training.replay import weighed_batches
+from jobs.training.story_sources import StorySource
+
+UNKNOWN = -1
+_CROWDED_DAYS = 91  # whole weeks, so that the weekdays in the text stay true
+_LATE_SHARE, _SLOWER = 0.5, 10
+_SOME_DAY = 739_004
+_ARTICLES_TO_A_YOUNG_INDEX = 20
+_RIVAL_STORIES, _ARTICLES_OF_A_STORY = 4, 4
+
+
+@dataclass(slots=True)
+class StoryReplay:
+    """One index or many, laid end to end. `pairs` are the neighbours that they found, earlier before later."""
+
+    name: str
+    weight: float
+    corpus: Corpus
+    pairs: np.ndarray
+    indexes: np.ndarray  # of each article
+    documents: np.ndarray  # each article's row of `truth`
+    truth: np.ndarray  # for each two documents: 1, 0 or UNKNOWN
+
+    @property
+    def labels(self) -> np.ndarray:
+        return self.truth[*self.documents[self.pairs].T]
+
+    def b_cubed(self, stories: np.ndarray) -> tuple[float, float]:
+        """Recall and precision, without the pairs whose truth is unknown."""
+        truth = np.where(self.indexes[:, None] == self.indexes, self.truth[self.documents][:, self.documents], UNKNOWN)
+        together, belong = stories[:, None] == stories, truth == 1
+        right = (together & belong).sum(axis=1)
+        recall, precision = (np.mean(right / of.sum(axis=1)) for of in (belong, together & (truth != UNKNOWN)))
+        return float(recall), float(precision)
+
+
+def replays_of(source: StorySource, forms: dict[str, list[bytes]]) -> Iterator[StoryReplay]:
+    """`forms` has the features of the source's documents in each of its forms."""
+    documents, random = source.documents, np.random.default_rng(0)
+    stories = np.unique([str(document.story) for document in documents], return_inverse=True)[1]
+    truth = _truth(documents, stories)
+    if len(forms) > 2:
+        forms = forms | {"mixed": [own[random.integers(len(forms))] for own in zip(*forms.values(), strict=True)]}
+    if source.in_two_scripts:
+        short = forms[source.forms[-1]]
+        forms = forms | {"two scripts": [_foreign(blob, random) if random.random() < 0.5 else blob for blob in short]}
+    for form, blobs in forms.items():
+        everything = [np.arange(len(blobs))]
+        replays = {"stream": _read(blobs, everything)}
+        if documents[0].topic:
+            topics = defaultdict(list)
+            for number, document in enumerate(documents):
+                topics[document.topic].append(number)
+            replays["young"] = _read(blobs, [np.array(numbers) for numbers in topics.values()])
+        else:
+            if source.is_sparse:
+                blobs = _crowded(blobs, stories, late_share=_LATE_SHARE * (form == "whole"))
+                replays["crowd"] = _read(blobs, everything)
+            _, pairs, _, numbers = replays.get("crowd", replays["stream"])
+            replays["young"] = _read(blobs, list(_look_alikes(numbers[pairs], stories, random)))
+        for kind, read in replays.items():
+            yield StoryReplay(f"{source.name}, {form}, {kind}", source.weight / len(forms) / len(replays), *read, truth)
+
+
+def _truth(documents: list[Document], stories: np.ndarray) -> np.ndarray:
+    affairs = [document.extra.get("affairs", []) for document in documents]
+    columns = np.unique([name for own in affairs for name in own], return_inverse=True)[1]
+    edges = np.cumsum([0, *map(len, affairs)])
+    held = sparse.csr_array((np.ones(len(columns), bool), columns, edges), shape=(len(documents), len(columns) + 1))
+    return np.where(stories[:, None] == stories, 1, np.where((held @ held.T).toarray(), UNKNOWN, 0)).astype(np.int8)
+
+
+def _read(blobs: list[bytes], indexes: list[np.ndarray]) -> tuple[Corpus, np.ndarray, np.ndarray, np.ndarray]:
+    """Each list of documents goes into an index of its own, by date and else at random."""
+    days, random = Features.from_blobs(blobs).articles["day"], np.random.default_rng(0)
+    orders = [own[np.lexsort((random.random(len(own)), days[own]))] for own in indexes]
+    weighed: list[bytes] = []
+    pairs = []
+    for order in orders:
+        first = len(weighed)
+        stored: list[Shard] = []
+        for numbers, batch in weighed_batches(Features.from_blobs([blobs[number] for number in order])):
+            shard = Shard.of(first + numbers, sign(batch))
+            pairs.append(nearest_articles(shard, stored))
+            stored = shards.with_added(stored, shard)
+            weighed += batch.to_blobs()
+    owners = np.repeat(np.arange(len(orders)), [len(order) for order in orders])
+    return Corpus(dict(enumerate(weighed))), np.concatenate(pairs), owners, np.concatenate(orders)
+
+
+def _crowded(blobs: list[bytes], stories: np.ndarray, late_share: float) -> list[bytes]:
+    """Every story moved into one quarter, as in a live feed, where sharing a day says less.
+
+    Some have their follow-ups put off, for a hearing or a sentence may come months later.
+    """
+    features = Features.from_blobs(blobs)
+    articles = features.articles = features.articles.copy()
+    opened = articles["day"][np.unique(stories, return_index=True)[1]]
+    shifts = ((opened - _SOME_DAY) // _CROWDED_DAYS * _CROWDED_DAYS)[stories]
+    is_late = np.random.default_rng(0).random(len(opened)) < late_share
+    articles["day"] += _SLOWER * is_late[stories] * (articles["day"] - opened[stories] - 1).clip(0, 30)
+    mentions = features.mentions = features.mentions.copy()
+    of_mentions = shifts[features.owners("mentions")]
+    for days, shift in (
+        (articles["day"], shifts),
+        (articles["first_day"], shifts),
+        (mentions["first_day"], of_mentions),
+    ):
+        days -= shift * (days > 0)
+    return features.to_blobs()
+
+
+def _foreign(blob: bytes, random: np.random.Generator) -> bytes:
+    """As if in another script: no word is spelt the same, no capital shows a name, and the encoder is less sure."""
+    features = Features.from_blobs([blob])
+    articles, terms, words = features.articles.copy(), features.terms.copy(), features.key_words.copy()
+    articles["lang"], articles["days"], articles["mentions"] = b"und", 0, 0
+    terms["hash"] += terms["kind"] & NUMBER == 0  # which keeps them in order
+    terms["kind"] &= ~np.uint8(NAME | PLACE)
+    for rows, name, blur in ((words, "meaning", 0.8), (articles, "meaning", 0.6), (articles, "lead", 0.6)):
+        vectors = unpack(rows[name])
+        rows[name] = pack(vectors + blur * random.normal(size=vectors.shape) / vectors.shape[1] ** 0.5)
+    return Features(articles, features.mentions[:0], features.content_words, terms, words).to_blobs()[0]
+
+
+def _look_alikes(pairs: np.ndarray, stories: np.ndarray, random: np.random.Generator) -> Iterator[np.ndarray]:
+    """Small sets of documents: the story of one, and those of its nearest neighbours."""
+    for seed in random.choice(len(stories), len(stories) // _ARTICLES_TO_A_YOUNG_INDEX, replace=False):
+        near = dict.fromkeys(stories[[seed, *pairs[pairs[:, 1] == seed, 0]]].tolist())
+        chosen = list(near)[: 1 + random.integers(_RIVAL_STORIES + 1)]
+        yield np.concatenate([random.permutation(np.flatnonzero(stories == s))[:_ARTICLES_OF_A_STORY] for s in chosen])
