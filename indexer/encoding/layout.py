@@ -8,7 +8,7 @@ from scipy import sparse
 from tokenizers import Tokenizer
 
 from indexer.batches import Draft
-from indexer.encoding import lexicon
+from indexer.encoding import lexicon, subwords
 from indexer.encoding.cleaning import CleanText, clean
 
 # `place` is 0 in the title, 1 in the text's first sentence, and so on. Offsets are into the joined text.
@@ -80,10 +80,9 @@ class Layout:
 
     def tokenize(self, tokenizer: Tokenizer) -> tuple[list[np.ndarray], np.ndarray]:
         """Each sentence's token ids, and each word's range in all those tokens laid end to end."""
-        encoded = tokenizer.encode_batch(self.sentence_texts())
-        token_ids = [np.array(sentence.ids) for sentence in encoded]
-        offsets = _pairs(list(chain.from_iterable(sentence.offsets for sentence in encoded)))
-        offsets += np.repeat(self.sentences["start"], [len(ids) for ids in token_ids])[:, None]
+        ids, offsets, lengths = subwords.tokenize(tokenizer, self.sentence_texts())
+        token_ids = np.split(ids, np.cumsum(lengths)[:-1])
+        offsets += np.repeat(self.sentences["start"], lengths)[:, None]
         real = np.flatnonzero(offsets[:, 1] > offsets[:, 0])
         first = np.searchsorted(offsets[real, 1], self.words["start"], side="right").clip(max=len(real) - 1)
         last = np.maximum(np.searchsorted(offsets[real, 0], self.words["end"]) - 1, first)
