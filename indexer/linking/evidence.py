@@ -26,7 +26,8 @@ _VIEWS = {
     "article.words": (layout.TOPIC, _ANY, 1.3),
     "article.names": (layout.TOPIC, _NAMES, 1.0),
 }
-_CHANNELS = np.array([channel for channel, _, _ in _VIEWS.values()])
+# A product with this picks each view's channel, several times as fast as indexing does.
+_CHANNELS = np.eye(len(layout.CHANNELS), dtype=np.float32)[:, [channel for channel, _, _ in _VIEWS.values()]]
 # For each lowest byte of a term, its weight in each view.
 _WEIGHTS = np.stack(
     [np.isin(np.arange(256) & 3, kinds) * rarity(np.arange(256)) ** power for _, kinds, power in _VIEWS.values()],
@@ -81,12 +82,13 @@ class Measured:
 
     @classmethod
     def of(cls, profiles: np.ndarray) -> "Measured":
-        weights = _weights(profiles["terms"], profiles["term_shares"])
+        weights = _weights(profiles["terms"].ravel(), profiles["term_shares"].reshape(-1, len(_CHANNELS)))
+        weights, ones = weights.reshape(-1, layout.TERMS, len(_VIEWS)), np.ones(layout.TERMS, np.float32)
         grains = (profiles["times"][..., None] & 7) == np.arange(len(_TIME_GRAINS))
         vectors = profiles["vectors"].astype(np.float32)
         columns = [
-            np.einsum("ijk->ik", weights),
-            np.sqrt(np.einsum("ijk,ijk->ik", weights, weights)),
+            ones @ weights,
+            np.sqrt(ones @ np.square(weights)),
             np.einsum("ij,ijk->ik", SHARES[profiles["time_shares"][..., NAMED]], grains.astype(np.float32)),
             np.sqrt(np.einsum("ijk,ijk->ij", vectors, vectors)) / layout.VECTOR_SCALE,
         ]
@@ -118,50 +120,64 @@ def evidence(measured: Measured, small: np.ndarray, large: np.ndarray) -> np.nda
     return np.concatenate([column.reshape(len(small), -1) for column in columns], axis=1, dtype=np.float32)
 
 
-def shared_terms(first: np.ndarray, second: np.ndarray) -> tuple[sparse.csr_array, np.ndarray, np.ndarray, np.ndarray]:
-    """The terms that two bags share, row by row: a matrix that sums them, their rows, and their slots in each."""
+def shared_terms(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The terms that two bags share, row by row: their rows, and their slots in each."""
     size = first.shape[1]
     # Sorted together, equal terms stand side by side, and the lowest byte says where each came from.
-    both = np.concatenate([first, second], axis=1) & 0xFFFFFF00 | np.arange(2 * size, dtype=np.uint32)
+    both = np.concatenate([first, second], axis=1)
+    both &= 0xFFFFFF00
+    both |= np.arange(2 * size, dtype=np.uint32)
     both.sort(axis=1)
     both = both.ravel()
     at = np.flatnonzero(((both[1:] ^ both[:-1]) < 256) & (both[1:] > 255))
-    at = at[(both[at] & 255 < size) & (both[at + 1] & 255 >= size)]
-    rows = at // (2 * size)
-    edges = np.searchsorted(rows, np.arange(len(first) + 1))
-    summing = sparse.csr_array((np.ones(len(at), np.float32), np.arange(len(at)), edges), shape=(len(first), len(at)))
-    return summing, rows, both[at] & 255, (both[at + 1] & 255) - size
+    one, other = both[:-1].take(at).astype(np.uint8), both[1:].take(at).astype(np.uint8)
+    if not (is_pair := (one < size) & (other >= size)).all():
+        at, one, other = at[is_pair], one[is_pair], other[is_pair]
+    return at // (2 * size), one, other - size
 
 
 def _weights(terms: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    return _WEIGHTS.take(terms & 255, axis=0) * SHARES.take(shares.take(_CHANNELS, axis=-1))
+    roots = shares.astype(np.float32)
+    roots /= 255
+    weights = np.square(roots, out=roots) @ _CHANNELS
+    weights *= _WEIGHTS.take(terms & 255, axis=0)
+    return weights
 
 
 def _terms(
     pair: tuple[np.ndarray, ...], masses: tuple[np.ndarray, ...], norms: tuple[np.ndarray, ...]
 ) -> list[np.ndarray]:
     """How far each view agrees, and how much of one side's the other has in its sentences, or anywhere."""
-    summing, rows, *slots = shared_terms(pair[0]["terms"], pair[1]["terms"])
-    shares = [side["term_shares"][rows, slot] for side, slot in zip(pair, slots, strict=True)]
-    weights = [_weights(side["terms"][rows, slot], own) for side, slot, own in zip(pair, slots, shares, strict=True)]
-    product = summing @ (weights[0] * weights[1])
-    in_sentence = [np.maximum(np.maximum(s[:, 0], s[:, 1]), np.maximum(s[:, 2], s[:, 3])) for s in shares]
-    in_article = [np.maximum(near, np.maximum(s[:, 4], s[:, 5])) for near, s in zip(in_sentence, shares, strict=True)]
+    rows, *slots = shared_terms(pair[0]["terms"], pair[1]["terms"])
+    edges = np.searchsorted(rows, np.arange(len(pair[0]) + 1))
+    summing = sparse.csr_array((np.ones(len(rows), np.float32), np.arange(len(rows)), edges), (len(pair[0]), len(rows)))
+    weights, in_sentence, in_article = [], [], []
+    for side, slot in zip(pair, slots, strict=True):
+        places = rows * layout.TERMS + slot
+        shares = side["term_shares"].reshape(-1, len(_CHANNELS)).take(places, axis=0)
+        weights.append(_weights(side["terms"].take(places), shares))
+        by_channel = np.ascontiguousarray(shares.T)
+        in_sentence.append(by_channel[: layout.PASSAGE].max(axis=0) / np.float32(255))
+        in_article.append(by_channel.max(axis=0) / np.float32(255))
+    product, covered = summing @ (weights[0] * weights[1]), []
     # Squared, the weights leave little but a side's core: the name of the victim, not the many words around it.
-    covered = [
-        summing @ (weights[side] ** power * (presence[1 - side][:, None] / np.float32(255))) / totals[side]
-        for power, totals in ((1, [mass + 0.05 for mass in masses]), (2, [norm**2 + 0.003 for norm in norms]))
-        for presence in (in_sentence, in_article)
-        for side in (0, 1)
-    ]
+    for totals in ([mass + 0.05 for mass in masses], [norm**2 + 0.003 for norm in norms]):
+        for presence, side in ((presence, side) for presence in (in_sentence, in_article) for side in (0, 1)):
+            summing.data = presence[1 - side]
+            covered.append(summing @ weights[side] / totals[side])
+        weights = [np.square(own, out=own) for own in weights]
     return [np.sqrt(product / (norms[0] * norms[1] + 0.003)), np.sqrt(product), *covered, *map(np.sqrt, masses)]
 
 
 def _times(pair: tuple[np.ndarray, ...], named: tuple[np.ndarray, ...]) -> tuple[list[np.ndarray], np.ndarray]:
-    _, rows, *slots = shared_terms(pair[0]["times"], pair[1]["times"])
-    one, other = (SHARES[side["time_shares"][rows, slot]] for side, slot in zip(pair, slots, strict=True))
+    rows, *slots = shared_terms(pair[0]["times"], pair[1]["times"])
+    places = [rows * layout.TIMES + slot for slot in slots]
+    one, other = (
+        SHARES.take(side["time_shares"].reshape(-1, 2).take(own, axis=0))
+        for side, own in zip(pair, places, strict=True)
+    )
     cells, shape = (
-        rows * len(layout.GRAINS) + (pair[0]["times"][rows, slots[0]] & 7),
+        rows * len(layout.GRAINS) + (pair[0]["times"].take(places[0]) & 7),
         (len(pair[0]), len(layout.GRAINS)),
     )
 

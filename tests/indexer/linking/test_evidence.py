@@ -108,7 +108,7 @@ def test_shared_terms_are_the_intersection_of_each_row(seed):
     first, second = (hashes << 8 | random.integers(256, size=hashes.shape) * (hashes > 0)).astype(np.uint32)
     cells = product(range(20), range(6), range(6))
     expected = {(row, a, b) for row, a, b in cells if hashes[0, row, a] == hashes[1, row, b] > 0}
-    assert sorted(zip(*shared_terms(first, second)[1:], strict=True)) == sorted(expected)
+    assert sorted(zip(*shared_terms(first, second), strict=True)) == sorted(expected)
 
 
 def test_an_event_far_larger_and_older_than_any_in_training_gives_the_same_inputs():
