@@ -1,13 +1,15 @@
 """What linking needs to know of an article, and its stored form.
 
-A stored article is its ARTICLE row, then its MENTION, WORD, TERM and KEY_WORD rows. Their layouts are part of the file
-format.
+A stored article is its ARTICLE row, then its MENTION, WORD, TERM and KEY_WORD rows, compressed. Their layouts are part
+of the file format.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+
+from indexer.encoding.compression import compress, decompress
 
 # A slot holds the number of one of its article's terms.
 EMPTY_SLOT = 0xFFFF
@@ -82,17 +84,13 @@ class Features:
     @classmethod
     def from_blobs(cls, blobs: Sequence[bytes]) -> "Features":
         articles = np.frombuffer(b"".join(blob[: ARTICLE.itemsize] for blob in blobs), ARTICLE)
-        ends = np.full(len(blobs), ARTICLE.itemsize)
-        sections = []
-        for name, dtype in _SECTIONS.items():
-            starts, ends = ends, ends + articles[name].astype(np.int64) * dtype.itemsize
-            pieces = (blob[start:end] for blob, start, end in zip(blobs, starts.tolist(), ends.tolist(), strict=True))
-            sections.append(np.frombuffer(b"".join(pieces), dtype))
-        return cls(articles, *sections)
+        counts = np.stack([articles[name] for name in _SECTIONS], axis=1).astype(np.int64)
+        compressed = [blob[ARTICLE.itemsize :] for blob in blobs]
+        return cls(articles, *decompress(compressed, list(_SECTIONS.values()), counts))
 
     def to_blobs(self) -> list[bytes]:
         sections = [np.split(getattr(self, name), self.edges(name)[1:-1]) for name in _SECTIONS]
-        return [b"".join(part.tobytes() for part in parts) for parts in zip(self.articles, *sections, strict=False)]
+        return [row.tobytes() + compress(own) for row, *own in zip(self.articles, *sections, strict=False)]
 
     def edges(self, section: str) -> np.ndarray:
         """Where each article's rows start, and where the last one's end."""
