@@ -26,6 +26,8 @@ MAX_TEXT_CHARS = 1_000_000
 READ_CHARS = 100_000
 BATCH_ARTICLES = 128
 BATCH_CHARS = 60_000
+# A commit costs much the same whatever it holds, so a long job's batches grow, to this share of what it has read.
+_SHARE_OF_THE_JOB, _LARGEST_BATCH_CHARS = 1 / 8, 240_000
 
 
 @dataclass(slots=True, frozen=True)
@@ -87,16 +89,17 @@ class Batch:
 
 def chunked(records: Iterable[Article | Reject]) -> Iterator[list[Article | Reject]]:
     """Cut the input by its size alone, so that the same input always gives the same batches."""
-    chunk, chars = [], 0
+    chunk, chars, read = [], 0, 0
     try:
         for record in records:
             if isinstance(record, Article):
                 record = _within_limits(record)
             chunk.append(record)
             chars += len(record.title or "") + len(record.text or "") if isinstance(record, Article) else 0
-            if len(chunk) >= BATCH_ARTICLES or chars >= BATCH_CHARS:
+            enough = max(BATCH_CHARS, min(_SHARE_OF_THE_JOB * read, _LARGEST_BATCH_CHARS))
+            if len(chunk) >= BATCH_ARTICLES or chars >= enough:
                 yield chunk
-                chunk, chars = [], 0
+                chunk, chars, read = [], 0, read + chars
     except Exception:  # what was read before the input broke still goes in
         if chunk:
             yield chunk
