@@ -6,12 +6,21 @@ import pyarrow as pa
 from storage.session import Ids, Session, Transaction
 from storage.tables import empty_table
 
+# The counter that holds the last article whose events may have no key.
+DORMANT_UNTIL = "dormant_until_article"
+
 
 def save_keys(transaction: Transaction, event_ids: np.ndarray, keys: np.ndarray) -> None:
     """`keys` is an array of records. Call it before the `event` counter has passed the new events."""
     transaction.delete("event_keys", event_ids[event_ids <= transaction.counter("event")], "event_id")
     blobs = pa.Array.from_buffers(pa.binary(keys.itemsize), len(keys), [None, pa.py_buffer(keys.tobytes())])
     transaction.insert("event_keys", pa.table({"event_id": event_ids, "key": blobs.cast(pa.binary())}))
+
+
+def drop_keys(transaction: Transaction, event_ids: np.ndarray, last_article_id: int) -> None:
+    """Let these events lie dormant. No article after this one has reported them."""
+    transaction.delete("event_keys", event_ids, "event_id")
+    transaction.set_counter(DORMANT_UNTIL, max(transaction.counter(DORMANT_UNTIL), last_article_id))
 
 
 def mark_stale(transaction: Transaction, event_ids: np.ndarray) -> None:

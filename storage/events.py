@@ -42,8 +42,8 @@ def redirect_alias(transaction: Transaction, alias_id: int, target_id: int) -> N
     transaction.execute("UPDATE _store.event_aliases SET target_id = ? WHERE alias_id = ?", [target_id, alias_id])
 
 
-def events_of_articles(transaction: Transaction, article_ids: Ids) -> np.ndarray:
-    return transaction.column(
+def events_of_articles(session: Session, article_ids: Ids) -> np.ndarray:
+    return session.column(
         "SELECT DISTINCT event_id FROM _store.mentions WHERE article_id IN (FROM chosen)", chosen=article_ids
     )
 

@@ -3,6 +3,7 @@
 import duckdb
 
 from storage.errors import CorefeedError, first_line
+from storage.event_keys import DORMANT_UNTIL
 from storage.session import Session
 from storage.store import Store
 from storage.tables import LINK_TABLES, TABLES
@@ -58,9 +59,11 @@ _RULES = {
     "an event has one key at most, and a key has its event": " UNION ALL ".join(
         [_repeated("event_keys", "event_id"), _dangling("event_keys", _EVENTS, "event_id")]
     ),
-    "an event that has vectors has its key, or waits for one": """
+    "an event that has vectors has its key, waits for one, or is old enough to lie dormant": f"""
         SELECT DISTINCT event_id FROM _store.mentions SEMI JOIN _store.signatures USING (article_id)
-        WHERE event_id NOT IN (SELECT event_id FROM _store.event_keys UNION ALL FROM _store.stale_events)""",
+        WHERE event_id NOT IN (SELECT event_id FROM _store.event_keys UNION ALL FROM _store.stale_events)
+        EXCEPT SELECT event_id FROM _store.mentions
+        WHERE article_id <= (SELECT value FROM _store.counters WHERE name = '{DORMANT_UNTIL}')""",
     "every article has its words, once": " UNION ALL ".join(
         [
             _repeated("words", "article_id"),

@@ -6,14 +6,16 @@ import numpy as np
 import pyarrow as pa
 
 from indexer.batches import EncodingSource
-from indexer.linking.article_memory import stored_blobs
+from indexer.linking.article_memory import records, stored_blobs
 from indexer.linking.event_memory import EventMemory
 from indexer.linking.linker import Chains, Linked, link
 from indexer.linking.merging import Judge
 from indexer.linking.profiles import PROFILE, named_profiles
 from indexer.linking.sampling import sampled_profiles
-from indexer.linking.search import KEY, keys_of
+from indexer.linking.search import KEY, keys_of, worth
 
+# Once there are a quarter more keys than this, those that are worth least go, and their events lie dormant.
+MOST_KEYS = 800_000
 _EVENTS_AT_ONCE = 20_000
 _ARTICLES_AT_ONCE = 2_000
 
@@ -50,6 +52,24 @@ class KnownEvents:
             event_ids, keys = map(np.concatenate, zip(*renewed, strict=True))
             return event_ids, keys
 
+    def thin(self) -> tuple[np.ndarray, int] | None:
+        """Drop keys if there are too many. Returns their events, and the last article that reported any of those."""
+        with self._lock:
+            if self._memory.key_count <= MOST_KEYS * 5 // 4:
+                return None
+            event_ids, keys = self._stored_keys()
+            kept = worthiest(keys)
+            self._memory.refile(event_ids[kept], keys[kept])
+            return event_ids[~kept], int(keys["standing"]["newest"][~kept].max(initial=0))
+
+    def wake(self, event_ids: np.ndarray, newest_article_id: int) -> tuple[np.ndarray, np.ndarray]:
+        """Make the dormant ones among these findable again. Returns them, and their keys."""
+        with self._lock:
+            event_ids, profiles = self.profiles(self._memory.unfiled(event_ids))
+            keys = keys_of(profiles, newest_article_id)
+            self._memory.file(event_ids, keys, profiles)
+            return event_ids, keys
+
     def near(self, profiles: np.ndarray, limit: int, but: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The events that these profiles find, their profiles, and pairs of a position in each."""
         keys = keys_of(profiles)
@@ -84,11 +104,14 @@ class KnownEvents:
     @property
     def _memory(self) -> EventMemory:
         if self._loaded is None:
-            stored = self._source.event_keys()
-            keys = np.frombuffer(b"".join(stored["key"].to_pylist()), KEY)
-            self._loaded = EventMemory(self.profiles)
-            self._loaded.file(stored["event_id"].to_numpy(), keys)
+            memory = EventMemory(self.profiles)
+            memory.refile(*self._stored_keys())
+            self._loaded = memory
         return self._loaded
+
+    def _stored_keys(self) -> tuple[np.ndarray, np.ndarray]:
+        stored = self._source.event_keys()
+        return stored["event_id"].to_numpy(), records(stored["key"], KEY)
 
     def _made_anew(self, event_ids: np.ndarray, but: int = 0) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Those of the events that have a profile, the profiles, and the newest article of each."""
@@ -101,3 +124,10 @@ class KnownEvents:
         newest, is_found = np.zeros(len(found), np.int64), np.isin(events, found)
         np.maximum.at(newest, np.searchsorted(found, events[is_found]), articles[is_found])
         return found, profiles, newest
+
+
+def worthiest(keys: np.ndarray) -> np.ndarray:
+    """A mask of those that stay."""
+    standing, kept = keys["standing"], np.zeros(len(keys), bool)
+    kept[np.argsort(-worth(standing, standing["newest"].max(initial=0)), kind="stable")[:MOST_KEYS]] = True
+    return kept

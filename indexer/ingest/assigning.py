@@ -6,22 +6,36 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 
+from indexer.encoding.layout import ranks
 from indexer.ingest.edits import Inheritance
 from storage.adjacency import CERTAIN, distinct_edges, edge_table
-from storage.event_keys import clear_stale, save_keys
-from storage.events import NO_EVENT
-from storage.session import Transaction
+from storage.event_keys import DORMANT_UNTIL, clear_stale, drop_keys, save_keys
+from storage.events import NO_EVENT, events_of_articles
+from storage.session import Session, Transaction
 
 if TYPE_CHECKING:
     from indexer.engine.chaining import ChainedBatch
     from indexer.engine.engine import Engine
 
+_SAME_STORY = 0.3
+_OLD_ARTICLES_RECALLED = 3
+
 
 def renew_stale_keys(transaction: Transaction, engine: "Engine") -> None:
     """The engine reads what is committed, so call this before the transaction moves any mention."""
+    if dormant := engine.events.thin():
+        drop_keys(transaction, *dormant)
     if renewed := engine.events.catch_up():
         save_keys(transaction, *renewed)
         clear_stale(transaction)
+
+
+def recalled_events(session: Session, neighbours: pa.Table) -> np.ndarray:
+    """The events of the old articles whose stories these take up again. Some may be dormant."""
+    earlier, later, chances = (neighbours[name].to_numpy() for name in ("article_a", "article_b", "kinship"))
+    rows = np.flatnonzero((earlier <= session.counter(DORMANT_UNTIL)) & (chances > _SAME_STORY))
+    rows = rows[ranks(later[rows], chances[rows]) < _OLD_ARTICLES_RECALLED]
+    return np.sort(events_of_articles(session, earlier[rows])) if len(rows) else earlier[:0]
 
 
 def assign_events(
@@ -34,6 +48,9 @@ def assign_events(
 ) -> tuple[np.ndarray, pa.Table]:
     """An unchanged sentence keeps its events, and a copied one takes its original's. Their chains cost no linking."""
     renew_stale_keys(transaction, engine)
+    newest = max(batch.encodings["article_id"].to_pylist())
+    if len(recalled := recalled_events(transaction, batch.neighbours)):
+        save_keys(transaction, *engine.events.wake(recalled, newest))
     chains, rows = batch.chains, np.arange(len(mention_ids))
     copied, twin_ids, twin_events = twins[~inherited.settled[twins[:, 0]]].T
     is_anchored = inherited.settled | np.isin(rows, copied)
@@ -43,7 +60,7 @@ def assign_events(
     named = replace(chains, profiles=chains.profiles.copy())
     named.profiles["mention"] = mention_ids[chains.profiles["mention"]]
     linked = engine.assign(replace(batch, chains=named), anchors < 0, transaction.counter("event") + 1)
-    keys = engine.events.learn(linked, max(batch.encodings["article_id"].to_pylist()))
+    keys = engine.events.learn(linked, newest)
     save_keys(transaction, linked.changed_ids, keys)
 
     event_ids = np.where(inherited.settled, inherited.old_events, linked.event_ids[chains.of_mention])

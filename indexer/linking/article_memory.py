@@ -1,6 +1,7 @@
 """What is remembered of articles between batches. All of it can be rebuilt from the store."""
 
 import numpy as np
+import pyarrow as pa
 
 from indexer.batches import EncodingSource
 from indexer.encoding.features import Features
@@ -14,11 +15,17 @@ class ArticleMemory:
     def __init__(self, source: EncodingSource) -> None:
         stored = source.signatures().select(["article_id", "signature"]).sort_by("article_id")
         article_ids = stored["article_id"].to_numpy()
-        signatures = np.frombuffer(b"".join(stored["signature"].to_pylist()), SIGNATURE)
+        signatures = records(stored["signature"], SIGNATURE)
         self.shards = shards.with_added([], Shard.of(article_ids, signatures))
         self.term_counts = TermCounts()
         latest = stored_blobs(source, article_ids[-WINDOW:])
         self.term_counts.add(Features.from_blobs([latest[article_id] for article_id in sorted(latest)]))
+
+
+def records(column: pa.ChunkedArray, dtype: np.dtype) -> np.ndarray:
+    """From a column of blobs that are one record each."""
+    fixed = column.cast(pa.binary(dtype.itemsize)).combine_chunks()
+    return np.frombuffer(fixed.buffers()[1] or b"", dtype, len(fixed), fixed.offset * dtype.itemsize)
 
 
 def stored_blobs(source: EncodingSource, article_ids: np.ndarray) -> dict[int, bytes]:

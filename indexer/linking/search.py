@@ -1,9 +1,11 @@
-"""Find the events that a profile may belong to, however long ago they were reported.
+"""Find the events that a profile may belong to.
 
 FAISS keeps a list of events for each term. A profile looks in the lists of its most telling terms, and in that of the
-latest news, for those of its own kind and meaning.
+latest news, for those of its own kind and meaning. The list of a common term keeps only the events that are worth
+most, so a search costs no more as the index grows.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -20,10 +22,13 @@ _LISTS = 1 << 16
 _OWN_TERMS, _TOPIC_TERMS = 7, 5
 # Most events are one mention. Those are filed under their first few terms of each sort only, to save memory.
 _LISTS_OF_A_MENTION = (0, 1, 2, _OWN_TERMS, _OWN_TERMS + 1, -1)
+# The last article that reported an event, how many did, and how much they made of it.
+STANDING = np.dtype([("newest", "<u4"), ("articles", "<u2"), ("weight", "<f2")])
 # All that a search needs of an event. It is stored, so that the lists can be filled without reading any article.
-KEY = np.dtype([("code", "u1", _WIDTH // 2), ("lists", "<u2", _OWN_TERMS + _TOPIC_TERMS + 1)])
+KEY = np.dtype([("code", "u1", _WIDTH // 2), ("lists", "<u2", _OWN_TERMS + _TOPIC_TERMS + 1), ("standing", STANDING)])
 _NO_LIST, _NEWS_LISTS = 0, 4096
 _ARTICLES_PER_NEWS_LIST = 128
+LONGEST_LIST = 1024
 _OPENING = np.log1p(7.5)  # sentences
 _RANGE, _MIDDLE_LEVEL = 0.25, 7
 _HITS = 3
@@ -54,7 +59,17 @@ def keys_of(profiles: np.ndarray, newest_articles: np.ndarray | int | None = Non
     # These lists are long. They are for reports that share no word, and those are found by their openings.
     is_prominent = (profiles["traits"][:, layout.TRAITS.index("depth")] < _OPENING) | (profiles["articles"] > 1)
     keys["lists"][:, -1] = is_prominent * (1 + newest // _ARTICLES_PER_NEWS_LIST % _NEWS_LISTS)
+    standing, articles = keys["standing"], profiles["articles"].clip(max=10_000)
+    standing["newest"], standing["articles"] = newest, articles
+    salience = profiles["traits"][:, layout.TRAITS.index("salience")]
+    standing["weight"] = np.sqrt(articles * profiles["mentions"].clip(max=10_000)) * (1 + 3 * salience)
     return keys
+
+
+def worth(standing: np.ndarray, newest_article: int) -> np.ndarray:
+    """An event that was reported twice as much is worth keeping twice as long."""
+    age = newest_article - standing["newest"].astype(np.float32)
+    return standing["weight"] / (age + _ARTICLES_PER_NEWS_LIST)
 
 
 class KeyIndex:
@@ -70,6 +85,7 @@ class KeyIndex:
         faiss.copy_array_to_vector(np.array([-_RANGE, 2 * _RANGE], np.float32), self._index.sq.trained)
         self._index.is_trained = True
         self._current = np.zeros(0, np.uint8)  # a bit for each key
+        self._lengths = np.zeros(_LISTS, np.int64)
         self.count = 0
 
     def add(self, keys: np.ndarray) -> np.ndarray:
@@ -80,14 +96,33 @@ class KeyIndex:
         is_filed = np.repeat(keys["code"][:, -1:] >> 4 > _MIDDLE_LEVEL, keys["lists"].shape[1], axis=1)
         is_filed[:, _LISTS_OF_A_MENTION] = True
         rows, columns = np.nonzero(keys["lists"] * is_filed)
-        list_numbers = keys["lists"][rows, columns].astype("<u2")[:, None].view(np.uint8)
-        self._index.add_sa_codes(np.hstack([list_numbers, keys["code"][rows]]), numbers[rows])
+        lists = keys["lists"][rows, columns].astype("<u2")
+        self._index.add_sa_codes(np.hstack([lists[:, None].view(np.uint8), keys["code"][rows]]), numbers[rows])
+        self._lengths += np.bincount(lists, minlength=_LISTS)
         return numbers
+
+    def shorten(self, worth_of: Callable[[np.ndarray], np.ndarray]) -> None:
+        """Cut each term's list that has grown too long back to the three quarters that are worth most."""
+        import faiss
+
+        bare: Any = faiss
+        lists = self._index.invlists
+        for own in (1 + _NEWS_LISTS + np.flatnonzero(self._lengths[1 + _NEWS_LISTS :] > LONGEST_LIST)).tolist():
+            length = lists.list_size(own)
+            numbers = bare.rev_swig_ptr(lists.get_ids(own), length)
+            codes = bare.rev_swig_ptr(lists.get_codes(own), length * lists.code_size).reshape(length, -1)
+            current = np.flatnonzero(self._current[numbers >> 3] >> (numbers & 7) & 1)
+            kept = np.sort(current[np.argsort(-worth_of(numbers[current]), kind="stable")[: LONGEST_LIST * 3 // 4]])
+            numbers[: len(kept)], codes[: len(kept)] = numbers[kept], codes[kept]
+            lists.resize(own, len(kept))
+            self._lengths[own] = len(kept)
 
     def retire(self, numbers: np.ndarray) -> None:
         np.bitwise_and.at(self._current, numbers >> 3, ~(1 << (numbers & 7)).astype(np.uint8))
 
-    def nearest(self, keys: np.ndarray, limit: int, hits: int = _HITS) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def nearest(
+        self, keys: np.ndarray, limit: int = _LISTS, hits: int = _HITS
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Rows of a query, the number of a key, and how alike they are."""
         import faiss
 
