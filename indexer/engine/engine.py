@@ -26,7 +26,8 @@ from indexer.model.devices import local_device
 from storage.cores import usable_cores
 
 # Ray pays once a job outlasts its start-up many times over, and sooner where there are more cores to use.
-_LARGE_JOB_CHARACTERS = 8_000_000
+_LARGE_JOB_CHARACTERS = 4_000_000
+_CORES_THAT_THREADS_FILL = 2
 
 
 class Engine:
@@ -66,7 +67,7 @@ class Engine:
 
     def expect(self, characters: int) -> None:
         """Told how much a job has read so far, so that a large one moves to Ray."""
-        self._pool.expect(large_job=characters * usable_cores() > _LARGE_JOB_CHARACTERS)
+        self._pool.expect(large_job=characters * (usable_cores() - _CORES_THAT_THREADS_FILL) > _LARGE_JOB_CHARACTERS)
 
     def encode(self, drafts: list[Draft]) -> Future[Encoded]:
         """Any failure is in the future, and so belongs to this batch."""
