@@ -13,7 +13,7 @@ from indexer.encoding.attachment import Attachments
 from indexer.encoding.dating import add_times
 from indexer.encoding.detection import Mentions, find_mentions, runs
 from indexer.encoding.features import Features, pack, to_byte
-from indexer.encoding.layout import Layout, pool, spread
+from indexer.encoding.layout import Layout, pool, pooled_outputs
 from indexer.encoding.terms import RARITY_SCALE, Terms
 from indexer.model import heads
 from indexer.model.runtime import Runtime
@@ -49,7 +49,7 @@ def encode(drafts: list[batches.Draft], runtime: Runtime, detection_threshold: f
     outputs = np.zeros((0, heads.WIDTH), np.float32)
     if len(layout.words):
         token_ids, ranges = layout.tokenize(runtime.tokenizer)
-        outputs = pool(runtime.outputs(token_ids), *spread(ranges[:, 0], ranges[:, 1]), len(ranges))
+        outputs = pooled_outputs(runtime, token_ids, ranges)
     roles = outputs[:, heads.ROLE].argmax(axis=1)
     mentions = find_mentions(layout, outputs, drafts, detection_threshold)
     attachments = Attachments.of(layout, outputs, mentions)

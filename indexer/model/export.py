@@ -9,9 +9,35 @@ from pathlib import Path
 import numpy as np
 import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
+from torch import nn
 
 from indexer.errors import CorefeedError
 from indexer.model.network import Network
+
+_POST_NORM_MODELS = ("bert", "roberta", "xlm-roberta")
+
+
+class _WantedTokens(nn.Module):
+    """The network for some tokens only, without the heads' view of the bare token."""
+
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.body, self.heads = network.body, nn.Linear(network.body.config.hidden_size, network.heads.out_features)
+        self.heads.weight.copy_(network.heads.weight[:, : self.heads.in_features])
+        self.heads.bias = network.heads.bias
+
+    def forward(self, embedded: torch.Tensor, mask: torch.Tensor, wanted: torch.Tensor) -> torch.Tensor:
+        def only_wanted(states: torch.Tensor) -> torch.Tensor:
+            return states.flatten(0, 1).index_select(0, wanted)[None]
+
+        if self.body.config.model_type in _POST_NORM_MODELS:
+            # Once the last layer has attended, punctuation and padding have nothing more to give.
+            after_attention = self.body.encoder.layer[-1].attention.output
+            with after_attention.register_forward_pre_hook(lambda _, inputs: tuple(map(only_wanted, inputs))):
+                states = self.body(inputs_embeds=embedded.float(), attention_mask=mask)[0]
+        else:
+            states = only_wanted(self.body(inputs_embeds=embedded.float(), attention_mask=mask)[0])
+        return self.heads(states)[0]
 
 
 @torch.no_grad()
@@ -21,7 +47,11 @@ def export(network: Network, folder: Path) -> None:
     axes = {0: torch.export.Dim.DYNAMIC, 1: torch.export.Dim.DYNAMIC}
     exact = folder / "exact.onnx"
     program = torch.onnx.export(
-        network, example, input_names=["embedded", "mask"], dynamic_shapes=[axes, axes], verbose=False
+        _WantedTokens(network).eval(),
+        (*example, torch.arange(5)),
+        input_names=["embedded", "mask", "wanted"],
+        dynamic_shapes=[axes, axes, {0: torch.export.Dim.DYNAMIC}],
+        verbose=False,
     )
     assert program is not None
     program.save(exact, external_data=False)
@@ -37,6 +67,7 @@ def export(network: Network, folder: Path) -> None:
     exact.unlink()
     table = torch.cat([network.embed(ids).half() for ids in torch.arange(len(network.table)).split(16_384)])
     np.save(folder / "table.npy", table.numpy())
+    np.save(folder / "bare_heads.npy", network.heads.weight[:, -table.shape[1] :].T.contiguous().numpy())
     network.tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
 
 

@@ -24,6 +24,10 @@ def sequences(runtime, sample_articles):
     return [np.array(runtime.tokenizer.encode(article["title"]).ids) for article in sample_articles[:16]]
 
 
+def every_token(sequences):
+    return np.arange(sum(map(len, sequences)))
+
+
 def cramp(runtime, monkeypatch, most_tokens):
     import torch
 
@@ -50,13 +54,22 @@ def test_torch_finds_the_mentions_that_the_int8_graph_finds(runtime, sample_arti
     assert len(exact & quantised) > 0.9 * len(exact | quantised) > 50
 
 
+def test_the_int8_graph_gives_any_tokens_the_rows_that_torch_gives_them(runtime, sequences):
+    sequences = [*sequences, np.tile(sequences[0], 40)]  # the last is read in windows
+    exact, quantised = runtime.outputs(sequences, every_token(sequences)), CpuRuntime(*NETWORK)
+    for count in (1, 300):
+        tokens = np.random.default_rng(count).integers(len(exact), size=count)
+        errors = np.linalg.norm(quantised.outputs(sequences, tokens) - exact[tokens], axis=1)
+        assert (errors < 0.15 * np.linalg.norm(exact[tokens], axis=1)).all()
+
+
 def test_a_batch_too_large_for_memory_is_halved_and_the_size_remembered(runtime, sequences, monkeypatch):
-    expected = runtime.outputs(sequences)
+    expected = runtime.outputs(sequences, every_token(sequences))
     refused = cramp(runtime, monkeypatch, 100)
-    np.testing.assert_allclose(runtime.outputs(sequences), expected, atol=1e-3)
+    np.testing.assert_allclose(runtime.outputs(sequences, every_token(sequences)), expected, atol=1e-3)
     assert refused
     refused.clear()
-    runtime.outputs(sequences)
+    runtime.outputs(sequences, every_token(sequences))
     assert refused == []
 
 
@@ -65,7 +78,7 @@ def test_a_sentence_that_never_fits_raises(runtime, sequences, monkeypatch):
 
     cramp(runtime, monkeypatch, 1)
     with pytest.raises(torch.OutOfMemoryError):
-        runtime.outputs(sequences)
+        runtime.outputs(sequences, every_token(sequences))
 
 
 @pytest.fixture
@@ -90,5 +103,5 @@ def test_a_card_is_used_only_if_an_operation_on_it_works(failing_card):
 def test_work_goes_on_with_the_cpu_when_the_card_is_lost(runtime, sequences, failing_card, monkeypatch, caplog):
     monkeypatch.setattr("indexer.model.runtime.TorchRuntime", lambda *_: runtime)
     monkeypatch.setattr(runtime, "run", failing_card)
-    assert len(GpuRuntime(*NETWORK).outputs(sequences)) == sum(map(len, sequences))
+    assert len(GpuRuntime(*NETWORK).outputs(sequences, every_token(sequences))) == sum(map(len, sequences))
     assert "GPU is lost" in caplog.text
