@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from indexer import Index
+from indexer.engine import known_events
 from indexer.errors import ConflictError, UsageError
 from indexer.ingest import commit
 from indexer.linking import event_memory
@@ -58,6 +59,22 @@ def test_an_event_is_found_again_after_a_restart_and_much_other_news(sample_db, 
     with Index(sample_db, workers=0) as index:
         index.add([marked(later, id="later", published="2026-03-30")])
         assert event_of(index, "later") == event_of(index, "bank0")
+
+
+def test_keys_stay_few_and_a_dormant_event_wakes_when_its_story_goes_on(tmp_path, sample_articles, monkeypatch):
+    monkeypatch.setattr(known_events, "MOST_KEYS", 16)
+    has_key = "SELECT count(*) FROM _store.event_keys WHERE event_id = ?"
+    with Index(tmp_path / "news.duckdb", workers=0) as index:
+        index.add(reports("bank", 1))
+        with index.local() as workspace, workspace.store.write() as transaction:
+            transaction.new_ids("article", 50_000)
+        index.add(sample_articles[:20])
+        index.add(reports("strike", 1))
+        assert value(index, "SELECT count(*) FROM _store.event_keys") <= 17 < index.status()["events"]
+        assert not value(index, has_key, event_of(index, "bank0")) and index.check() == []
+    with Index(tmp_path / "news.duckdb", workers=0) as index:
+        index.add([report("bank", 1)])
+        assert event_of(index, "bank1") == event_of(index, "bank0") and index.check() == []
 
 
 def assert_keys_are_right(index, was):

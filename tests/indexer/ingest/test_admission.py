@@ -4,6 +4,7 @@ import pytest
 
 from indexer import Article
 from indexer.errors import CorefeedError
+from indexer.ingest.admission import chunked
 from indexer.web.urls import canonical_url
 from tests.rows import column, contents, value
 
@@ -125,3 +126,8 @@ def test_a_row_number_or_front_page_alone_overwrites_nothing(index, shared, arti
     index.add([shared | {"title": "Ferry sinks off Skerrow"}, shared | {"title": "Bank dismisses its chief"}])
     assert index.add([shared | {"title": "Bank dismisses its chief executive"}]).updated == 1
     assert index.status()["articles"] == articles
+
+
+def test_the_batches_of_a_long_job_start_small_and_grow_to_a_limit():
+    sizes = [len(chunk) for chunk in chunked(Article(text="x" * 10_000) for _ in range(600))][:-1]
+    assert sizes == sorted(sizes) and (sizes[0], sizes[-1]) == (6, 24)

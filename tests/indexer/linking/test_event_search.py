@@ -109,3 +109,25 @@ def test_an_event_is_offered_by_its_last_key_and_only_while_it_lives(stored):
 
     assert offers() == {2: 9, 4: 7}
     assert offers(but=np.array([9])) == {4: 7}
+
+
+def test_the_lists_of_common_terms_keep_the_latest_and_the_most_reported_events(stored, monkeypatch):
+    monkeypatch.setattr(search, "LONGEST_LIST", 40)
+    (memory, profiles, _), alike = stored, reports_of(np.zeros(600, int), 1_000 * np.arange(600))
+    alike["mentions"], alike["articles"] = 2, 2
+    alike["mentions"][5] = alike["articles"][5] = 500
+    profiles |= enumerate(alike)
+    for event_ids in np.split(np.arange(600), 20):
+        memory.file(event_ids, keys_of(alike[event_ids]))
+    held = set(memory._index.nearest(keys_of(alike[-1:]), hits=600)[1].tolist())
+    assert {5, *range(580, 600)} <= held and len(held) <= 40
+
+
+def test_few_old_profiles_are_made_anew_but_all_recent_ones(stored, monkeypatch):
+    monkeypatch.setattr(event_memory, "_LEAST_READS", 0)
+    (memory, profiles, asked), event_ids = stored, np.arange(1, 41)
+    mentions = reports_of(np.arange(40), np.where(event_ids <= 30, 1, 90_000))
+    profiles |= zip(event_ids.tolist(), mentions, strict=True)
+    memory.file(event_ids, keys_of(mentions))
+    found = memory.candidates(keys_of(mentions, 90_001), 5)[0].tolist()
+    assert found == asked and found[20:] == list(range(31, 41))
