@@ -33,9 +33,17 @@ def decompress(blobs: Sequence[bytes], dtypes: Sequence[np.dtype], counts: np.nd
             parts.append(piece)
     tables = [np.empty(total, dtype) for total, dtype in zip(counts.sum(axis=0), dtypes, strict=True)]
     for table, is_vector, rows, columns in zip(tables, masks, vectors, others, strict=True):
-        _bytes_of(table)[:, is_vector] = np.concatenate(rows)
-        _bytes_of(table)[:, ~is_vector] = np.concatenate(columns, axis=1).T
+        _fill(_bytes_of(table), is_vector, np.concatenate(rows))
+        _fill(_bytes_of(table), ~is_vector, np.concatenate(columns, axis=1).T)
     return tables
+
+
+def _fill(rows: np.ndarray, columns: np.ndarray, values: np.ndarray) -> None:
+    """Run by run, which is several times as fast as through the mask."""
+    done = 0
+    for start, end in np.flatnonzero(np.diff(columns, prepend=False, append=False)).reshape(-1, 2).tolist():
+        rows[:, start:end] = values[:, done : done + end - start]
+        done += end - start
 
 
 def _pieces(frame: bytes, heights: list[int], widths: list[int]) -> list[np.ndarray]:

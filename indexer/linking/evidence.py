@@ -36,6 +36,7 @@ _WEIGHTS = np.stack(
 _VECTOR_NAMES = "trigger.event trigger.kind participants.meaning context.window context.sentence article.lead".split()  # noqa: SIM905
 _TIME_GRAINS = layout.GRAINS[: layout.ARTICLE]
 _KIND_AXES = 24
+_PROFILES_AT_ONCE = 256  # their weights stay in the processor's cache
 _LARGEST = 64  # training sees few larger events, so the model is told no larger size
 _SIDES = ("smaller", "larger")
 _MEASURES = (
@@ -82,17 +83,8 @@ class Measured:
 
     @classmethod
     def of(cls, profiles: np.ndarray) -> "Measured":
-        weights = _weights(profiles["terms"].ravel(), profiles["term_shares"].reshape(-1, len(_CHANNELS)))
-        weights, ones = weights.reshape(-1, layout.TERMS, len(_VIEWS)), np.ones(layout.TERMS, np.float32)
-        grains = (profiles["times"][..., None] & 7) == np.arange(len(_TIME_GRAINS))
-        vectors = profiles["vectors"].astype(np.float32)
-        columns = [
-            ones @ weights,
-            np.sqrt(ones @ np.square(weights)),
-            np.einsum("ij,ijk->ik", SHARES[profiles["time_shares"][..., NAMED]], grains.astype(np.float32)),
-            np.sqrt(np.einsum("ijk,ijk->ij", vectors, vectors)) / layout.VECTOR_SCALE,
-        ]
-        return cls(profiles, np.hstack(columns))
+        parts = np.split(profiles, range(_PROFILES_AT_ONCE, len(profiles), _PROFILES_AT_ONCE))
+        return cls(profiles, np.concatenate(list(map(_totals, parts))))
 
 
 def evidence(measured: Measured, small: np.ndarray, large: np.ndarray) -> np.ndarray:
@@ -134,6 +126,20 @@ def shared_terms(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.
     if not (is_pair := (one < size) & (other >= size)).all():
         at, one, other = at[is_pair], one[is_pair], other[is_pair]
     return at // (2 * size), one, other - size
+
+
+def _totals(profiles: np.ndarray) -> np.ndarray:
+    weights = _weights(profiles["terms"].ravel(), profiles["term_shares"].reshape(-1, len(_CHANNELS)))
+    weights, ones = weights.reshape(-1, layout.TERMS, len(_VIEWS)), np.ones(layout.TERMS, np.float32)
+    grains = (profiles["times"][..., None] & 7) == np.arange(len(_TIME_GRAINS), dtype=np.uint32)
+    vectors = profiles["vectors"].astype(np.float32)
+    columns = [
+        ones @ weights,
+        np.sqrt(ones @ np.square(weights, out=weights)),
+        (SHARES.take(profiles["time_shares"][:, None, :, NAMED]) @ grains.astype(np.float32))[:, 0],
+        np.sqrt(np.einsum("ijk,ijk->ij", vectors, vectors)) / layout.VECTOR_SCALE,
+    ]
+    return np.hstack(columns)
 
 
 def _weights(terms: np.ndarray, shares: np.ndarray) -> np.ndarray:
