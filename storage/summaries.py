@@ -1,11 +1,14 @@
 """Each event's row: its counts, its times, its title and its card."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from storage.cards import card_days, card_names
 from storage.furniture import as_read
+from storage.large_events import counted, large_among
 from storage.namings import Naming, best_namings
 from storage.session import Ids, Transaction
 from storage.titles import Candidate, best_title, candidate_of, is_settled, loses_words
@@ -21,7 +24,7 @@ _MENTIONS = """
 SELECT event_id, mention_id, article_id, ordinal, in_title, start_char, end_char, sentence_start, sentence_end, leads,
        hash(left(lower(phrase), 5)) AS wording, happened, hinted, naming,
        1.5 * leads::DOUBLE + coalesce(salience, 0)::DOUBLE - 9 * (phrase IS NULL)::INT AS weight
-FROM _store.mentions WHERE event_id IN (FROM touched)
+FROM _store.mentions
 """
 # A report is an article together with its copies.
 _ARTICLES = """
@@ -35,22 +38,30 @@ FROM _store.articles WHERE article_id IN (FROM reporting)
 def summarise(transaction: Transaction, event_ids: Ids) -> np.ndarray:
     """Rewrite these events' rows from their mentions. Returns those that still have any."""
     ids = np.unique(np.asarray(event_ids, np.int64))
-    alive = [ids[:0]]
-    for start in range(0, len(ids), _EVENTS_PER_PASS):
-        touched = ids[start : start + _EVENTS_PER_PASS]
-        members = _members(transaction, touched)
-        # An update in place would have every checkpoint rewrite all the titles around it.
-        transaction.delete("events", touched[touched <= transaction.counter("event")], "event_id")
-        if len(members):
-            rows = _summaries(transaction, members)
-            transaction.insert("events", rows)
-            alive.append(rows["event_id"].to_numpy())
+    known = ids[ids <= transaction.counter("event")]
+    large, alive = large_among(transaction, known) if len(known) else known, [ids[:0]]
+    # An update in place would have every checkpoint rewrite all the titles around it.
+    transaction.delete("events", known, "event_id")
+    for rows in _rows(transaction, np.setdiff1d(ids, large), large):
+        transaction.insert("events", rows)
+        alive.append(rows["event_id"].to_numpy())
     return np.concatenate(alive)
 
 
-def _members(transaction: Transaction, event_ids: np.ndarray) -> pa.Table:
+def _rows(transaction: Transaction, usual: np.ndarray, large: np.ndarray) -> Iterator[pa.Table]:
+    for start in range(0, len(usual), _EVENTS_PER_PASS):
+        touched = usual[start : start + _EVENTS_PER_PASS]
+        if len(members := transaction.table(f"{_MENTIONS} WHERE event_id IN (FROM touched)", touched=touched)):
+            yield _summaries(transaction, _with_articles(transaction, members))
+    if len(large):
+        counts, ends = counted(transaction, large)
+        if len(members := transaction.table(f"{_MENTIONS} SEMI JOIN ends USING (event_id, article_id)", ends=ends)):
+            cards = _summaries(transaction, _with_articles(transaction, members)).drop_columns(counts.column_names)
+            yield pa.table(counts.columns + cards.columns, counts.column_names + cards.column_names)
+
+
+def _with_articles(transaction: Transaction, members: pa.Table) -> pa.Table:
     """Joined here, because DuckDB would build its hash table on all the articles."""
-    members = transaction.table(_MENTIONS, touched=event_ids)
     members = members.sort_by([("event_id", "ascending"), ("mention_id", "ascending")])
     articles = transaction.table(_ARTICLES, reporting=np.unique(members["article_id"].to_numpy()))
     articles = articles.take(pc.index_in(members["article_id"], value_set=articles["article_id"]))
