@@ -19,14 +19,3 @@ def totals(session: Session) -> dict[str, Any]:
         """
     )
     return counts | {"changes_trimmed_to": session.counter("trimmed_change")}
-
-
-def bytes_of_text_and_model(session: Session) -> int:
-    return session.value(
-        """
-        SELECT count(DISTINCT block) * (SELECT max(block_size) FROM pragma_database_size())
-        FROM (SELECT unnest([block_id] || additional_block_ids) AS block FROM (
-            FROM pragma_storage_info('_store.articles') WHERE column_name = 'text'
-            UNION ALL FROM pragma_storage_info('_store.model_files')) WHERE segment_type != 'VALIDITY')
-        """
-    )

@@ -58,7 +58,7 @@ class KnownEvents:
             if self._memory.key_count <= MOST_KEYS * 5 // 4:
                 return None
             event_ids, keys = self._stored_keys()
-            kept = worthiest(keys)
+            kept = worthiest(keys["standing"])
             self._memory.refile(event_ids[kept], keys[kept])
             return event_ids[~kept], int(keys["standing"]["newest"][~kept].max(initial=0))
 
@@ -126,8 +126,8 @@ class KnownEvents:
         return found, profiles, newest
 
 
-def worthiest(keys: np.ndarray) -> np.ndarray:
-    """A mask of those that stay."""
-    standing, kept = keys["standing"], np.zeros(len(keys), bool)
+def worthiest(standing: np.ndarray) -> np.ndarray:
+    """A mask of the keys that stay."""
+    kept = np.zeros(len(standing), bool)
     kept[np.argsort(-worth(standing, standing["newest"].max(initial=0)), kind="stable")[:MOST_KEYS]] = True
     return kept

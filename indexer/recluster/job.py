@@ -1,6 +1,7 @@
 """Repairs the events that changed: read from a snapshot, repaired while ingestion goes on, applied in one go."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -83,9 +84,7 @@ def recluster(
                 summary.include(part := _repair_slice(workspace, event_ids, seen_until, share, graph))
                 left -= part.details.get(_RESCORED, 0)
             with workspace.store.write() as transaction:
-                for mark in marks:
-                    transaction.set_counter(mark, seq)
-                    transaction.set_counter(f"{mark}_mention", last_mention)
+                mark_reclustered(transaction, seq, last_mention, marks)
             if slices:
                 update_keys(workspace)
             summary.details |= recluster_stories(workspace.store, full=full)
@@ -94,6 +93,14 @@ def recluster(
             return summary
     finally:
         workspace.reclustering.release()
+
+
+def mark_reclustered(
+    transaction: Transaction, seq: int, last_mention: int, marks: Sequence[str] = _THOROUGHNESS
+) -> None:
+    for mark in marks:
+        transaction.set_counter(mark, seq)
+        transaction.set_counter(f"{mark}_mention", last_mention)
 
 
 def update_keys(workspace: Workspace) -> None:

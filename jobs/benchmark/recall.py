@@ -1,62 +1,71 @@
-"""How often the FAISS search offers a chain the event that judging every event would have chosen."""
+"""How often the FAISS search of a large index offers a chain the event that it would best join."""
 
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 
+from indexer.encoding.layout import ranks
 from indexer.engine.chaining import Signed
 from indexer.engine.known_events import KnownEvents
 from indexer.engine.worker import Worker
-from indexer.linking.article_memory import ArticleMemory
+from indexer.ingest.assigning import recalled_events
+from indexer.linking.article_memory import ArticleMemory, stored_blobs
 from indexer.linking.evidence import Measured
-from indexer.linking.linker import FROM_THE_PAST, chains_of
-from indexer.linking.merging import Judge, by_size
-from indexer.linking.profiles import profiles_of
+from indexer.linking.linker import FROM_THE_PAST
+from indexer.linking.merging import Judge, by_size, needed
+from indexer.linking.search import KeyIndex, keys_of
+from indexer.linking.shards import Shard
+from indexer.linking.signatures import sign
 from indexer.model.bundle import ModelBundle
 from jobs.benchmark.large_index import LargeIndex
 from jobs.benchmark.sample import read_drafts
 from storage.encodings import StoredEncodings, load_model
 from storage.store import Store
 
-_ARTICLES, _CHAINS = 200, 500
+_ARTICLES = 32
+_JUDGED = 300
 
 
 def recall(index: LargeIndex, following: Path) -> dict[str, tuple[int, int]]:
     """Joins found and joins in all: for the next articles, and for the same as late reports of the oldest copy.
 
-    FAISS searches the whole index. Only the events of the copy that a chain belongs with are all judged: the others
-    are about other names.
+    The best event is sought in the copy that a chain belongs with, since the others are about other names.
     """
-    store = Store(index.path, read_only=True)
-    source = StoredEncodings(store)
-    with store.read() as session:
-        bundle = ModelBundle(load_model(session))
-    worker, events, thresholds = Worker(bundle, "cpu"), KnownEvents(source), bundle.thresholds
-    encoded = Signed.of(
-        worker.encode(read_drafts(following, index.articles + 1)[:_ARTICLES]), ArticleMemory(source)
-    ).encoded
+    with closing(Store(index.path, read_only=True)) as store:
+        source = StoredEncodings(store)
+        with store.read() as session:
+            bundle = ModelBundle(load_model(session))
+        worker, events, memory = Worker(bundle, "cpu"), KnownEvents(source), ArticleMemory(source)
+        encoded = Signed.of(worker.encode(read_drafts(following, index.articles + 1)[:_ARTICLES]), memory).encoded
+        new_ids, counts = encoded.article_ids, {}
+        places = {"the next articles": len(index.perturbations) - 1, "late reports of old stories": 0}
+        for name, place in places.items():
+            features = index.perturbations[place].apply(encoded.features)
+            features.articles["day"] = encoded.features.articles["day"]
+            nearest = worker.search(Shard.of(new_ids, sign(features)), *memory.shards)
+            blobs = stored_blobs(source, nearest[:, 0]) | dict(zip(new_ids.tolist(), features.to_blobs(), strict=True))
+            chains, neighbours = worker.compare(blobs, new_ids, nearest)
+            with store.read() as session:
+                events.wake(recalled_events(session, neighbours), index.articles)
+            found_ids, _, offers = events.near(chains.profiles, FROM_THE_PAST, but=new_ids[:0])
 
-    counts = {}
-    for name, place in {"the next articles": len(index.perturbations) - 1, "late reports of old stories": 0}.items():
-        mentions = profiles_of(index.perturbations[place].apply(encoded.features), encoded.article_ids)
-        chains = np.random.default_rng(0).permutation(chains_of(mentions, worker.judge, thresholds["chain"]).profiles)[
-            :_CHAINS
-        ]
-        own_ids, own = events.profiles(place * index.events_in_a_copy + np.arange(1, index.events_in_a_copy + 1))
-        best, chances = _best_events(chains, own, worker.judge)
-        found_ids, _, offers = events.near(chains, FROM_THE_PAST, but=own_ids[:0])
-        is_offered = np.isin(np.arange(len(chains)), offers[found_ids[offers[:, 0]] == own_ids[best[offers[:, 1]]], 1])
-        joins = chances > thresholds["join"]
-        counts[name] = int((is_offered & joins).sum()), int(joins.sum())
-    store.close()
+            own_ids, own = events.profiles(place * index.events_in_a_copy + np.arange(1, index.events_in_a_copy + 1))
+            joining, best = _best_joins(chains.profiles, own, worker.judge, bundle.thresholds["join"])
+            is_offered = np.isin(joining << 32 | own_ids[best], offers[:, 1] << 32 | found_ids[offers[:, 0]])
+            counts[name] = int(is_offered.sum()), len(joining)
     return counts
 
 
-def _best_events(chains: np.ndarray, events: np.ndarray, judge: Judge) -> tuple[np.ndarray, np.ndarray]:
-    """For each chain, the position of its likeliest event, and that one's chance."""
+def _best_joins(
+    chains: np.ndarray, events: np.ndarray, judge: Judge, threshold: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The chains that would join one of the events, and which, if a far wider search were judged."""
+    index = KeyIndex()
+    index.add(keys_of(events))
+    chain, event, _ = index.nearest(keys_of(chains), _JUDGED, hits=_JUDGED)
     measured = Measured.of(np.concatenate([events, chains]))
-    nodes, sizes = np.arange(len(measured.profiles)), measured.profiles["mentions"]
-    chances = np.zeros((len(chains), len(events)), np.float32)
-    for row, chain in zip(chances, nodes[len(events) :], strict=True):
-        row[:] = judge(measured, *by_size(np.full(len(events), chain), nodes[: len(events)], sizes), nodes)
-    return chances.argmax(axis=1), chances.max(axis=1)
+    pairs = by_size(len(events) + chain, event, measured.profiles["mentions"])
+    chances = judge(measured, *pairs, np.arange(len(measured.profiles)))
+    is_join = (ranks(chain, chances) == 0) & (chances > needed(threshold, events["articles"][event]))
+    return chain[is_join], event[is_join]

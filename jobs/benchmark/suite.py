@@ -12,7 +12,7 @@ from indexer.errors import CorefeedError
 from indexer.model.bundle import ENCODER, ModelBundle
 from indexer.model.cache import exported
 from jobs.benchmark import large_index, latency, rivals
-from jobs.benchmark.growth import growth
+from jobs.benchmark.growth import NEW_ARTICLES, growth
 from jobs.benchmark.large_index import LargeIndex
 from jobs.benchmark.recall import recall
 from jobs.benchmark.sample import Sample
@@ -21,10 +21,10 @@ from jobs.benchmark.timing import Figure, Finished, in_fresh_process, median_of,
 
 PAIRS_PER_MENTION = 15
 _SAMPLED_PAIRS = 320
-_SMALL_MENTIONS = 100_000
 _MEDIUM_MENTIONS = 1_000_000
-_FOLLOWING_ARTICLES = 1000
-_DAILY_ARTICLES = (100_000, 1_000_000, 20_000_000)
+_FOLLOWING_ARTICLES = 350
+_DAILY_ARTICLES = (5_000, 100_000, 1_000_000)
+_DISK_FOR_INPUT = 5
 _DAY = 86_400
 # News comes in bursts, so a machine should be half idle on average.
 _LOAD = 0.5
@@ -33,7 +33,9 @@ _LOAD = 0.5
 @dataclass(slots=True, frozen=True)
 class Options:
     articles: int = 2000
-    mentions: int = 5_000_000
+    size: int = 300_000  # of the large index, in articles
+    mentions: int | None = None  # or in these
+    against: Path | None = None  # another checkout
     baseline_share: float = 1.0
     repeats: int = 1
     device: str = "cpu"
@@ -60,6 +62,12 @@ class Suite:
         yield Figure("whole ingest, start-up included", done.seconds, "s")
         yield Figure("whole ingest, rate", done.row["added"] / done.seconds, "articles/s")
         yield Figure("whole ingest, memory of the main process", done.peak_bytes / 1e9, "GB")
+        if checkout := self._options.against:
+            other = self._folder / "other.duckdb"
+            self._add_one(self._folder / "warm.duckdb", checkout)  # it may have a model to prepare
+            theirs = run_command("ingest", self._sample.first, "--db", other, *self._compute, checkout=checkout)
+            yield Figure(f"whole ingest by {checkout.name}", theirs.seconds, "s")
+            yield Figure(f"whole ingest against {checkout.name}", theirs.seconds / done.seconds, "×")
         seconds, tokens = in_fresh_process(rivals.stock_baseline, self._sample.first, share, self._options.device)
         yield Figure("stock baseline" + (f", from {share:.0%} of its batches" if share < 1 else ""), seconds, "s")
         yield Figure("stock baseline, rate", tokens / seconds, "tokens/s")
@@ -93,43 +101,39 @@ class Suite:
         yield Figure("ingest one article into a new index", seconds, "s")
 
     def recall(self) -> Iterator[Figure]:
-        index = self._large(self._options.mentions)
+        index = self._large(self._size)
         for name, (found, total) in in_fresh_process(recall, index, self._sample.following).items():
             if total:
                 yield Figure(f"{name}, {total:,} joins, at {_size(index)}", 100 * found / total, "%")
 
     def scale(self) -> Iterator[Figure]:
-        small, large = (
-            self._large(min(_SMALL_MENTIONS, self._options.mentions // 2)),
-            self._large(self._options.mentions),
-        )
+        young, large = self._large(self._ingested.row["added"]), self._large(self._size)
         yield Figure("size", large.mentions, "mentions")
         yield Figure("size", large.articles, "articles")
-        for daily in (1000, 100_000):
-            yield Figure(f"lasts, at {daily:,} articles a day", large.articles / daily, "days")
         yield Figure("file", large.path.stat().st_size / 1e9, "GB")
         for name, path in (("the copies", large.path), ("the real articles", self._real)):
-            size = in_fresh_process(large_index.bytes_beside_text, path)
-            yield Figure(f"disk without text and model, {name}", size, "bytes/mention")
+            size = in_fresh_process(large_index.bytes_per_article, path)
+            yield Figure(f"disk, text included, {name}", size / 1000, "kB/article")
         yield from latency.commands(large.path)
-        yield Figure("reopen and take one article", median_of(3, lambda: self._add_one(large.path).seconds), "s")
-        before, after = (in_fresh_process(growth, index.path, self._sample.following) for index in (small, large))
-        yield Figure(f"ingest at {_size(small)}", 1000 * before.per_article, "ms/article")
-        yield Figure(f"ingest at {_size(large)}", 1000 * after.per_article, "ms/article")
+        before, after = (in_fresh_process(growth, index.path, self._sample.following) for index in (young, large))
+        for index, costs in ((young, before), (large, after)):
+            yield Figure(f"recluster after {NEW_ARTICLES} articles at {_size(index)}", costs.recluster, "s")
+            yield Figure(f"ingest at {_size(index)}", 1000 * costs.per_article, "ms/article")
         for name, seconds in after.stages.items():
             yield Figure(f"  added by {name}", 1000 * (seconds - before.stages[name]), "ms/article")
-        yield Figure("time per article, large against small", after.per_article / before.per_article, "×")
-        yield Figure("memory while ingesting", after.peak_bytes / 1e9, "GB")
+        yield Figure("time per article, large against young", after.per_article / before.per_article, "×")
+        yield Figure("memory while ingesting and reclustering", after.peak_bytes / 1e9, "GB")
+        yield Figure("reopen and take one article", self._add_one(large.path).seconds, "s")
         # They now hold the following articles.
-        self._discard(small, large)
+        self._discard(young, large)
 
     def http(self) -> Iterator[Figure]:
-        index = self._large(min(_MEDIUM_MENTIONS, self._options.mentions))
-        yield Figure("size", index.mentions, "mentions")
+        index = self._large(self._size)
+        yield Figure("size", index.articles, "articles")
         yield from latency.pages(index.path)
 
     def recluster(self) -> Iterator[Figure]:
-        index = self._large(min(_MEDIUM_MENTIONS, self._options.mentions))
+        index = self._large(min(self._articles_with(_MEDIUM_MENTIONS), self._size))
         arguments = ["--db", index.path, "--format", "json", *self._compute]
         full = run_command("recluster", "--full", *arguments)
         yield Figure(f"full, at {_size(index)}", full.seconds, "s")
@@ -157,27 +161,34 @@ class Suite:
     def _costs(self) -> Costs:
         return in_fresh_process(stage_costs, self._sample.first, self._folder)
 
-    def _large(self, mentions: int) -> LargeIndex:
-        if mentions not in self._built:
-            needed = self._sample.first.stat().st_size * mentions / self._ingested.row["mentions"] + 1000 * mentions
+    @property
+    def _size(self) -> int:
+        return self._articles_with(self._options.mentions) if self._options.mentions else self._options.size
+
+    def _articles_with(self, mentions: int) -> int:
+        return mentions * self._ingested.row["added"] // self._ingested.row["mentions"]
+
+    def _large(self, articles: int) -> LargeIndex:
+        if articles not in self._built:
+            needed = articles / self._ingested.row["added"] * _DISK_FOR_INPUT * self._sample.first.stat().st_size
             if needed > shutil.disk_usage(self._folder).free:
-                raise CorefeedError(f"an index of {mentions:,} mentions needs {needed / 1e9:.0f} GB in {self._folder}")
-            path = self._folder / f"{mentions}.duckdb"
-            self._built[mentions] = in_fresh_process(large_index.build, self._real, path, mentions)
-        return self._built[mentions]
+                raise CorefeedError(f"an index of {articles:,} articles needs {needed / 1e9:.0f} GB in {self._folder}")
+            path = self._folder / f"{articles}.duckdb"
+            self._built[articles] = in_fresh_process(large_index.build, self._real, path, articles)
+        return self._built[articles]
 
     def _discard(self, *indexes: LargeIndex) -> None:
-        self._built = {size: index for size, index in self._built.items() if index not in indexes}
+        self._built = {size: index for size, index in self._built.items() if all(index is not gone for gone in indexes)}
         for index in indexes:
             index.path.unlink(missing_ok=True)
 
-    def _add_one(self, index: Path) -> Finished:
+    def _add_one(self, index: Path, checkout: Path | None = None) -> Finished:
         self._news += 1
         article = json.loads(self._sample.first.read_bytes().splitlines()[-1]) | {"id": f"bench-{self._news}"}
         article |= {"url": None, "title": f"{article.get('title', '')} {self._news}"}
         (path := self._folder / "one.jsonl").write_text(json.dumps(article), encoding="utf-8")
-        return run_command("ingest", path, "--db", index, "--device", self._options.device)
+        return run_command("ingest", path, "--db", index, "--device", self._options.device, checkout=checkout)
 
 
 def _size(index: LargeIndex) -> str:
-    return f"{index.mentions:,} mentions ({index.articles:,} articles)"
+    return f"{index.articles:,} articles"

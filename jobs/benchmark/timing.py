@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
@@ -74,13 +75,12 @@ def default_settings() -> dict[str, str]:
     return kept | {"COREFEED_CONFIG": os.devnull}
 
 
-def run_command(*arguments: object) -> Finished:
-    """Run `corefeed` as a user would. Its CPU time and memory leave out Ray's processes."""
+def run_command(*arguments: object, checkout: Path | None = None) -> Finished:
+    """Run `corefeed` as a user would, or that of another checkout. CPU time and memory leave out Ray's processes."""
+    settings = default_settings() | ({"PYTHONPATH": str(checkout.resolve())} if checkout else {})
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as messages:
         started = time.perf_counter()
-        process = subprocess.Popen(
-            [*COREFEED, *map(str, arguments)], stdout=output, stderr=messages, env=default_settings()
-        )
+        process = subprocess.Popen([*COREFEED, *map(str, arguments)], stdout=output, stderr=messages, env=settings)
         try:
             _, status, usage = os.wait4(process.pid, 0)
         except BaseException:

@@ -12,7 +12,7 @@ from jobs.cli.output import print_rows
 from jobs.cli.terminal import say
 
 # In the order in which they run: those that change a large index come after those that only read it.
-PARTS = ("speed", "rivals", "stages", "sizing", "startup", "recall", "scale", "http", "recluster")
+PARTS = ("speed", "rivals", "stages", "sizing", "startup", "recall", "http", "scale", "recluster")
 _USUAL = ("speed", "stages")
 _SAMPLE = Path(__file__).parents[1] / "sample" / "articles.jsonl"
 
@@ -25,7 +25,11 @@ def bench(
         str, typer.Option(metavar="NAME,...", help=f"Any of {', '.join(PARTS)}; or all, which takes half an hour.")
     ] = ",".join(_USUAL),
     articles: Annotated[int, typer.Option(min=2, help="How many of each file's first articles to use.")] = 2000,
-    mentions: Annotated[int, typer.Option(min=100, help="The size of the large index.")] = 5_000_000,
+    size: Annotated[int, typer.Option(min=10, help="The articles in the large index.")] = 300_000,
+    mentions: Annotated[int | None, typer.Option(min=100, help="Its size in mentions, instead.")] = None,
+    against: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="A checkout of another release, whose ingest is timed too.")
+    ] = None,
     baseline_share: Annotated[
         float, typer.Option(min=0.01, max=1, help="Time this share of the baseline's batches, drawn with a fixed seed.")
     ] = 1.0,
@@ -41,6 +45,8 @@ def bench(
         raise UsageError(f"there is no part {min(unknown)!r}: choose from {', '.join(PARTS)}, or all")
     for file in files or ():
         file.stat()
+    if against and not (against / "jobs" / "cli").is_dir():
+        raise UsageError(f"{against} is not a checkout of corefeed")
     if not files:
         say("The bundled sample is so small that start-up takes most of the time. Give a FILE of your own articles.")
 
@@ -48,7 +54,7 @@ def bench(
 
     chosen = [part for part in PARTS if part in named]
     where = [f"--{name}={value}" for name, value in (("workers", workers), ("ray", ray)) if value is not None]
-    options = Options(articles, mentions, baseline_share, repeats, device, where)
+    options = Options(articles, size, mentions, against, baseline_share, repeats, device, where)
     rows: list[dict[str, Any]] = []
     try:
         for file in files or [_SAMPLE]:

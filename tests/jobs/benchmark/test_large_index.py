@@ -22,12 +22,16 @@ SIZES = "SELECT count(*) AS mentions, count(DISTINCT event_id) AS events, count(
 def test_a_large_index_is_sound_and_goes_on_from_the_real_articles(sample_db, sample_articles, tmp_path):
     with Index(sample_db) as real:
         (sizes,) = real.sql(SIZES).to_pylist()
-    built = large_index.build(sample_db, tmp_path / "large.duckdb", 3 * sizes["mentions"])
+    built = large_index.build(sample_db, tmp_path / "large.duckdb", 3 * len(sample_articles))
     assert (built.articles, built.mentions) == (3 * len(sample_articles), 3 * sizes["mentions"])
-    assert 100 < large_index.bytes_beside_text(built.path) < built.path.stat().st_size / built.mentions
+    assert 1000 < large_index.bytes_per_article(built.path) < built.path.stat().st_size / built.articles
+    spanning = sizes["events"] // 100
     with Index(built.path, workers=0) as index:
         assert index.check() == []
-        assert index.sql(SIZES).to_pylist() == [{name: 3 * size for name, size in sizes.items()}]
+        assert index.sql(SIZES).to_pylist() == [
+            {name: 3 * size - 2 * spanning * (name == "events") for name, size in sizes.items()}
+        ]
+        assert spanning
         assert index.add(sample_articles).unchanged == len(sample_articles)
         assert index.add(sample_articles[0] | {"id": "again", "url": None, "source": "Elsewhere"}).copies == 1
         assert index.article("again")["duplicate_of"] == 2 * len(sample_articles) + 1
@@ -62,7 +66,7 @@ def test_a_perturbed_copy_differs_from_the_original_but_keeps_its_own_relations(
 
 
 def test_the_events_of_the_oldest_copy_are_found_like_those_of_the_newest(sample_db, tmp_path):
-    built = large_index.build(sample_db, tmp_path / "large.duckdb", 1200)
+    built = large_index.build(sample_db, tmp_path / "large.duckdb", 180)
     (following := tmp_path / "again.jsonl").write_bytes(b"".join(SAMPLE.read_bytes().splitlines(True)[:10]))
     for found, joins in recall(built, following).values():
         assert joins > 20
