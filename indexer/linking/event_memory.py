@@ -13,7 +13,7 @@ CACHED_PROFILES = 100_000
 # An event is always judged if it is within this many articles of the latest news, or of the report that finds it.
 RECENT_ARTICLES = 2_000
 # To make the profiles of other events anew, a search reads this many articles for each key, or the least.
-_READS_FOR_A_KEY, _LEAST_READS = 0.5, 500
+_READS_FOR_A_KEY, _LEAST_READS = 0.25, 250
 _KEYS_AT_ONCE = 50_000
 _FILED = np.dtype([("event_id", "i8"), ("standing", STANDING)])
 _NO_EVENTS = np.zeros(0, np.int64)
