@@ -69,7 +69,8 @@ def record_moves(transaction: Transaction, moves: Moves, cause: str) -> dict[str
     The events of mentions that did not move are summarised too, since their articles may have changed.
     """
     touched = np.union1d(moves.old, moves.new)
-    alive = summarise(transaction, touched[touched != NO_EVENT])
+    intact = {"ingest": np.setdiff1d(moves.new, moves.old), "recluster": touched}.get(cause, touched[:0])
+    alive = summarise(transaction, touched[touched != NO_EVENT], intact)
     # The linker has made the keys of the events that it gave mentions to, but knows nothing of other moves.
     mark_stale(transaction, np.setdiff1d(moves.old if cause == "ingest" else touched, NO_EVENT))
     moved = moves.old != moves.new

@@ -17,8 +17,9 @@ Rows: TypeAlias = pa.Table | pa.RecordBatchReader | Ids
 
 # DuckDB answers a list of at most 2,048 rows from an index; an article's features may be several rows.
 _INDEX_LOOKUP_IDS = 1000
-# Texts are compressed in runs. To look one up, DuckDB unpacks as much as a scan does for this many.
-_TEXTS_PER_LOOKUP, _FEW_LOOKUPS = 600, 3
+# Long texts are compressed in blocks of rows, and each one that is fetched unpacks its block up to there.
+_BLOCK_ROWS, _TEXTS_WORTH_A_BLOCK = 2048, 3
+_READS_TEXT = re.compile(r"\btext\b|^\*")
 
 
 class Session:
@@ -52,11 +53,23 @@ class Session:
 
     def by_article(self, table: str, columns: str, article_ids: Ids) -> pa.Table:
         """Rows of `articles` or `features`, through their index unless a scan unpacks fewer texts."""
-        ids = np.unique(np.asarray(article_ids, np.int64)).tolist() or [-1]
+        ids = np.unique(np.asarray(article_ids, np.int64))
+        if table != "articles" or len(ids) < _TEXTS_WORTH_A_BLOCK or not _READS_TEXT.search(columns):
+            return self._through_index(table, columns, ids)
+        ids, rows = (own.to_numpy() for own in self._through_index(table, "article_id, rowid", ids).columns)
+        blocks, block, wanted = np.unique(rows // _BLOCK_ROWS, return_inverse=True, return_counts=True)
+        parts = [self._through_index(table, columns, ids[wanted[block] < _TEXTS_WORTH_A_BLOCK])]
+        for number in np.flatnonzero(wanted >= _TEXTS_WORTH_A_BLOCK).tolist():
+            first = int(blocks[number]) * _BLOCK_ROWS
+            # OFFSET keeps the filter out of the scan, which would fetch row by row again.
+            whole = f"FROM _store.articles WHERE rowid BETWEEN {first} AND {first + _BLOCK_ROWS - 1} OFFSET 0"
+            listed = ",".join(map(str, ids[block == number].tolist()))
+            parts.append(self.table(f"SELECT {columns} FROM ({whole}) WHERE article_id IN ({listed})"))
+        return pa.concat_tables(parts)
+
+    def _through_index(self, table: str, columns: str, article_ids: np.ndarray) -> pa.Table:
+        ids = article_ids.tolist() or [-1]
         query = f"SELECT {columns} FROM _store.{table} WHERE"
-        reads_many_texts = len(ids) > _FEW_LOOKUPS and re.search(r"\btext\b", columns)
-        if reads_many_texts and len(ids) * _TEXTS_PER_LOOKUP > self.counter("article"):
-            return self.table(f"{query} -article_id IN (SELECT -id FROM sought)", sought=ids)  # signs hide the index
         groups = (ids[start : start + _INDEX_LOOKUP_IDS] for start in range(0, len(ids), _INDEX_LOOKUP_IDS))
         return pa.concat_tables(self.table(f"{query} article_id IN ({','.join(map(str, group))})") for group in groups)
 

@@ -17,6 +17,9 @@ _EVENTS_PER_PASS = 100_000
 _PLACE = ["article_id", "sentence_start", "sentence_end", "start_char", "end_char", "main", "in_title"]
 _NEVER = np.iinfo(np.int64).max
 _CANDIDATES = 12
+# Older texts lie far apart in the file, and each costs as much to fetch as a thousand that lie together.
+_RECENT_ARTICLES = 4096
+Told = dict[int, str | None]  # the titles that old mentions have given their events
 _TIME = pa.timestamp("us", "UTC")
 
 # `weight` is a mention's claim to give the event its title.
@@ -35,28 +38,38 @@ FROM _store.articles WHERE article_id IN (FROM reporting)
 """
 
 
-def summarise(transaction: Transaction, event_ids: Ids) -> np.ndarray:
-    """Rewrite these events' rows from their mentions. Returns those that still have any."""
+def summarise(transaction: Transaction, event_ids: Ids, intact: Ids = ()) -> np.ndarray:
+    """Rewrite these events' rows from their mentions. Returns those that still have any.
+
+    No article of the `intact` ones has been changed or forgotten, so an old title need not be read again.
+    """
     ids = np.unique(np.asarray(event_ids, np.int64))
     known = ids[ids <= transaction.counter("event")]
     large, alive = large_among(transaction, known) if len(known) else known, [ids[:0]]
+    query = "SELECT title_mention_id, title FROM _store.events WHERE event_id IN (FROM intact) AND title_article_id < ?"
+    old_until = transaction.counter("article") - _RECENT_ARTICLES
+    told = transaction.mapping(query, [old_until], intact=np.intersect1d(known, intact)) if old_until > 0 else {}
     # An update in place would have every checkpoint rewrite all the titles around it.
     transaction.delete("events", known, "event_id")
-    for rows in _rows(transaction, np.setdiff1d(ids, large), large):
+    for rows in _rows(transaction, np.setdiff1d(ids, large), large, told):
         transaction.insert("events", rows)
         alive.append(rows["event_id"].to_numpy())
     return np.concatenate(alive)
 
 
-def _rows(transaction: Transaction, usual: np.ndarray, large: np.ndarray) -> Iterator[pa.Table]:
+def _rows(transaction: Transaction, usual: np.ndarray, large: np.ndarray, told: Told) -> Iterator[pa.Table]:
     for start in range(0, len(usual), _EVENTS_PER_PASS):
         touched = usual[start : start + _EVENTS_PER_PASS]
         if len(members := transaction.table(f"{_MENTIONS} WHERE event_id IN (FROM touched)", touched=touched)):
-            yield _summaries(transaction, _with_articles(transaction, members))
+            yield _summaries(transaction, _with_articles(transaction, members), told)
     if len(large):
         counts, ends = counted(transaction, large)
-        if len(members := transaction.table(f"{_MENTIONS} SEMI JOIN ends USING (event_id, article_id)", ends=ends)):
-            cards = _summaries(transaction, _with_articles(transaction, members)).drop_columns(counts.column_names)
+        # With a filter on one column, the scan passes over the articles in between.
+        near = f"({_MENTIONS} WHERE article_id IN (SELECT article_id FROM ends) OFFSET 0)"
+        if len(members := transaction.table(f"FROM {near} SEMI JOIN ends USING (event_id, article_id)", ends=ends)):
+            cards = _summaries(transaction, _with_articles(transaction, members), told).drop_columns(
+                counts.column_names
+            )
             yield pa.table(counts.columns + cards.columns, counts.column_names + cards.column_names)
 
 
@@ -70,7 +83,7 @@ def _with_articles(transaction: Transaction, members: pa.Table) -> pa.Table:
     return members.append_column("main", pc.equal(members["mention_id"], members["main_mention_id"]))
 
 
-def _summaries(transaction: Transaction, members: pa.Table) -> pa.Table:
+def _summaries(transaction: Transaction, members: pa.Table, told: Told) -> pa.Table:
     event_ids, starts, event, sizes = np.unique(
         members["event_id"].to_numpy(), return_index=True, return_inverse=True, return_counts=True
     )
@@ -107,7 +120,7 @@ def _summaries(transaction: Transaction, members: pa.Table) -> pa.Table:
     card = card_names(transaction, members, event_ids, articles)
     namings = best_namings(members, event, wording / np.maximum.reduceat(wording, starts)[event], claims)
     titles, titled = _titles(
-        transaction, members, event, claims, card, list(zip(namings, reports.tolist(), strict=True))
+        transaction, members, event, claims, card, list(zip(namings, reports.tolist(), strict=True)), told
     )
     return pa.table(
         {
@@ -151,6 +164,7 @@ def _titles(
     claims: np.ndarray,
     card: dict[str, pa.Array],
     namings: list[tuple[Naming, int]],
+    told: Told,
 ) -> tuple[pa.Array, pa.Table]:
     """Each event's title, and its best mention. Only a few mentions are read, however large the event is.
 
@@ -163,7 +177,10 @@ def _titles(
     # Fetching a text costs far more than a headline, so only the best is read, and none for a settled name.
     has_name = np.array([is_settled(*naming) for naming in namings])[event]
     is_read = in_text & ~has_name & (earlier_texts == earlier_texts[np.searchsorted(event, event)])
-    is_candidate = (rank == 0) | ((rank < _CANDIDATES) & (is_read | ~in_text))
+    is_old = members["article_id"].to_numpy()[ranked] < transaction.counter("article") - _RECENT_ARTICLES
+    is_told = in_text & ~has_name & np.isin(members["mention_id"].to_numpy()[ranked], list(told))
+    is_read &= ~is_told & ((rank == 0) | ~is_old)
+    is_candidate = (rank == 0) | ((rank < _CANDIDATES) & (is_read | is_told | ~in_text))
     rows = ranked[is_candidate]
     mentions = members.select(_PLACE).take(rows)
     article_ids = mentions["article_id"].to_numpy()
@@ -175,12 +192,17 @@ def _titles(
     candidates: list[list[Candidate]] = [[] for _ in namings]
     for owner, claim, (article_id, *place) in zip(event[rows].tolist(), claims[rows].tolist(), places, strict=True):
         candidates[owner].append(candidate_of(fields[place[-1]].get(article_id), tuple(place), claim))
+    first = np.searchsorted(event[rows], np.arange(len(namings)))
+    for at in np.flatnonzero(is_told[is_candidate]).tolist():
+        row = rows[at]
+        title = told[members["mention_id"][row].as_py()]
+        candidates[event[row]][at - first[event[row]]] = Candidate(title, claims[row], is_headline=False)
     names = zip(card["participants"].to_pylist(), card["places"].to_pylist(), strict=True)
     chosen = [
         best_title(own, who[:1] + where[:1], *naming)
         for own, (who, where), naming in zip(candidates, names, namings, strict=True)
     ]
-    best = rows[np.searchsorted(event[rows], np.arange(len(chosen))) + np.array([place for _, place in chosen], int)]
+    best = rows[first + np.array([place for _, place in chosen], int)]
     return pa.array([title for title, _ in chosen], pa.string()), members.take(best)
 
 

@@ -32,6 +32,7 @@ from storage.tables import RESCORED_PAIRS
 SLICE_MENTIONS = 150_000
 # Of the mentions that an earlier run has seen, only each event's latest are taken apart again.
 _LATEST_MENTIONS = 128
+_SETTLED_FOR_A_LOOSE = 20  # the others need no profiles, and this many take the memory of one that does
 _RESCORED = "reread"  # its name in the counts that commands print and `runs` keeps
 
 
@@ -78,7 +79,7 @@ def recluster(
                 due = events_to_recluster(session, 0 if full else session.counter(marks[-1]))
                 seen_until = 0 if full else session.counter(f"{marks[-1]}_mention")
             left = (DEFAULT_BUDGET if budget is None else budget) if accurate else 0
-            slices = _slices(due)
+            slices = _slices(due, last_mention - seen_until)
             for number, event_ids in enumerate(slices):
                 share = -(-left // (len(slices) - number))
                 summary.include(part := _repair_slice(workspace, event_ids, seen_until, share, graph))
@@ -96,7 +97,7 @@ def recluster(
 
 
 def mark_reclustered(
-    transaction: Transaction, seq: int, last_mention: int, marks: Sequence[str] = _THOROUGHNESS
+    transaction: Transaction, seq: int, last_mention: int, marks: Sequence[str] = THOROUGHNESS
 ) -> None:
     for mark in marks:
         transaction.set_counter(mark, seq)
@@ -110,8 +111,10 @@ def update_keys(workspace: Workspace) -> None:
         renew_stale_keys(transaction, engine)
 
 
-def _slices(due: pa.Table) -> list[np.ndarray]:
+def _slices(due: pa.Table, new_mentions: int) -> list[np.ndarray]:
     event_ids, sizes = (column.to_numpy() for column in due.columns)
+    loose = np.minimum(sizes, np.int64(_LATEST_MENTIONS + new_mentions))
+    sizes = loose + (sizes - loose) // _SETTLED_FOR_A_LOOSE
     totals = np.cumsum(sizes, dtype=np.int64)
     count = -(-sizes.sum() // SLICE_MENTIONS)
     cuts = np.searchsorted(totals, np.arange(1, count) * sizes.sum() / max(count, 1))

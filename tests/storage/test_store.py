@@ -86,3 +86,15 @@ def test_edges_round_trip_and_replace_only_those_among_their_mentions(sample_ind
         replace_edges(transaction, "pairs", ids[:20], edges.slice(0, 0))
         assert np.allclose(load_adjacency(transaction, ids).toarray(), expected)
     assert sample_index.check() == []
+
+
+@pytest.mark.parametrize("article_ids", [[], [5], [1, 2, 3, 30, 58, 59, 60, 999], list(range(1, 61))])
+def test_texts_are_the_same_whether_fetched_one_by_one_or_by_the_block(sample_index, monkeypatch, article_ids):
+    monkeypatch.setattr("storage.session._BLOCK_ROWS", 8)
+    with sample_index.local() as workspace, workspace.store.write() as transaction:
+        transaction.execute(
+            "INSERT INTO _store.articles SELECT * REPLACE (999 AS article_id) FROM _store.articles LIMIT 1"
+        )
+        found = transaction.by_article("articles", "article_id, text", article_ids).sort_by("article_id")
+        query = "SELECT article_id, text FROM _store.articles WHERE article_id IN (FROM wanted) ORDER BY 1"
+        assert found.to_pylist() == transaction.rows(query, wanted=article_ids)
