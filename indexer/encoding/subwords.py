@@ -14,7 +14,8 @@ _pack = Struct("3i").pack
 def tokenize(tokenizer: Tokenizer, sentences: list[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The ids of all tokens end to end, their spans in their sentences, and how many each sentence has."""
     opening, closing = _special_tokens(tokenizer)
-    packed, widths, firsts = [], [], []
+    packed: list[bytes] = []
+    widths, firsts = [], []
     for sentence in sentences:
         # Some tokenizers make the space a part of the next token.
         runs = sentence.replace(" ", "\n ").split("\n")

@@ -32,7 +32,7 @@ def renew_stale_keys(transaction: Transaction, engine: "Engine") -> None:
 
 def recalled_events(session: Session, neighbours: pa.Table) -> np.ndarray:
     """The events of the old articles whose stories these take up again. Some may be dormant."""
-    earlier, later, chances = (neighbours[name].to_numpy() for name in ("article_a", "article_b", "kinship"))
+    earlier, later, chances = (neighbours[name].to_numpy() for name in ("article_a", "article_b", "story_chance"))
     rows = np.flatnonzero((earlier <= session.counter(DORMANT_UNTIL)) & (chances > _SAME_STORY))
     rows = rows[ranks(later[rows], chances[rows]) < _OLD_ARTICLES_RECALLED]
     return np.sort(events_of_articles(session, earlier[rows])) if len(rows) else earlier[:0]

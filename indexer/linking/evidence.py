@@ -168,9 +168,10 @@ def _terms(
     product, covered = summing @ (weights[0] * weights[1]), []
     # Squared, the weights leave little but a side's core: the name of the victim, not the many words around it.
     for totals in ([mass + 0.05 for mass in masses], [norm**2 + 0.003 for norm in norms]):
-        for presence, side in ((presence, side) for presence in (in_sentence, in_article) for side in (0, 1)):
-            summing.data = presence[1 - side]
-            covered.append(summing @ weights[side] / totals[side])
+        for presence in (in_sentence, in_article):
+            for own, others, total in zip(weights, presence[::-1], totals, strict=True):
+                summing.data = others
+                covered.append(summing @ own / total)
         weights = [np.square(own, out=own) for own in weights]
     return [np.sqrt(product / (norms[0] * norms[1] + 0.003)), np.sqrt(product), *covered, *map(np.sqrt, masses)]
 
