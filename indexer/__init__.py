@@ -17,6 +17,9 @@ __all__ = ["Article", "Index"]
 def __getattr__(name: str) -> Any:
     # DuckDB and Arrow take a third of a second to load, which `corefeed --help` should not pay.
     if name == "Index":
+        from indexer.platforms import check_platform
+
+        check_platform()
         from indexer.index import Index
 
         return Index

@@ -7,6 +7,7 @@ import sys
 from typing import NoReturn
 
 from indexer.errors import CorefeedError, UsageError
+from indexer.platforms import check_platform
 from jobs.cli.commands import COMMANDS
 from jobs.cli.terminal import say
 
@@ -75,6 +76,7 @@ def _dispatch(arguments: list[str]) -> int:
 
         hint = "".join(f" Did you mean {close}?" for close in get_close_matches(name, COMMANDS, 1))
         raise UsageError(f"there is no command {name!r}.{hint} See `corefeed --help`.")
+    check_platform()
     return _run(name, *COMMANDS[name], arguments[1:])
 
 
