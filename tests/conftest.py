@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ import pytest
 from indexer import Index
 from indexer.engine import worker
 from indexer.model import runtime
+from tests.commands import run_here
 
 ROOT = Path(__file__).parents[1]
 SAMPLE = ROOT / "jobs/sample/articles.jsonl"
@@ -83,6 +85,12 @@ def sample_index(sample_db):
 def index(tmp_path):
     with Index(tmp_path / "news.duckdb", workers=0) as index:
         yield index
+
+
+@pytest.fixture
+def corefeed_here(tmp_path):
+    """`corefeed` in this process, for tests that are not about the process."""
+    return partial(run_here, cwd=tmp_path)
 
 
 @pytest.fixture

@@ -1,32 +1,38 @@
 import re
-import shlex
 import tomllib
 from dataclasses import fields
-from itertools import takewhile
 
 import pytest
 
-from jobs.cli import main
 from jobs.cli.commands import COMMANDS
 from jobs.service.settings import ServiceSettings
 from jobs.settings import IndexSettings, load_section
 from tests.conftest import ROOT
+from tests.manual import PAGES, examples
 from tests.rows import column
 
-PAGES = {path: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 MANUAL = "\n".join(PAGES.values())
-
-
-def examples(page, language):
-    found = re.findall(rf"```{language}\n(.*?)```", PAGES[ROOT / page], re.DOTALL)
-    assert found
-    return found
 
 
 def test_links_lead_somewhere_and_the_readme_lists_every_page():
     links = {page: re.findall(r"\]\((?!https?:|#)([^)#]+)", text) for page, text in PAGES.items()}
     assert [(page.name, link) for page in PAGES for link in links[page] if not (page.parent / link).exists()] == []
     assert set(PAGES) - {ROOT / link for link in links[ROOT / "README.md"]} == {ROOT / "README.md"}
+
+
+def test_links_to_a_heading_find_it():
+    def headings(page):
+        titles = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+
+    links = [(page, *link) for page, text in PAGES.items() for link in re.findall(r"\]\(([^):#]*)#(.*?)\)", text)]
+    assert [link for link in links if link[2] not in headings(link[0].parent / (link[1] or link[0].name))] == []
+
+
+def test_the_manual_names_only_what_comes_with_the_project():
+    assert "../shared" not in MANUAL
+    soaks = {path.stem for path in ROOT.glob("tests/soak/*.py")}
+    assert set(re.findall(r"make soak-([a-z_]+)", MANUAL)) <= soaks
 
 
 def test_every_command_setting_and_view_is_documented(index):
@@ -47,25 +53,10 @@ def test_the_python_examples_run(page, tmp_path, monkeypatch, capsys):
     assert capsys.readouterr().out.strip() not in ("", "[]")
 
 
-def test_every_command_line_in_the_manual_parses(monkeypatch, capsys):
-    """Up to the point at which the command would run."""
-    lines = re.findall(r"^(?: {4}|\$ )?corefeed ([a-z]+(?: .*)?)$", "\n".join(shell_blocks()), re.MULTILINE)
-    assert len(lines) > 40
-    monkeypatch.setattr("signal.signal", lambda *_: None)
-    monkeypatch.setattr("typer.core.TyperCommand.invoke", lambda *_: None)
-    for line in lines:
-        with pytest.raises(SystemExit) as stop:
-            main(list(takewhile(lambda word: word not in (">", "&&", "|"), shlex.split(line, comments=True))))
-        assert stop.value.code == 0, (line, capsys.readouterr().err)
-
-
-def shell_blocks():
-    return re.findall(r"```(?:sh|console)\n(.*?)```", MANUAL, re.DOTALL) + re.findall(r"^ {4}corefeed .*", MANUAL, re.M)
-
-
 def test_the_settings_examples_load(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for page, name, section in [("usage", "index", IndexSettings), ("service", "service", ServiceSettings)]:
+    for page, name in {"usage": "index", "retention": "index", "service": "service"}.items():
+        section = {"index": IndexSettings, "service": ServiceSettings}[name]
         [example] = examples(f"docs/{page}.md", "toml")
         (tmp_path / "corefeed.toml").write_text(example)
         assert load_section(name, section) != section()

@@ -1,8 +1,8 @@
 import json
-import subprocess
-import sys
 
 import pytest
+
+from tests.commands import run_here
 
 REPORTS = {
     "quake": ("earthquake", "A strong earthquake struck the port of Valdora on Monday, killing twelve people"),
@@ -25,8 +25,7 @@ def corpus(tmp_path):
 
 
 def evaluate(corpus, *arguments):
-    command = [sys.executable, "-m", "jobs.cli", "evaluate", corpus, "--db", corpus.with_suffix(".duckdb"), *arguments]
-    return subprocess.run(command, capture_output=True, text=True, check=False)
+    return run_here("evaluate", corpus, "--db", corpus.with_suffix(".duckdb"), *arguments)
 
 
 def test_plain_cases_score_full_marks_at_every_stage(corpus, tmp_path):

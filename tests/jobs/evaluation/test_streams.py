@@ -65,8 +65,8 @@ def test_words_of_no_named_event_are_never_split_and_are_joined_only_with_named_
     assert (split.kind, split.pairs, split.parts) == ("missed link", 2, 2)
 
 
-def test_the_bundled_stream_is_scored_at_every_stage(corefeed, sample_index):
-    result = corefeed("evaluate", LABELS, "--no-graph", "--workers", 0, "-f", "json")
+def test_the_bundled_stream_is_scored_at_every_stage(corefeed_here, sample_index):
+    result = corefeed_here("evaluate", LABELS, "--no-graph", "--workers", 0, "-f", "json")
     assert result.returncode == 0, result.stderr
     rows = json.loads(result.stdout)
     assert [row["stage"] for row in rows] == ["streamed", "reclustered, no graph", "reclustered"]
@@ -75,10 +75,10 @@ def test_the_bundled_stream_is_scored_at_every_stage(corefeed, sample_index):
     assert all(0 < row["f1"] <= max(row["precision"], row["recall"]) for row in rows)
 
 
-def test_the_table_gives_the_figures_and_the_worst_mistakes(corefeed, stream):
+def test_the_table_gives_the_figures_and_the_worst_mistakes(corefeed_here, stream):
     labels = [label(number, "earthquake", "quake") for number in range(3)] + [label(3, "earthquake", "another")]
     labels += [label(0, "Quake", "quake", "title"), label(0, "port", "quake")]
-    result = corefeed("evaluate", stream(*labels), "--no-recluster")
+    result = corefeed_here("evaluate", stream(*labels), "--no-recluster")
     assert "4 articles from raw text, 6 labelled words, 1 event scored" in result.stdout, result.stderr
     (streamed,) = (line.split() for line in result.stdout.splitlines() if line.startswith("streamed"))
     assert list(map(float, streamed[1:5])) == [80, 80, 80, 83.3]
@@ -109,6 +109,6 @@ def test_a_label_that_does_not_fit_the_news_is_named(stream, change, cause):
         (["--order", "shuffled"], 2, "--order does not go with a labelled stream"),
     ],
 )
-def test_what_cannot_be_scored_is_refused_before_indexing(corefeed, stream, arguments, status, cause):
-    result = corefeed("evaluate", stream(label(0, "earthquake", "quake")), *arguments)
+def test_what_cannot_be_scored_is_refused_before_indexing(corefeed_here, stream, arguments, status, cause):
+    result = corefeed_here("evaluate", stream(label(0, "earthquake", "quake")), *arguments)
     assert (result.returncode, cause in result.stderr) == (status, True), result.stderr

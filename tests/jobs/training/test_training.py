@@ -110,10 +110,10 @@ def corpus(tmp_path):
     return path
 
 
-def test_a_model_trained_on_another_encoder_indexes_articles(corefeed, corpus, tmp_path, monkeypatch):
+def test_a_model_trained_on_another_encoder_indexes_articles(corefeed_here, corpus, tmp_path, monkeypatch):
     monkeypatch.setenv("COREFEED_CACHE", str(tmp_path / "cache"))
     options = ["--no-stories", "--layers", 1, "--width", 64, "--epochs", 3, "--cross-encoder-pairs", 24]
-    result = corefeed(
+    result = corefeed_here(
         "train", corpus, "--out", "model", "--encoder", "sentence-transformers/all-MiniLM-L6-v2", *options
     )
     assert result.returncode == 0, result.stderr
@@ -121,30 +121,31 @@ def test_a_model_trained_on_another_encoder_indexes_articles(corefeed, corpus, t
     article = json.loads(corpus.read_text().splitlines()[0])
     with Index(tmp_path / "news.duckdb", model=tmp_path / "model", workers=0) as index:
         assert index.add([{"text": article["text"], "lang": article["lang"]}]).mentions > 0
-    assert "already holds a model" in corefeed("train", corpus, "--out", "model").stderr
+    assert "already holds a model" in corefeed_here("train", corpus, "--out", "model").stderr
 
 
-def test_the_default_model_learns_from_corrections_and_keeps_its_encoder(corefeed, index, tmp_path):
+def test_the_default_model_learns_from_corrections_and_keeps_its_encoder(corefeed_here, index, tmp_path):
     articles = [article for story in ("quake", "strike", "bank") for article in reports(story, 6)]
     index.add(articles)
     pair = mention_of(index, "quake0"), mention_of(index, "quake1")
     for name in (article["id"] for article in articles if article["id"][-1] != "0"):
         index.split([mention_of(index, name)])
     before = index.why(*pair)["score"]
-    (tmp_path / "corrections.jsonl").write_text(corefeed("corrections", "export", "--db", "news.duckdb").stdout)
+    (tmp_path / "corrections.jsonl").write_text(corefeed_here("corrections", "export", "--db", "news.duckdb").stdout)
 
-    result = corefeed("train", "corrections.jsonl", "--from", "default", "--out", "model")
+    result = corefeed_here("train", "corrections.jsonl", "--from", "default", "--out", "model")
     assert result.returncode == 0, result.stderr
     assert ModelBundle.from_folder(tmp_path / "model").files[ENCODER] == ModelBundle.default().files[ENCODER]
     index.reindex(tmp_path / "model")
     assert index.why(*pair)["score"] < before - 0.2
     assert (
-        "keeps the model's encoder" in corefeed("train", "x", "--from", "default", "--out", "y", "--epochs", 1).stderr
+        "keeps the model's encoder"
+        in corefeed_here("train", "x", "--from", "default", "--out", "y", "--epochs", 1).stderr
     )
 
 
-def test_an_unknown_encoder_is_named(corefeed, corpus):
-    result = corefeed("train", corpus, "--out", "model", "--no-stories", "--encoder", "./no-such-folder")
+def test_an_unknown_encoder_is_named(corefeed_here, corpus):
+    result = corefeed_here("train", corpus, "--out", "model", "--no-stories", "--encoder", "./no-such-folder")
     assert result.returncode == 1
     assert "no-such-folder" in result.stderr
     assert "Traceback" not in result.stderr
