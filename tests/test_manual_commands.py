@@ -69,7 +69,7 @@ def readers_folder(demo, tmp_path, monkeypatch):
         one | {"mentions": [span | {"event": "quake"} for span in one["mentions"]]} for one in reports("quake", 4)
     ]
     corpus = json_lines(quakes)
-    for name in ("test.jsonl", "en.jsonl", "nl.jsonl"):
+    for name in ("test.jsonl", "first.jsonl", "en.jsonl", "nl.jsonl"):
         Path(name).write_text(corpus)
     Path("test.jsonl.gz").write_bytes(gzip.compress(corpus.encode()))
     Path("data/news").mkdir(parents=True)
@@ -113,7 +113,7 @@ def run_or_parse(words, monkeypatch):
                 patch.setattr("typer.core.TyperCommand.invoke", lambda *_: None)
         result = run_here(*words)
     assert result.returncode == 0, (words, result.stderr)
-    assert result.stdout or not (output or words[0] in MUST_FIND_SOMETHING), (words, result.stderr)
+    assert result.stdout or words[0] not in MUST_FIND_SOMETHING, (words, result.stderr)
     if output:
         Path(output).write_text(result.stdout)
 

@@ -12,7 +12,6 @@ from indexer.encoding.features import unpack
 from indexer.engine.chaining import ChainedBatch, Chaining, Signed, remember, search_and_compare
 from indexer.engine.futures import done, then
 from indexer.engine.known_events import KnownEvents
-from indexer.engine.plugins import Plugins
 from indexer.engine.pool import Pool
 from indexer.engine.worker import Worker
 from indexer.linking import neighbours, shards
@@ -23,6 +22,7 @@ from indexer.linking.explaining import weights_by_kind
 from indexer.linking.linker import Linked
 from indexer.model.bundle import ModelBundle
 from indexer.model.devices import local_device
+from indexer.plugins import Plugins
 from storage.cores import usable_cores
 
 # Ray pays once a job outlasts its start-up many times over, and sooner where there are more cores to use.

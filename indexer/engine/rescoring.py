@@ -5,7 +5,6 @@ import pyarrow as pa
 from scipy.special import expit, logit
 
 from indexer.batches import EncodingSource
-from indexer.engine.plugins import stored_passages
 from indexer.engine.pool import Pool
 from indexer.engine.worker import Worker
 from indexer.errors import CorefeedError
@@ -13,6 +12,7 @@ from indexer.graph.cross_encoder import doubtful
 from indexer.linking.evidence import Measured
 from indexer.linking.merging import Judge
 from indexer.model.bundle import CROSS_ENCODER, ModelBundle
+from indexer.plugins import stored_passages
 from storage.adjacency import edge_table
 
 _PAIRS_AT_ONCE = 256

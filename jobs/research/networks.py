@@ -12,10 +12,10 @@ import transformers
 from tokenizers import Encoding
 from torch import nn
 
-from indexer.engine.plugins import Passage
 from indexer.errors import CorefeedError, UsageError
 from indexer.model.network import Network
 from indexer.model.padding import padded_groups
+from indexer.plugins import Passage
 from jobs.research.recipe import Recipe, Trained
 from jobs.training.fine_tuning import fine_tune
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from indexer.engine import plugins
+from indexer import plugins
 from indexer.errors import UsageError
 from indexer.model.bundle import ModelBundle
 from indexer.model.devices import local_device

@@ -10,7 +10,7 @@ import numpy as np
 from indexer.batches import Draft
 from indexer.encoding.layout import Layout
 from indexer.encoding.lexicon import WORD
-from indexer.engine.plugins import Passage
+from indexer.plugins import Passage
 from jobs.evaluation.corpus import Document, Span
 from jobs.training.sources import draft_of
 

@@ -11,8 +11,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from indexer import plugins
 from indexer.article import Article
-from indexer.engine import plugins
 from indexer.errors import CorefeedError, UsageError
 from indexer.model.bundle import PLUGIN_FILES, SETTINGS, ModelBundle
 from jobs.evaluation.corpus import Document, read_corpus

@@ -13,8 +13,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from indexer import plugins
 from indexer.article import Article
-from indexer.engine import plugins
 from indexer.errors import CorefeedError
 from indexer.model.bundle import SETTINGS, ModelBundle
 from indexer.reading import read_sources

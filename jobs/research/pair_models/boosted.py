@@ -17,9 +17,9 @@ from sklearn.preprocessing import normalize
 from indexer.batches import Draft
 from indexer.encoding import lexicon
 from indexer.encoding.features import VECTORS, unpack
-from indexer.engine.plugins import Passage
 from indexer.engine.worker import Worker
 from indexer.model.bundle import ModelBundle
+from indexer.plugins import Passage
 from jobs.evaluation.corpus import Document
 from jobs.research.lemmas import head_lemma, languages_of, lemma
 from jobs.research.pairs import training_pairs

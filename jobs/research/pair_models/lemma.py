@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from indexer.engine.plugins import Passage
 from indexer.model.bundle import ModelBundle
+from indexer.plugins import Passage
 from jobs.evaluation.corpus import Document
 from jobs.research.lemmas import head_lemma, languages_of
 from jobs.research.recipe import Recipe, Trained

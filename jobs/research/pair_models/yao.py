@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import nn
 
-from indexer.engine.plugins import Passage
 from indexer.model.bundle import ModelBundle
+from indexer.plugins import Passage
 from jobs.evaluation.corpus import Document
 from jobs.evaluation.measures import gold_attributes
 from jobs.research.networks import Reader, shape_of

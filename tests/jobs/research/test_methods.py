@@ -8,8 +8,8 @@ import spacy
 from spacy.tokens import Doc
 from tokenizers import Tokenizer
 
-from indexer.engine.plugins import Passage
 from indexer.errors import CorefeedError
+from indexer.plugins import Passage
 from jobs.evaluation.corpus import Document, GoldMention, read_corpus
 from jobs.research.adaptation import masked_words
 from jobs.research.autoencoders import reconstruct
