@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from jobs.cli.common import Db, Device, Keep, Model, Ray, Workers, open_index
+from jobs.service.memory import limit_malloc_arenas
 from jobs.settings import load_section
 
 
@@ -34,6 +35,7 @@ def serve(
 
     Further settings are in docs/service.md.
     """
+    limit_malloc_arenas()
     from jobs.service.run import run_service
     from jobs.service.settings import ServiceSettings
 
