@@ -16,6 +16,8 @@ from indexer.linking.search import KEY, keys_of, worth
 
 # Once there are a quarter more keys than this, those that are worth least go, and their events lie dormant.
 MOST_KEYS = 800_000
+# A rolling window retires keys as fast as it files them. Those are freed once they outnumber the others by this many.
+SPARE_KEYS = 50_000
 _EVENTS_AT_ONCE = 20_000
 _ARTICLES_AT_ONCE = 2_000
 
@@ -55,7 +57,7 @@ class KnownEvents:
     def thin(self) -> tuple[np.ndarray, int] | None:
         """Drop keys if there are too many. Returns their events, and the last article that reported any of those."""
         with self._lock:
-            if self._memory.key_count <= MOST_KEYS * 5 // 4:
+            if self._memory.key_count <= min(MOST_KEYS * 5 // 4, 2 * self._memory.current_key_count + SPARE_KEYS):
                 return None
             event_ids, keys = self._stored_keys()
             kept = worthiest(keys["standing"])

@@ -36,6 +36,10 @@ class EventMemory:
         """Those that are out of date count too, until `refile`."""
         return self._index.count
 
+    @property
+    def current_key_count(self) -> int:
+        return int(np.count_nonzero(self._numbers >= 0))
+
     def file(self, event_ids: np.ndarray, keys: np.ndarray, profiles: np.ndarray | None = None) -> None:
         """Make these events findable by these keys, and no longer by their old ones."""
         self.forget(event_ids)

@@ -185,6 +185,19 @@ def test_no_table_grows_from_one_turn_of_the_window_to_the_next(rolling):
     assert {name: (early[name], count) for name, count in late.items() if count > early[name]} == {}
 
 
+def test_the_linker_lets_go_of_the_events_that_left(rolling, monkeypatch):
+    monkeypatch.setattr("indexer.engine.known_events.SPARE_KEYS", 0)
+    for month in range(1, 7):
+        story = ("quake", "strike", "bank")[month % 3]
+        rolling.add([report(story, 0, id=f"month {month}", published=f"2026-{month:02}-01")])
+    rolling.add([report("quake", 1, published="2026-06-01")])
+    with rolling.local() as workspace:
+        engine = workspace.engine()
+        memory = engine.events._memory
+        assert memory.key_count <= 3 and len(memory._event_ids) <= 3 and sum(map(len, engine._memory().shards)) == 2
+    assert event_of(rolling, "quake1") == event_of(rolling, "month 6") and rolling.check() == []
+
+
 def test_a_long_ingest_drops_as_it_goes(rolling, monkeypatch):
     monkeypatch.setattr(loop, "_CHUNKS_BETWEEN_DROPS", 2)
     monkeypatch.setattr("indexer.ingest.admission.BATCH_ARTICLES", 1)
