@@ -21,7 +21,9 @@ demo: setup
 	@echo "These articles are fiction. Next, try: $(BIN)/corefeed show EVENT $(DEMO)"
 
 # A file's tests stay together and in order, since some share a service. Torch's threads would fight over the cores.
+# The tests start many processes, and under PYTHONDONTWRITEBYTECODE each would compile the source again.
 test: setup
+	$(BIN)/python -m compileall -q indexer jobs storage
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 lint: setup

@@ -2,6 +2,7 @@ import re
 import tomllib
 from dataclasses import fields
 
+import duckdb
 import pytest
 
 from jobs.cli.commands import COMMANDS
@@ -9,6 +10,7 @@ from jobs.service.settings import ServiceSettings
 from jobs.settings import IndexSettings, load_section
 from tests.conftest import ROOT
 from tests.manual import PAGES, examples
+from tests.news import reports
 from tests.rows import column
 
 MANUAL = "\n".join(PAGES.values())
@@ -43,6 +45,17 @@ def test_every_command_setting_and_view_is_documented(index):
 
 def test_the_sql_examples_give_rows(sample_index):
     assert all(len(sample_index.sql(query)) for query in examples("docs/sql.md", "sql"))
+
+
+def test_the_example_of_an_incremental_export_brings_a_table_up_to_date(index, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for story in ("quake", "bank"):
+        index.add(reports(story, 1))
+        index.export_changes("parts")
+    warehouse = duckdb.connect()
+    warehouse.execute("CREATE TABLE events AS FROM 'parts/00000001/events.parquet'")
+    warehouse.execute(*examples("docs/retention.md", "sql"))
+    assert warehouse.sql("SELECT event_id FROM events ORDER BY 1").fetchall() == [(1,), (2,)]
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/usage.md"])

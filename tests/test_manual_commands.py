@@ -31,6 +31,7 @@ RUN_SMALLER_IN = {
     r"^reproduce ": "jobs/research/test_reproduce.py",
     r"^bench ": "jobs/benchmark/test_bench.py",
     r"^node | --ray ": "indexer/engine/test_local_ray.py",
+    r"^serve$": "test_manual_commands.py",  # once, with the service's page
     r"^serve --keep ": "indexer/ingest/test_window.py",
 }
 OTHERS_PROGRAMS = {"docker", "duckdb", "export", "kubectl", "npx", "pip", "sudo"}
@@ -89,7 +90,7 @@ def test_the_commands_of_a_page_run(page, readers_folder, tmp_path, monkeypatch)
     with Site() as site, ExitStack() as running:
         site["/rss"] = rss(item(*STORIES["fire"]))
         for program, *words in commands_of(PAGES[page].replace("https://example.org", site.url(""))):
-            if program == "corefeed" and words == ["serve"]:
+            if words == ["serve"] and page.name == "service.md":
                 service = running.enter_context(LiveService(tmp_path))
                 eventually(lambda live=service: live.value("SELECT count(*) FROM articles WHERE title LIKE '%Lyon'"))
             elif program == "corefeed":

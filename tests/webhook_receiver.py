@@ -1,7 +1,6 @@
 """A local HTTP server that keeps what is posted to it."""
 
 import base64
-import hashlib
 import hmac
 import json
 import threading
@@ -9,6 +8,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.feed_site import serve_with
+from tests.manual import examples
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -37,8 +37,9 @@ def webhook_receiver(tls=None):
 
 
 def verified(post, secret):
+    """Its body, once the manual's own code has checked the signature."""
     _, headers, body = post
-    signed = f"{headers['webhook-id']}.{headers['webhook-timestamp']}.".encode() + body
-    digest = hmac.new(base64.b64decode(secret.removeprefix("whsec_")), signed, hashlib.sha256).digest()
-    assert headers["webhook-signature"] == "v1," + base64.b64encode(digest).decode()
+    [check] = examples("docs/analysis.md", "python")
+    assert "\nassert " in check
+    exec(check, {"base64": base64, "hmac": hmac, "secret": secret, "headers": headers, "body": body})
     return json.loads(body)
