@@ -32,8 +32,10 @@ def mentions_of_event(session: Session, event_id: int, limit: int | None) -> pa.
     """In the order of publication."""
     return session.table(
         f"""
-        SELECT m.* FROM _store.mentions m JOIN _store.report_order USING (article_id) WHERE event_id = {event_id}
-        ORDER BY turn, ordinal LIMIT {"ALL" if limit is None else int(limit)}
+        SELECT m.* FROM _store.mentions m JOIN (
+            SELECT mention_id, turn FROM _store.mentions JOIN _store.report_order USING (article_id)
+            WHERE event_id = {event_id} ORDER BY turn, ordinal LIMIT {"ALL" if limit is None else int(limit)}
+        ) USING (mention_id) ORDER BY turn, ordinal
         """
     )
 

@@ -58,7 +58,7 @@ def story_outlets(session: Session, story_id: int) -> list[dict[str, Any]]:
 
 def timeline_events(session: Session, story_id: int, limit: int) -> list[dict[str, Any]]:
     return session.rows(
-        f"SELECT * EXCLUDE (story_id, repeats) FROM timelines WHERE story_id = {story_id} AND repeats IS NULL"
+        f"SELECT * EXCLUDE (story_id, repeats) FROM _store.timeline_of({story_id}) WHERE repeats IS NULL"
         f" ORDER BY story_articles DESC, event_id LIMIT {limit}"
     )
 

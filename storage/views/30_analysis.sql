@@ -18,13 +18,14 @@ JOIN _store.outlets o USING (outlet_id) JOIN _store.events e USING (event_id)
 JOIN _store.articles earliest ON earliest.article_id = e.first_article_id;
 
 -- A story's key events: what one of its articles is mainly about, and what one leads with and another confirms.
-CREATE OR REPLACE VIEW _store.key_events AS
+-- Macros, because DuckDB would work out every story before it looked at a caller's filter. Null stands for all.
+CREATE OR REPLACE MACRO _store.key_events(story_or_null) AS TABLE
 SELECT story_id, event_id, count(DISTINCT article_id)::INT AS story_articles, min(dated) AS first_report,
        bool_or(event_id = main_event_id) AS main, count(DISTINCT article_id) FILTER (leads) AS leading_articles,
        bool_or(event_id = main_event_id AND in_title) AS headlined,
        mode(left(lower(phrase), 5) ORDER BY mention_id) AS stem
 FROM _store.story_members JOIN _store.articles USING (article_id) JOIN _store.mentions USING (article_id)
-GROUP BY story_id, event_id
+WHERE story_or_null IS NULL OR story_id = story_or_null GROUP BY story_id, event_id
 HAVING main OR (bool_or(leads) AND count(DISTINCT coalesce(duplicate_of, article_id)) >= 2)
 -- Where outlets do confirm each other, what one of them merely repeats is most likely its own teaser.
 QUALIFY main OR count(DISTINCT outlet_id) != 1 OR max(count(DISTINCT outlet_id)) OVER (PARTITION BY story_id) = 1;
@@ -38,13 +39,13 @@ CREATE OR REPLACE MACRO _store.same_happening(one, other) AS
 
 -- A row that `repeats` another is a piece of that event. Background came well before the story, or belongs to others.
 -- A large story keeps what much of it tells, and an article's own news once it is confirmed or while it is fresh.
-CREATE OR REPLACE VIEW timelines AS
+CREATE OR REPLACE MACRO _store.timeline_of(story_or_null) AS TABLE
 WITH keyed AS (
     SELECT k.*, e.articles, e.title, e.participants, e.happened,
            coalesce(happened, make_timestamp(epoch_us(coalesce(e.first_seen, first_report)))::DATE) AS day,
            make_timestamp(epoch_us(min(first_report) OVER story))::DATE AS opened,
            max(story_articles) OVER story AS widest
-    FROM _store.key_events k LEFT JOIN _store.events e USING (event_id)
+    FROM _store.key_events(story_or_null) k LEFT JOIN _store.events e USING (event_id)
     WINDOW story AS (PARTITION BY k.story_id)
     QUALIFY widest < 6 OR 3 * story_articles >= widest OR (leading_articles > 1 AND 10 * story_articles >= widest)
         OR (main AND leading_articles > 0 AND story_articles > 1 AND e.articles >= 3)
@@ -68,6 +69,8 @@ SELECT story_id, event_id, story_articles, first_report, main, day, background,
                                   ORDER BY background OR repeats IS NOT NULL, leading_articles DESC, rank) <= 5) AS major,
        repeats
 FROM folded;
+
+CREATE OR REPLACE VIEW timelines AS FROM _store.timeline_of(NULL::BIGINT);
 
 CREATE OR REPLACE VIEW _store.story_counts AS
 SELECT story_id, min(dated) AS first_seen, max(dated) AS last_seen, max(ingested) AS last_ingested,
