@@ -15,7 +15,7 @@ from indexer.linking.sampling import sampled_profiles
 from indexer.linking.search import KEY, keys_of, worth
 
 # Once there are a quarter more keys than this, those that are worth least go, and their events lie dormant.
-MOST_KEYS = 800_000
+MOST_KEYS = 600_000
 # A rolling window retires keys as fast as it files them. Those are freed once they outnumber the others by this many.
 SPARE_KEYS = 50_000
 _EVENTS_AT_ONCE = 20_000

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 
-from indexer.encoding.layout import ranks
 from indexer.ingest.edits import Inheritance
 from storage.adjacency import CERTAIN, distinct_edges, edge_table
 from storage.event_keys import DORMANT_UNTIL, clear_stale, drop_keys, save_keys
@@ -18,7 +17,7 @@ if TYPE_CHECKING:
     from indexer.engine.engine import Engine
 
 _SAME_STORY = 0.3
-_OLD_ARTICLES_RECALLED = 3
+_OLD_ARTICLES_RECALLED = 3  # for each new one that takes up any
 
 
 def renew_stale_keys(transaction: Transaction, engine: "Engine") -> None:
@@ -34,7 +33,7 @@ def recalled_events(session: Session, neighbours: pa.Table) -> np.ndarray:
     """The events of the old articles whose stories these take up again. Some may be dormant."""
     earlier, later, chances = (neighbours[name].to_numpy() for name in ("article_a", "article_b", "story_chance"))
     rows = np.flatnonzero((earlier <= session.counter(DORMANT_UNTIL)) & (chances > _SAME_STORY))
-    rows = rows[ranks(later[rows], chances[rows]) < _OLD_ARTICLES_RECALLED]
+    rows = rows[np.argsort(-chances[rows], kind="stable")[: _OLD_ARTICLES_RECALLED * len(np.unique(later[rows]))]]
     return np.sort(events_of_articles(session, earlier[rows])) if len(rows) else earlier[:0]
 
 

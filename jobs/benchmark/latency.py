@@ -26,6 +26,7 @@ from jobs.benchmark.timing import (
 )
 
 _REPEATS = 3
+_USUAL = "mentions <= 200"
 
 
 def command_seconds(*arguments: object) -> Seconds:
@@ -35,7 +36,7 @@ def command_seconds(*arguments: object) -> Seconds:
 def commands(index: Path) -> Iterator[Figure]:
     event, story, word = _busiest_event(index)
     for name, arguments in {
-        "sql, an event's mentions": ["sql", f"FROM mentions WHERE event_id = {event}"],
+        "sql, an event's mentions": ["sql", f"FROM mentions WHERE event_id = {_busiest_event(index, _USUAL)[0]}"],
         "sql, the top events": ["sql", "FROM top_events ORDER BY articles DESC LIMIT 20"],
         "events": ["events"],
         "events --all": ["events", "--all"],
@@ -86,9 +87,9 @@ def pages(index: Path) -> Iterator[Figure]:
     yield Figure("memory of the service", peak_bytes(usage) / 1e9, "GB")
 
 
-def _busiest_event(index: Path) -> tuple[int, int, str]:
+def _busiest_event(index: Path, among: str = "true") -> tuple[int, int, str]:
     """Its id, its story, and the longest word of its title."""
-    query = "SELECT event_id, story_id, title FROM events ORDER BY articles DESC, event_id DESC LIMIT 1"
+    query = f"SELECT event_id, story_id, title FROM events WHERE {among} ORDER BY articles DESC, event_id DESC LIMIT 1"
     row = run_command("sql", query, "--db", index, "--format", "json").row
     word = max(filter(str.isalpha, (row["title"] or "").split()), key=len, default="news")
     return row["event_id"], row["story_id"], word

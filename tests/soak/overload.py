@@ -71,7 +71,7 @@ def main():
     checks = {
         "it was overloaded, and a live article went first": still_waiting > 0,
         "nothing lost or doubled, and check passes": not missing and not doubled and sound,
-        "memory grows by less than DuckDB's limit of 1,500 MB": max(memory) - memory[0] < 1500,
+        "memory grows by less than DuckDB's limit of 1,200 MB": max(memory) - memory[0] < 1200,
         "every query is answered within 5 s": max(queries) < 5,
     }
     conclude(figures, checks)
