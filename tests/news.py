@@ -41,7 +41,7 @@ def set_apart(index, articles):
     """Add articles whose search of the past finds nothing, so that they make pieces of their own."""
     with index.local() as workspace:
         past = workspace.engine().events._memory._index
-    with patch.object(past, "nearest", lambda *_: (np.zeros(0, np.int64),) * 3):
+    with patch.object(past, "nearest", lambda *_, **__: (np.zeros(0, np.int64),) * 3):
         index.add(articles)
 
 

@@ -7,11 +7,12 @@ import numpy as np
 from indexer.encoding.layout import ranks
 from indexer.linking.profiles import PROFILE
 from indexer.linking.sampling import SAMPLED_MENTIONS
-from indexer.linking.search import STANDING, KeyIndex, worth
+from indexer.linking.search import HITS, STANDING, KeyIndex, worth
 
 CACHED_PROFILES = 100_000
 # An event is always judged if it is within this many articles of the latest news, or of the report that finds it.
 RECENT_ARTICLES = 2_000
+_COST_OF_AGE = 0.2
 # To make the profiles of other events anew, a search reads this many articles for each key, or the least.
 _READS_FOR_A_KEY, _LEAST_READS = 0.25, 250
 _KEYS_AT_ONCE = 50_000
@@ -68,11 +69,13 @@ class EventMemory:
         self, keys: np.ndarray, limit: int, but: np.ndarray = _NO_EVENTS
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The events that the keys find, their profiles, and pairs of a position among those and a key."""
-        queries, numbers, likeness = self._index.nearest(keys)
-        filed, likeness = self._filed[numbers], likeness.clip(min=0)
-        found, standing = filed["event_id"], filed["standing"]
+        # Old look-alikes would crowd out the news, so an index that has any looks further down each list.
+        hits = HITS * (1 + (self._newest_article > RECENT_ARTICLES))
+        queries, numbers, likeness = self._index.nearest(keys, hits=hits)
+        found, standing = self._filed["event_id"][numbers], self._filed["standing"][numbers]
         newest = standing["newest"].astype(np.int64)
         age = np.minimum(np.abs(newest - keys["standing"]["newest"][queries]), self._newest_article - newest)
+        likeness = (likeness - _COST_OF_AGE * (age > RECENT_ARTICLES)).clip(min=0)
         is_far = (age > RECENT_ARTICLES) & (self._cached_slots(found) < 0) & ~np.isin(found, but)
         reads = np.minimum(standing["articles"], SAMPLED_MENTIONS)
         budget = max(_READS_FOR_A_KEY * len(keys), _LEAST_READS)

@@ -31,7 +31,7 @@ _ARTICLES_PER_NEWS_LIST = 128
 LONGEST_LIST = 1024
 _OPENING = np.log1p(7.5)  # sentences
 _RANGE, _MIDDLE_LEVEL = 0.25, 7
-_HITS = 3
+HITS = 3  # in each list
 _LIST_BONUS = 0.1
 _OWN_CLAIMS = np.array([0.25, 1, 1, 0.4, 0.1, 0], np.float32)
 
@@ -121,7 +121,7 @@ class KeyIndex:
         np.bitwise_and.at(self._current, numbers >> 3, ~(1 << (numbers & 7)).astype(np.uint8))
 
     def nearest(
-        self, keys: np.ndarray, limit: int = _LISTS, hits: int = _HITS
+        self, keys: np.ndarray, limit: int = _LISTS, hits: int = HITS
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Rows of a query, the number of a key, and how alike they are."""
         import faiss
