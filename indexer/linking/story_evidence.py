@@ -11,6 +11,7 @@ from indexer.encoding import features
 from indexer.encoding.features import COUNT_SHIFT, unpack
 from indexer.encoding.layout import ranks, spread
 from indexer.linking.corpus import Corpus
+from indexer.linking.neighbours import NEIGHBOURS
 
 _RARE = 180
 _SURE_OF_A_DAY = 60
@@ -18,6 +19,7 @@ _KINDS = {"names": features.NAME, "places": features.PLACE, "figures": features.
 # A term counts three times in the lead.
 _PROMINENT_COUNT = 3
 _PAIRS_AT_ONCE = 128  # their vectors stay in the processor's cache
+_ALL = slice(None)
 Named = Iterator[tuple[str, np.ndarray]]
 
 
@@ -44,24 +46,34 @@ def neighbour_table(corpus: Corpus, nearest: np.ndarray) -> pa.Table:
     return pa.table([*nearest.T, similarity.astype(np.float32)], schema=batches.NEIGHBOURS)
 
 
-def evidence(corpus: Corpus, neighbours: pa.Table) -> Evidence:
-    first, second = (
-        np.searchsorted(corpus.article_ids, neighbours[end].to_numpy()) for end in ("article_a", "article_b")
-    )
-    similarity = neighbours["similarity"].to_numpy()
+def evidence(corpus: Corpus, neighbours: pa.Table, rows: np.ndarray | slice = _ALL) -> Evidence:
+    """For these rows of `neighbours`, which has all the neighbours of its later articles."""
+    ends = np.searchsorted(corpus.article_ids, np.stack([neighbours["article_a"], neighbours["article_b"]], axis=1))
+    crowding = [(name, values[rows]) for name, values in _crowding(corpus, *ends.T)]
+    ends, similarity = ends[rows], neighbours["similarity"].to_numpy()[rows]
+    first, second = ends.T
     pairs = [
         ("words alike", np.sqrt(similarity)),
         *_shared_terms(corpus, first, second),
         *_settings(corpus, first, second),
         *_days_told(corpus, first, second),
+        *crowding,
     ]
-    ends = np.stack([first, second], axis=1)
     return Evidence(dict(pairs), dict(_key_words(corpus, ends)), corpus.articles["key_words"][ends].astype(np.int64))
 
 
 def _both(name: str, one: np.ndarray, other: np.ndarray) -> Named:
     yield f"{name}, least", np.minimum(one, other)
     yield f"{name}, most", np.maximum(one, other)
+
+
+def _crowding(corpus: Corpus, first: np.ndarray, second: np.ndarray) -> Named:
+    """To be of one week says much in a thin archive, and nothing in a live feed or a new index."""
+    one, other = corpus.articles["day"][first], corpus.articles["day"][second]
+    apart = np.where((one > 0) & (other > 0), np.abs(one - other), np.nan)
+    near, far = (np.bincount(second, chosen)[second] - chosen for chosen in (apart <= 3, apart > 30))
+    yield "other neighbours of those days", np.log1p(near)
+    yield "other neighbours of other months", far / NEIGHBOURS
 
 
 def _shared_terms(corpus: Corpus, first: np.ndarray, second: np.ndarray) -> Named:

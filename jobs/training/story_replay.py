@@ -1,4 +1,4 @@
-"""Labelled articles as indexes would meet them: in a stream, in a crowded one, and a few look-alikes at a time."""
+"""Labelled articles as indexes meet them: as they came, crowded, spread over years, and a few look-alikes at a time."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -20,6 +20,7 @@ from jobs.training.story_sources import StorySource
 UNKNOWN = -1
 _CROWDED_DAYS = 91  # whole weeks, so that the weekdays in the text stay true
 _LATE_SHARE, _SLOWER = 0.5, 10
+_STORIES_OF_AN_ARCHIVE, _WEEKS_OF_AN_ARCHIVE = 250, 800
 _SOME_DAY = 739_004
 _ARTICLES_TO_A_YOUNG_INDEX = 20
 _RIVAL_STORIES, _ARTICLES_OF_A_STORY = 4, 4
@@ -69,6 +70,7 @@ def replays_of(source: StorySource, forms: dict[str, list[bytes]]) -> Iterator[S
                 topics[document.topic].append(number)
             replays["young"] = _read(blobs, [np.array(numbers) for numbers in topics.values()])
         else:
+            replays["archive"] = _read(_spread_out(blobs, stories, random), [_some_stories(stories, random)])
             if source.is_sparse:
                 blobs = _crowded(blobs, stories, late_share=_LATE_SHARE * (form == "whole"))
                 replays["crowd"] = _read(blobs, everything)
@@ -109,20 +111,41 @@ def _crowded(blobs: list[bytes], stories: np.ndarray, late_share: float) -> list
 
     Some have their follow-ups put off, for a hearing or a sentence may come months later.
     """
-    features = Features.from_blobs(blobs)
-    articles = features.articles = features.articles.copy()
-    opened = articles["day"][np.unique(stories, return_index=True)[1]]
-    shifts = ((opened - _SOME_DAY) // _CROWDED_DAYS * _CROWDED_DAYS)[stories]
+    days, opened = _days(blobs, stories)
     is_late = np.random.default_rng(0).random(len(opened)) < late_share
-    articles["day"] += _SLOWER * is_late[stories] * (articles["day"] - opened[stories] - 1).clip(0, 30)
-    mentions = features.mentions = features.mentions.copy()
-    of_mentions = shifts[features.owners("mentions")]
+    delays = _SLOWER * is_late[stories] * (days - opened[stories] - 1).clip(0, 30)
+    return _moved(blobs, -((opened - _SOME_DAY) // _CROWDED_DAYS * _CROWDED_DAYS)[stories], delays)
+
+
+def _spread_out(blobs: list[bytes], stories: np.ndarray, random: np.random.Generator) -> list[bytes]:
+    """Every story moved to some week of many years, of which the later are the emptier."""
+    opened = _days(blobs, stories)[1]
+    weeks = (_SOME_DAY - opened) // 7 + (_WEEKS_OF_AN_ARCHIVE * random.random(len(opened)) ** 2).astype(np.int32)
+    return _moved(blobs, 7 * weeks[stories])
+
+
+def _some_stories(stories: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """The documents of an archive, which keeps the stories that were told more than once rather than the others."""
+    order = np.argsort(random.random(stories.max() + 1) / np.where(np.bincount(stories) > 1, 6, 1))
+    return np.flatnonzero(np.isin(stories, order[: min(_STORIES_OF_AN_ARCHIVE, len(order) // 2)]))
+
+
+def _days(blobs: list[bytes], stories: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Of each document, and of the first of each story."""
+    days = Features.from_blobs(blobs).articles["day"]
+    return days, days[np.unique(stories, return_index=True)[1]]
+
+
+def _moved(blobs: list[bytes], shifts: np.ndarray, delays: np.ndarray | int = 0) -> list[bytes]:
+    """`shifts` move all the days of an article, and `delays` only its publication."""
+    features = Features.from_blobs(blobs)
+    articles, mentions = features.articles, features.mentions = features.articles.copy(), features.mentions.copy()
     for days, shift in (
-        (articles["day"], shifts),
+        (articles["day"], shifts + delays),
         (articles["first_day"], shifts),
-        (mentions["first_day"], of_mentions),
+        (mentions["first_day"], shifts[features.owners("mentions")]),
     ):
-        days -= shift * (days > 0)
+        days += shift * (days > 0)
     return features.to_blobs()
 
 

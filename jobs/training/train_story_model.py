@@ -8,6 +8,7 @@ import logging
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -32,6 +33,7 @@ _STEPS, _BATCH, _PACE, _DECAY = 4000, 192, 0.01, 0.1
 # A lower `without_bridge` would let round-ups fuse stories, which are too rare to show in a mean.
 _TRIED = {"join": (0.35, 0.4, 0.45, 0.5), "expected_ties": (2, 3), "without_bridge": (0.07, 0.1)}
 _SHARE_OF_PRECISION = 0.55  # a wrong merge misleads more than a missed one
+_LEAST_GAIN = 0.002  # another seed moves the figure by as much
 log = logging.getLogger(__name__)
 
 
@@ -70,7 +72,7 @@ def _examples(replay: StoryReplay, random: np.random.Generator) -> Examples:
     shares = np.where(labels == 1, 1, (1.5 * np.sqrt(table["similarity"].to_numpy())).clip(0.15, 1) ** 1.5)
     kept = np.flatnonzero((random.random(len(labels)) < shares) & (labels != UNKNOWN))
     weights = replay.weight / len(replay.indexes) / shares[kept]
-    return Examples(evidence(replay.corpus, table.take(kept)), labels[kept], weights)
+    return Examples(evidence(replay.corpus, table, kept), labels[kept], weights)
 
 
 def _fit(examples: list[Examples]) -> StoryNetwork:
@@ -142,6 +144,7 @@ def _best_rules(network: StoryNetwork, replays: list[StoryReplay]) -> Rules:
         for replay in replays
     ]
 
+    @cache
     def merit(rules: Rules) -> float:
         scores = [
             replay.b_cubed(regroup(len(replay.indexes), replay.pairs[:, 0], replay.pairs[:, 1], own, rules))
@@ -153,7 +156,8 @@ def _best_rules(network: StoryNetwork, replays: list[StoryReplay]) -> Rules:
 
     best = Rules()
     for name, values in _TRIED.items() if replays else ():
-        best = max((replace(best, **{name: value}) for value in values), key=merit)
+        rival = max((replace(best, **{name: value}) for value in values), key=merit)
+        best = rival if merit(rival) > merit(best) + _LEAST_GAIN else best
     return best
 
 

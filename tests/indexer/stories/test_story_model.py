@@ -64,7 +64,7 @@ def test_headlines_are_grouped_into_their_stories(index, case):
     assert len(pairs) == len({story for story, _ in pairs}) == len({story_id for _, story_id in pairs})
 
 
-def test_a_chance_depends_on_its_two_articles_alone_and_not_on_their_order():
+def test_a_chance_depends_neither_on_the_batch_nor_on_the_order_of_the_two():
     bundle = ModelBundle.default()
     texts = [line.split(maxsplit=2)[2] for case in CASES.values() for line in case.strip().splitlines()]
     drafts = [Draft(0, text, "") for text in [*texts, "", "the", "?!"]] + [Draft(0, "", ". ".join(texts[:20]))]
