@@ -97,6 +97,8 @@ def _add_label(documents: dict[str, Document], row: dict[str, Any], file: int) -
         raise ValueError(f"the span {row['start']}:{row['end']} of the {field} is {phrase!r}, not {row['phrase']!r}")
     if "event" not in row:
         document.annotated = [*(document.annotated or []), (start, end)]
+        if row.get("particular"):
+            document.mentions.append(GoldMention(start, end, f"{document.id}@{start}", labels={"unlinked": True}))
         return
     labels: dict[str, Any] = {name: row[name] for name in ("prominence", "future") if name in row}
     labels |= {name: [(a + shift, b + shift) for a, b in row[name]] for name in _SPAN_LISTS if name in row}

@@ -74,7 +74,7 @@ def news_sources(news: Path, streams: Path | None) -> list[Source]:
     sources = []
     for name, (weight, is_kept) in _PERIODS.items():
         paths = [LABELS / f"{name}.jsonl.gz", *(streams.glob(f"{name}.jsonl") if streams else ())]
-        paths += LABELS.glob(f"{name}.doubts.jsonl.gz")
+        paths += sorted(LABELS.glob(f"{name}.*.jsonl.gz"))
         sources.append(
             Source(name, read_stream(paths, news), linker_share=float(is_kept), weight=weight, is_stream=True)
         )
@@ -87,6 +87,8 @@ def bundled_sources() -> list[Source]:
     return [
         Source("stories", stories("train"), "all", linker_share=0.5, weight=1.2, twin_share=0.4, rate=0.5),
         Source("dutch", read_corpus(LABELS / "invented-dutch.jsonl.gz"), linker_share=0.6, weight=0.8, twin_share=0.3),
+        Source("periods", read_corpus(LABELS / "invented-periods.jsonl.gz"), linker_share=1, weight=1.2),
+        Source("subjects", read_corpus(LABELS / "invented-subjects.jsonl.gz"), has_chains=False),
         Source("thesaurus", word_lists(), "some", has_chains=False),
         *story_sources.bundled(stories("train"), stories("dev")),
     ]
