@@ -10,6 +10,7 @@ from indexer.model.perceptron import Perceptron
 
 _MEMBERS = 4
 _BATCH = 1024
+_NOISE_ROWS = 4096  # drawn once, since drawing costs as much as a step
 _ADAPTING_STEPS = 200
 
 
@@ -22,10 +23,12 @@ def fit(
     width: int = 24,
     steps: int = 2000,
     decay: float = 0.25,
+    noise: float = 0.0,
 ) -> Perceptron:
     """Several networks trained side by side on the log loss, then folded into one that averages their log-odds.
 
     An input whose direction is 1 can only raise the result, and one whose direction is -1 only lower it.
+    `noise` is added to the standardised inputs, so that no pair of happenings is known by its exact figures.
     """
     # A small set needs fewer steps, and would only be learned by heart in more.
     steps = min(steps, 200 + len(inputs) // 20)
@@ -42,8 +45,9 @@ def fit(
     groups = [{"params": parameters[:3], "weight_decay": decay}, {"params": parameters[3:], "weight_decay": 0}]
     optimizer = torch.optim.AdamW(groups, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 0.015, total_steps=steps)
-    for rows in _drawn(weights, steps):
-        batch = standard[rows]
+    blur = noise * torch.randn(_NOISE_ROWS + _BATCH, count, generator=random)
+    for step, rows in enumerate(_drawn(weights, steps)):
+        batch = standard[rows].add_(blur[step % _NOISE_ROWS :][:_BATCH])
         activity = torch.addmm(hidden_bias, batch, hidden).relu() * output
         logits = activity.view(_BATCH, _MEMBERS, width).sum(2) + (batch @ direct + bias)[:, None]
         optimizer.zero_grad()
