@@ -12,7 +12,6 @@ from indexer.model import heads
 _PARTICLE_REACH = 30
 _COST_OF_A_WORD = 0.3  # in log-odds, between a verb and its particle
 _FIGURES_IN_A_ROW = 0.4
-_SURE_ENOUGH_FOR_A_NAME = 0.6
 _SURE_ENOUGH_TO_EXTEND = 0.3
 _LEAST_SEPARABLE = -7  # in log-odds; the particle's own verb may be no mention
 
@@ -35,7 +34,7 @@ def find_mentions(layout: Layout, outputs: np.ndarray, drafts: list[Draft], thre
     detecting = np.array([draft.spans is None for draft in drafts])[layout.words["article"]]
     detecting &= _can_report(layout)
     # A word of a name is seldom an event, however much it looks like one: "Development" in a ministry's name.
-    least = np.where(layout.proper_nouns(), _SURE_ENOUGH_FOR_A_NAME, threshold)
+    least = np.where(layout.proper_nouns(), threshold**0.5, threshold)
     adjoins = (layout.words["start"][1:] - layout.words["end"][:-1] <= 1) & (np.diff(layout.words["sentence"]) == 0)
     continues = tags[:, heads.INSIDE] > tags[:, heads.BEGIN]
     least = np.maximum(least, continues * _SURE_ENOUGH_TO_EXTEND)

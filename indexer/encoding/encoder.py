@@ -19,7 +19,6 @@ from indexer.model import heads
 from indexer.model.runtime import Runtime
 
 _SHORT = 64
-_WINDOW_WORDS = 6
 # Above this chance, a participant, place or day is stored as the mention's own.
 _OWN = 0.4
 _EPOCH = date(1970, 1, 1).toordinal()
@@ -86,12 +85,14 @@ def _mention_rows(
     owners, around = attachments.owners, attachments.words
     meanings, kinds = (np.ascontiguousarray(outputs[:, head][:, :_SHORT]) for head in (heads.MEANING, heads.KIND))
     taking_part = attachments.chances[:, heads.WHO] ** 2 * terms.of_kind(None)[around]
+    sentences = pool(meanings, owners, around, len(rows))
     vectors = {
         "event": mentions.outputs[:, heads.EVENT],
         "kind": mentions.outputs[:, heads.KIND],
         "participants": pool(kinds, owners, around, len(rows), taking_part * (taking_part > 0.05)),
-        "window": pool(meanings, owners, around, len(rows), np.abs(around - mentions.head[owners]) <= _WINDOW_WORDS),
-        "sentence": pool(meanings, owners, around, len(rows)),
+        # Unlike `kind`, this was never fitted to labels, so it also serves for words that they lack.
+        "sense": mentions.outputs[:, heads.MEANING][:, :_SHORT] - sentences,
+        "sentence": sentences,
     }
     rows["vectors"] = np.stack([pack(vectors[name]) for name in features.VECTORS], axis=1)
 

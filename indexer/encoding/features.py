@@ -34,7 +34,7 @@ KEY_WORD = np.dtype(
 # The parts of an article. Without a title, the first sentence is the headline.
 HEADLINE, LEAD, BODY = range(3)
 _PERIOD = [("first_day", "<i4"), ("days", "<u2"), ("weekday", "u1")]
-VECTORS = ("event", "kind", "participants", "window", "sentence")
+VECTORS = ("event", "kind", "participants", "sense", "sentence")
 MENTION = np.dtype(
     [
         ("vectors", "u1", (len(VECTORS), 32)),

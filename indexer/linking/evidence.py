@@ -33,7 +33,7 @@ _WEIGHTS = np.stack(
     [np.isin(np.arange(256) & 3, kinds) * rarity(np.arange(256)) ** power for _, kinds, power in _VIEWS.values()],
     axis=1,
 ).astype(np.float32)
-_VECTOR_NAMES = "trigger.event trigger.kind participants.meaning context.window context.sentence article.lead".split()  # noqa: SIM905
+_VECTOR_NAMES = "trigger.event trigger.kind participants.meaning trigger.sense context.sentence article.lead".split()  # noqa: SIM905
 _TIME_GRAINS = layout.GRAINS[: layout.ARTICLE]
 _KIND_AXES = 24
 _PROFILES_AT_ONCE = 256  # their weights stay in the processor's cache

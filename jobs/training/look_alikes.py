@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 
 from indexer.encoding.lexicon import WORD
 from jobs.evaluation.corpus import Document, GoldMention
-from jobs.training.sources import linkable
+from jobs.training.sources import draw, linkable
 
 _CHANGES = ("participant", "place", "participant place", "participant place", "one name", "day", "day", "copy", "copy")
 _LEAD_CHARACTERS = 250
@@ -73,6 +73,23 @@ def with_stock_sentences(documents: list[Document], share: float, seed: int) -> 
     return extended
 
 
+def single_sentences(documents: list[Document], seed: int) -> list[Document]:
+    """An early sentence of each, as in a feed of headlines. Half of the stories lose their dates."""
+    rng, short = random.Random(seed), []
+    for document in documents:
+        if sentences := list(_SENTENCE.finditer(document.text))[:3]:
+            short.append(_cut(document, *rng.choice(sentences).span()))
+            if draw(f"undated {document.story}") < 0.5:
+                short[-1].published = None
+    return short
+
+
+def _cut(document: Document, start: int, end: int) -> Document:
+    kept = (mention for mention in linkable(document) if start <= mention.start and mention.end <= end)
+    mentions = [GoldMention(mention.start - start, mention.end - start, mention.event) for mention in kept]
+    return replace(document, text=document.text[start:end], mentions=mentions)
+
+
 def _lead_words(document: Document) -> set[str]:
     return set(WORD.findall(document.text[:_LEAD_CHARACTERS]))
 
@@ -82,10 +99,7 @@ def _copy(document: Document, rng: random.Random) -> Document:
     breaks = [found.end() for found in re.finditer(r"\n|\. ", copy.text)]
     start = rng.choice([0, *breaks[:1]])
     end = rng.choice([len(copy.text), *(found for found in breaks if found > start + 40)])
-    copy.text = copy.text[start:end]
-    kept = (mention for mention in copy.mentions if start <= mention.start and mention.end <= end)
-    copy.mentions = [GoldMention(mention.start - start, mention.end - start, mention.event) for mention in kept]
-    return copy
+    return _cut(copy, start, end)
 
 
 def _other(document: Document, names: dict[str, str], days_later: int, rng: random.Random) -> Document:

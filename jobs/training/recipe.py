@@ -16,8 +16,8 @@ _PERIODS = {
     "spring2019": (3.0, True),
     "winter2020": (3.0, True),
     "spring2020": (1.5, False),
-    "march1987": (1.2, True),
-    "april1987": (0.6, False),
+    "march1987": (1.8, True),
+    "april1987": (0.8, False),
     "guns2015": (0.3, False),
     "wikinews": (0.3, False),
 }
@@ -58,12 +58,12 @@ def public_sources(corpora: Path) -> list[Source]:
     wec = [document for document in read("wec/dev") if not is_held_out(document)]
     return [
         Source(
-            "ecbplus", read("ecbplus/train"), "all", linker_share=0.7, weight=2.0, twin_share=0.2, group_by_topic=True
+            "ecbplus", read("ecbplus/train"), "all", linker_share=0.7, weight=2.6, twin_share=0.2, group_by_topic=True
         ),
         Source("ecbplus-dev", read("ecbplus/dev"), linker_share=1, tunes=True),
         Source("eventstoryline", read("eventstoryline/train"), "all", has_chains=False, rate=0.3),
-        Source("gvc", gun_violence, "some", linker_share=0.6, weight=1.2, twin_share=0.2, rate=0.6),
-        Source("meantime", meantime, "all", linker_share=0.5, weight=0.4),
+        Source("gvc", gun_violence, "some", linker_share=0.6, weight=1.6, twin_share=0.2, rate=0.6),
+        Source("meantime", meantime, "all", linker_share=0.5, weight=0.3),
         Source("wec", wec, "some", linker_share=1, weight=0.6),
         *story_sources.from_corpora(read("ecbplus/train"), read("ecbplus/dev"), meantime),
     ]
@@ -85,7 +85,9 @@ def news_sources(news: Path, streams: Path | None) -> list[Source]:
 
 def bundled_sources() -> list[Source]:
     return [
-        Source("stories", stories("train"), "all", linker_share=0.5, weight=1.2, twin_share=0.4, rate=0.5),
+        Source(
+            "stories", stories("train"), "all", linker_share=0.5, weight=2.7, twin_share=0.4, also_short=True, rate=0.5
+        ),
         Source("dutch", read_corpus(LABELS / "invented-dutch.jsonl.gz"), linker_share=0.6, weight=0.8, twin_share=0.3),
         Source("periods", read_corpus(LABELS / "invented-periods.jsonl.gz"), linker_share=1, weight=1.2),
         Source("subjects", read_corpus(LABELS / "invented-subjects.jsonl.gz"), has_chains=False),

@@ -12,7 +12,7 @@ from indexer.encoding.encoder import Encoded
 from indexer.engine.worker import Worker
 from indexer.linking.profiles import VECTOR_SCALE, VECTORS
 from jobs.evaluation.corpus import Document
-from jobs.training.look_alikes import look_alikes, with_stock_sentences
+from jobs.training.look_alikes import look_alikes, single_sentences, with_stock_sentences
 from jobs.training.replay import ARTICLES_AT_ONCE, Replay
 from jobs.training.sources import Source, draft_of, linkable
 from storage.cores import usable_cores
@@ -35,7 +35,11 @@ def replays_of(worker: Worker, source: Source) -> list[Replay]:
         return [Replay(documents, plain, count_terms=source.tunes)]
     twins = look_alikes(documents, _names(plain, documents), source.twin_share, 0)
     crowd = in_arrival_order(with_stock_sentences(documents, source.twin_share / 2, 0) + twins, 1, crowded=True)
-    return [Replay(documents, plain, count_terms=False), Replay(crowd, _in_one_week(encoded(worker, crowd), crowd))]
+    replays = [Replay(documents, plain, count_terms=False), Replay(crowd, _in_one_week(encoded(worker, crowd), crowd))]
+    if source.also_short:
+        short = in_arrival_order(single_sentences(documents, 0), 2, crowded=True)
+        replays.append(Replay(short, _in_one_week(encoded(worker, short), short), count_terms=False))
+    return replays
 
 
 def encoded(worker: Worker, documents: list[Document], *, raw: bool = False) -> Encoded:

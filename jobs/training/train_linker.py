@@ -20,7 +20,9 @@ from jobs.training.replay import Answers, Replay, Streamed
 
 # Used before any threshold is tuned. `merge` is low, so that the models also see what a wrong merge leads to.
 _EXPLORING = {"chain": 0.8, "join": 0.45, "pieces": 0.7, "merge": 0.35}
-_MOST_CHOICES = 100_000
+_MOST_CHOICES = 60_000
+_NOISE = 0.3
+_ROUNDS = ((32, 2500), (64, 8000))  # the width of each model, and its steps
 _CHOICES_FOR_EQUAL_SAY = 300
 log = logging.getLogger(__name__)
 
@@ -51,10 +53,14 @@ class Lesson:
 
 
 def fit_event_model(lessons: list[Lesson]) -> Perceptron:
-    """First from the merges that the labels ask for, then from those that this first model makes."""
-    first = fit(*examples([lesson.labelled_only().run(None) for lesson in lessons]), steps=600)
-    log.info("Replaying %d mentions", sum(len(lesson.replay.profiles) for lesson in lessons))
-    return fit(*examples([lesson.run(judge_with(first)) for lesson in lessons]), width=64, steps=6000)
+    """First from the merges that the labels ask for. Each later model learns from all that the earlier ones met."""
+    model = fit(*examples([lesson.labelled_only().run(None) for lesson in lessons]), steps=600)
+    met: list[Lesson] = []
+    for width, steps in _ROUNDS:
+        log.info("Replaying %d mentions", sum(len(lesson.replay.profiles) for lesson in lessons))
+        met += [Lesson(one.replay, one.weight, choices=one.run(judge_with(model)).choices) for one in lessons]
+        model = fit(*examples(met), width=width, steps=steps, noise=_NOISE)
+    return model
 
 
 def adapt_event_model(model: Perceptron, lessons: list[Lesson], others: list[Lesson]) -> Perceptron:
@@ -75,7 +81,7 @@ def fit_graph_model(lessons: list[Lesson], event_model: Perceptron) -> Perceptro
         recorder = Recorder(Answers(lesson.replay, lesson.streamed.leaders(lesson.pieces)), judge, evidence)
         wholes_of(lesson.pieces, evidence.pairs, recorder, _EXPLORING["merge"])
         met.append(Lesson(lesson.replay, lesson.weight, choices=recorder.choices(_MOST_CHOICES)))
-    return fit(*examples(met), width=24, steps=2000)
+    return fit(*examples(met), width=24, steps=2000, noise=_NOISE / 2)
 
 
 def graph_evidence(streamed: Streamed, pieces: Merged, judge: Judge) -> GraphEvidence:

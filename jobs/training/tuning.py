@@ -29,7 +29,7 @@ DEFAULTS = {
 LOWEST_DETECTION = 0.08
 # The share of the labelled words that the lowest threshold finds and the chosen one may lose.
 _WORDS_LOST = 0.02
-_TRIED = (0.35, 0.4, 0.45, 0.5, 0.55, 0.6)
+_TRIED = (0.3, 0.35, 0.4, 0.45, 0.5, 0.55)
 # A wrong merge misleads more than a missed one, so each point of precision below this costs a point.
 _PRECISION_WANTED = 0.865
 log = logging.getLogger(__name__)
