@@ -26,7 +26,7 @@ DEFAULTS = {
     "graph": 0.45,
     "trust_in_cross_encoder": 0.6,
 }
-LOWEST_DETECTION = 0.08
+LOWEST_DETECTION = 0.05
 # The share of the labelled words that the lowest threshold finds and the chosen one may lose.
 _WORDS_LOST = 0.02
 _TRIED = (0.3, 0.35, 0.4, 0.45, 0.5, 0.55)
