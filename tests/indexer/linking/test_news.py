@@ -59,6 +59,18 @@ ARTICLES = {
         "Central bank of Norvia raises rates",
         "The Bank of Norvia raised its policy rate by half a point on Thursday.",
     ),
+    **{
+        f"results-{firm}": (
+            "2026-03-03",
+            "en",
+            f"{firm.upper()} CORP 4TH QTR NET",
+            f"Shr {cents} cts vs 12 cts\nNet {cents},300,000 vs 2,100,000\n"
+            "NOTE: Share figures restated for the three-for-two stock split paid in June.",
+        )
+        for firm, cents in (("halbrook", 31), ("ostrander", 47))
+    },
+    "undated-fire": (None, "en", "", "A fire destroyed the town hall of Quenmoor."),
+    "undated-strike": (None, "en", "", "Bus drivers in Quenmoor went on strike over their pay."),
     "sacked-reworded": (
         "2026-03-03",
         "en",
@@ -91,7 +103,15 @@ def test_reports_of_one_happening_share_an_event(events, pair):
 
 
 @pytest.mark.parametrize(
-    "pair", ["quake quake-elsewhere", "quake quake-years-later", "sacked sacked-other", "rates rates-weeks-later"]
+    "pair",
+    [
+        "quake quake-elsewhere",
+        "quake quake-years-later",
+        "sacked sacked-other",
+        "rates rates-weeks-later",
+        "results-halbrook results-ostrander",
+        "undated-fire undated-strike",
+    ],
 )
 def test_look_alikes_share_none(events, pair):
     first, second = pair.split()
