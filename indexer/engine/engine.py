@@ -20,6 +20,7 @@ from indexer.linking.corpus import Corpus
 from indexer.linking.evidence import Measured
 from indexer.linking.explaining import weights_by_kind
 from indexer.linking.linker import Linked
+from indexer.linking.merging import Threshold
 from indexer.model.bundle import ModelBundle
 from indexer.model.devices import local_device
 from indexer.plugins import Plugins
@@ -89,7 +90,7 @@ class Engine:
     def assign(self, batch: ChainedBatch, chosen: np.ndarray, next_event_id: int) -> Linked:
         """Find events for the chains of this mask, and remember nothing of it."""
         judge = self._plugins.judge(self._pool.local.judge, batch.mentions, batch.drafts)
-        return self.events.link(batch.chains, chosen, judge, self.thresholds["join"], next_event_id)
+        return self.events.link(batch.chains, chosen, judge, Threshold.named("join", self.thresholds), next_event_id)
 
     def forget(self, article_ids: Iterable[int]) -> None:
         with self._lock:

@@ -9,7 +9,7 @@ from indexer.batches import EncodingSource
 from indexer.linking.article_memory import records, stored_blobs
 from indexer.linking.event_memory import EventMemory
 from indexer.linking.linker import Chains, Linked, link
-from indexer.linking.merging import Judge
+from indexer.linking.merging import Judge, Threshold
 from indexer.linking.profiles import PROFILE, named_profiles
 from indexer.linking.sampling import sampled_profiles
 from indexer.linking.search import KEY, keys_of, worth
@@ -28,7 +28,9 @@ class KnownEvents:
         self._loaded: EventMemory | None = None
         self._lock = threading.RLock()
 
-    def link(self, chains: Chains, chosen: np.ndarray, judge: Judge, threshold: float, next_event_id: int) -> Linked:
+    def link(
+        self, chains: Chains, chosen: np.ndarray, judge: Judge, threshold: Threshold, next_event_id: int
+    ) -> Linked:
         with self._lock:
             return link(chains, chosen, self._memory, judge, threshold, next_event_id)
 

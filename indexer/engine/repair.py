@@ -12,7 +12,7 @@ from indexer.graph.chain_graph import Graph
 from indexer.graph.filling import GraphEvidence
 from indexer.graph.regrouping import nodes_of, piece_pairs, pieces_of, wholes_of, with_events
 from indexer.linking.linker import closest_misses
-from indexer.linking.merging import Judge, Merged
+from indexer.linking.merging import Judge, Merged, Threshold
 from indexer.model.bundle import ModelBundle
 from storage.adjacency import CERTAIN, edge_table
 from storage.events import largest_parts
@@ -44,7 +44,7 @@ def repair(
         evidence = GraphEvidence(nodes, pieces, chains, pool.submit(Worker.embed, chains).result(), judge, pairs)
         pairs, last_judge = evidence.pairs, evidence.judge_with(bundle.classifier("graph"))
         counts["proposed"] = len(evidence.proposed)
-    wholes = wholes_of(pieces, pairs, last_judge, thresholds["graph" if graph else "merge"], apart)
+    wholes = wholes_of(pieces, pairs, last_judge, Threshold.named("graph" if graph else "merge", thresholds), apart)
 
     clusters = _labels(node, first_outside, wholes, old_events)
     joined = np.flatnonzero(np.isin(wholes.groups[first_outside:], clusters))

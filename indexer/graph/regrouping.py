@@ -6,7 +6,7 @@ import numpy as np
 
 from indexer.graph.components import components
 from indexer.linking.linker import likely_pairs
-from indexer.linking.merging import NO_PAIRS, Judge, Merged, ends, merge
+from indexer.linking.merging import NO_PAIRS, Judge, Merged, Threshold, ends, merge
 from indexer.linking.sampling import ProfilesAt, sampled_profiles
 from indexer.linking.search import keys_of
 
@@ -39,7 +39,7 @@ def pieces_of(
 ) -> Merged:
     """Unlike a stream, this sees later reports too, and takes the surest steps first."""
     pairs = np.concatenate([pairs, likely_pairs(keys_of(nodes), _PARTNERS_OF_A_CHAIN)])
-    return merge(nodes, pairs, judge, threshold, cannot_link=cannot_link)
+    return merge(nodes, pairs, judge, Threshold(threshold), cannot_link=cannot_link)
 
 
 def with_events(pieces: Merged, events: np.ndarray) -> Merged:
@@ -56,6 +56,6 @@ def piece_pairs(pieces: Merged) -> np.ndarray:
 
 
 def wholes_of(
-    pieces: Merged, pairs: np.ndarray, judge: Judge, threshold: float, cannot_link: np.ndarray = NO_PAIRS
+    pieces: Merged, pairs: np.ndarray, judge: Judge, threshold: Threshold, cannot_link: np.ndarray = NO_PAIRS
 ) -> Merged:
     return merge(pieces.profiles, pairs, judge, threshold, groups=pieces.groups, cannot_link=cannot_link)

@@ -7,7 +7,7 @@ import numpy as np
 from indexer.encoding.layout import ranks
 from indexer.linking.event_memory import EventMemory
 from indexer.linking.evidence import Measured, evidence
-from indexer.linking.merging import NO_PAIRS, Judge, Merged, ends, merge
+from indexer.linking.merging import NO_PAIRS, Judge, Merged, Threshold, ends, merge
 from indexer.linking.profiles import VECTOR_SCALE, VECTORS
 from indexer.linking.search import KeyIndex, keys_of
 from indexer.model.perceptron import Perceptron
@@ -54,7 +54,7 @@ def judge_with(model: Perceptron) -> Judge:
 
 def chains_of(mentions: np.ndarray, judge: Judge, threshold: float) -> Chains:
     """`mentions` are profiles, article by article in reading order."""
-    merged = merge(mentions, _pairs_within_articles(mentions), judge, threshold)
+    merged = merge(mentions, _pairs_within_articles(mentions), judge, Threshold(threshold))
     heads, chain = np.unique(merged.groups, return_inverse=True)
     profiles = merged.profiles.take(heads)
     keys = keys_of(profiles)
@@ -63,7 +63,7 @@ def chains_of(mentions: np.ndarray, judge: Judge, threshold: float) -> Chains:
 
 
 def link(
-    chains: Chains, chosen: np.ndarray, memory: EventMemory, judge: Judge, threshold: float, next_event_id: int
+    chains: Chains, chosen: np.ndarray, memory: EventMemory, judge: Judge, threshold: Threshold, next_event_id: int
 ) -> Linked:
     """Each chain of the mask joins an event or opens one, and never merges two. `memory` learns nothing of it."""
     known_ids, known, offers = memory.candidates(chains.keys[chosen], FROM_THE_PAST)

@@ -1,6 +1,6 @@
 """Merge profiles from the surest pair down. Chains, streaming and reclustering all go through here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,8 +16,24 @@ LINK = np.dtype([("small", "i8"), ("large", "i8"), ("chance", "f4")])
 _FIRST_BAR, _STEP = 0.9, 0.1
 # A pair this unlikely is not judged again as its sides grow.
 _DISMISSED = 0.03
-_GROWING, _NEEDED_BY_THE_LARGEST = (8, 48), 0.65
+_GROWING = (8, 48)  # articles
 NO_PAIRS = np.zeros((0, 2), np.int64)
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """The chance that a merge must exceed. An event of many articles gets so many offers that it must ask for more."""
+
+    least: float
+    for_large_events: float = 0.0
+
+    @classmethod
+    def named(cls, name: str, thresholds: Mapping[str, float]) -> "Threshold":
+        return cls(thresholds[name], thresholds["large"])
+
+    def for_size(self, articles: np.ndarray) -> np.ndarray:
+        growth = np.interp(np.log(articles.clip(min=1)), np.log(_GROWING), [0, 1])
+        return (self.least + growth * max(self.for_large_events - self.least, 0)).astype(np.float32)
 
 
 @dataclass(slots=True)
@@ -42,7 +58,7 @@ def merge(
     profiles: np.ndarray,
     pairs: np.ndarray,
     judge: Judge,
-    threshold: float,
+    threshold: Threshold,
     *,
     known: int = 0,
     groups: np.ndarray | None = None,
@@ -54,7 +70,7 @@ def merge(
     """
     measured, count = Measured.of(profiles.copy()), len(profiles)
     groups, links, first = np.arange(count) if groups is None else groups, [np.zeros(0, LINK)], None
-    edges, changed, bar = np.zeros(len(pairs), LINK), np.ones(count, bool), max(_FIRST_BAR, threshold)
+    edges, changed, bar = np.zeros(len(pairs), LINK), np.ones(count, bool), max(_FIRST_BAR, threshold.least)
     edges["small"], edges["large"] = pairs.T
     while True:
         sizes, forbidden = measured.profiles["mentions"], groups[cannot_link]
@@ -63,13 +79,13 @@ def merge(
         edges["chance"][due] = judge(measured, edges["small"][due], edges["large"][due], groups)
         edges = edges[edges["chance"] > _DISMISSED]
         first = edges.copy() if first is None else first
-        enough = edges[edges["chance"] > needed(threshold, measured.profiles["articles"][edges["large"]])]
+        enough = edges[edges["chance"] > threshold.for_size(measured.profiles["articles"][edges["large"]])]
         if not len(enough):
             return Merged(groups, measured.profiles, np.concatenate(links), edges, first)
         while bar >= enough["chance"].max():
-            bar = max(bar - _STEP, threshold)
+            bar = max(bar - _STEP, threshold.least)
         joins = _joins(enough[enough["chance"] > bar], sizes, known, forbidden)
-        bar = max(bar - _STEP, threshold)
+        bar = max(bar - _STEP, threshold.least)
         links.append(joins)
         grown, target = np.unique(joins["large"], return_inverse=True)
         parts = measured.profiles.take(np.append(grown, joins["small"]))
@@ -78,12 +94,6 @@ def merge(
         renamed, changed = np.arange(count), np.zeros(count, bool)
         renamed[joins["small"]], changed[grown] = joins["large"], True
         groups = renamed[groups]
-
-
-def needed(threshold: float, articles: np.ndarray) -> np.ndarray:
-    """The chance that a merge must exceed. An event of many articles gets so many offers that it must ask for more."""
-    growth = np.interp(np.log(articles.clip(min=1)), np.log(_GROWING), [0, 1])
-    return (threshold + growth * max(_NEEDED_BY_THE_LARGEST - threshold, 0)).astype(np.float32)
 
 
 def ends(links: np.ndarray) -> np.ndarray:

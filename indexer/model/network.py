@@ -14,8 +14,8 @@ from torch import nn
 from indexer.errors import CorefeedError
 from indexer.model import heads
 
-# About the spread of a token table's values, so that glosses can learn at the pace of the heads.
-_GLOSS_SCALE = 0.03
+# About the spread of a token table's values, so that its adapter can learn at the pace of the heads.
+_ADAPTER_SCALE = 0.03
 
 
 def load_pretrained(name: str, revision: str | None, **overrides: Any) -> tuple[Any, Any]:
@@ -63,7 +63,7 @@ def _await_hub(url: str) -> None:
         get_hf_file_metadata(url, timeout=10, retry_on_errors=True)
 
 
-class Glosses(nn.Module):
+class TokenAdapter(nn.Module):
     """Learned additions to the commonest rows of the token table. What is looked up need not be computed."""
 
     token_ids: torch.Tensor
@@ -77,7 +77,7 @@ class Glosses(nn.Module):
     def forward(self, token_ids: torch.Tensor) -> torch.Tensor:
         slots = torch.searchsorted(self.token_ids, token_ids).clamp(max=len(self.rows) - 1)
         listed = self.token_ids[slots] == token_ids
-        return _GLOSS_SCALE * (nn.functional.embedding(slots, self.rows) * listed[..., None]) @ self.axes
+        return _ADAPTER_SCALE * (nn.functional.embedding(slots, self.rows) * listed[..., None]) @ self.axes
 
 
 class Network(nn.Module):
@@ -90,7 +90,7 @@ class Network(nn.Module):
         self.body, self.tokenizer = load_pretrained(shape["base"], shape["revision"], num_hidden_layers=shape["layers"])
         self.body.pooler = None
         self.register_buffer("table", self.body.get_input_embeddings().weight.detach(), persistent=False)
-        self.glosses: Glosses | None = None
+        self.adapter: TokenAdapter | None = None
         self.body.set_input_embeddings(nn.Embedding(1, self.table.shape[1]).requires_grad_(False))
         self.heads = nn.Linear(self.body.config.hidden_size + self.table.shape[1], width)
 
@@ -98,8 +98,8 @@ class Network(nn.Module):
     def trained(cls, shape: dict[str, Any], weights: bytes) -> "Network":
         state = safetensors.torch.load(weights)
         network = cls(shape, width=len(state["heads.bias"]))
-        if "glosses.rows" in state:
-            network.glosses = Glosses(state["glosses.token_ids"], *state["glosses.axes"].shape)
+        if "adapter.rows" in state:
+            network.adapter = TokenAdapter(state["adapter.token_ids"], *state["adapter.axes"].shape)
         # Training may have narrowed the layers.
         for name, module in list(network.named_modules()):
             if isinstance(module, nn.Linear) and module.weight.shape != state[f"{name}.weight"].shape:
@@ -116,7 +116,7 @@ class Network(nn.Module):
     def embed(self, token_ids: torch.Tensor) -> torch.Tensor:
         token_ids = token_ids.to(self.table.device)
         rows = self.table[token_ids]
-        return rows + self.glosses(token_ids) if self.glosses else rows
+        return rows + self.adapter(token_ids) if self.adapter else rows
 
     def forward(self, embedded: torch.Tensor, mask: torch.Tensor, **placing: torch.Tensor) -> torch.Tensor:
         embedded = embedded.to(self.heads.weight.dtype)

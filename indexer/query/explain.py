@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
 from indexer.errors import UsageError
-from indexer.linking.merging import needed
+from indexer.linking.merging import Threshold
 from indexer.query.agreement import evidence_rows, quotations, side_of
 from indexer.workspace import Workspace
 from storage.adjacency import CERTAIN
@@ -155,9 +155,9 @@ def _why_apart(
         return f"{apart}, and can be compared once the index has been upgraded."
     if score is None:
         return f"{apart}, and cannot be compared, because the text of one is forgotten."
-    threshold = engine.thresholds[rule]
-    bar = float(needed(threshold, np.array([articles]))[0])
-    least = f"more than {bar:.2f}" + f" with an event of {articles:,} articles" * (round(bar - threshold, 2) > 0)
+    threshold = Threshold.named(rule, engine.thresholds)
+    bar = float(threshold.for_size(np.array([articles]))[0])
+    least = f"more than {bar:.2f}" + f" with an event of {articles:,} articles" * (round(bar - threshold.least, 2) > 0)
     chance = f"{apart}: as wholes, the event model now gives them a chance of {score:.2f} of being one."
     if rule == "graph":
         step = "its graph step weighs that chance with other evidence"

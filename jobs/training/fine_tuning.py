@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import torch
 
-from indexer.model.network import Glosses, Network
+from indexer.model.network import Network, TokenAdapter
 
 Batch = TypeVar("Batch")
 log = logging.getLogger(__name__)
@@ -23,7 +23,7 @@ def fine_tune(
 ) -> None:
     """Train on each epoch's batches, going on from `checkpoint` if there is one. `aids` are trained too."""
     fresh = torch.nn.ModuleList(
-        [network.heads, *(part for part in network.children() if isinstance(part, Glosses)), *aids]
+        [network.heads, *(part for part in network.children() if isinstance(part, TokenAdapter)), *aids]
     )
     optimizer = torch.optim.AdamW(
         [{"params": network.body.parameters()}, {"params": fresh.parameters(), "lr": min(10 * learning_rate, 3e-3)}],

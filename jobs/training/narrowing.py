@@ -4,17 +4,17 @@ import numpy as np
 import torch
 from torch import nn
 
-from indexer.model.network import Glosses, Network
+from indexer.model.network import Network, TokenAdapter
 from indexer.model.padding import padded_groups
 
-_GLOSSED_TOKENS, _GLOSS_RANK = 24_000, 128
+_ADAPTED_TOKENS, _ADAPTER_RANK = 24_000, 128
 
 
-def add_glosses(network: Network, token_ids: torch.Tensor) -> None:
+def add_token_adapter(network: Network, token_ids: torch.Tensor) -> None:
     """Give the commonest of these tokens room for what the dropped layers would have worked out."""
     uses = token_ids.bincount()
-    commonest = uses.topk(min(_GLOSSED_TOKENS, int(uses.count_nonzero()))).indices
-    network.glosses = Glosses(commonest, _GLOSS_RANK, network.table.shape[1]).to(network.table.device)
+    commonest = uses.topk(min(_ADAPTED_TOKENS, int(uses.count_nonzero()))).indices
+    network.adapter = TokenAdapter(commonest, _ADAPTER_RANK, network.table.shape[1]).to(network.table.device)
 
 
 @torch.no_grad()

@@ -12,7 +12,7 @@ from indexer.graph.cross_encoder import Passage
 from indexer.graph.regrouping import nodes_of, pieces_of
 from indexer.linking.event_memory import EventMemory
 from indexer.linking.linker import chains_of, link
-from indexer.linking.merging import LINK, Judge, Merged, ends
+from indexer.linking.merging import LINK, Judge, Merged, Threshold, ends
 from indexer.linking.profiles import PROFILE, profiles_of
 from indexer.linking.search import keys_of
 from indexer.linking.weighting import TermCounts
@@ -82,7 +82,9 @@ class Replay:
         cuts = np.searchsorted(self.profiles["article_id"], np.arange(0, len(self.documents), articles_at_once))
         for batch in filter(len, np.split(self.profiles, cuts[1:])):
             chains = chains_of(batch, judge, thresholds["chain"])
-            linked = link(chains, np.ones(len(chains.keys), bool), memory, judge, thresholds["join"], next_id)
+            linked = link(
+                chains, np.ones(len(chains.keys), bool), memory, judge, Threshold.named("join", thresholds), next_id
+            )
             memory.file(linked.changed_ids, keys_of(linked.profiles, batch["article_id"][-1]), linked.profiles)
             kept[linked.changed_ids], next_id = linked.profiles, max(next_id, linked.changed_ids.max() + 1)
             events.append(linked.event_ids[chains.of_mention])

@@ -15,7 +15,7 @@ from jobs.training.encoder_losses import ATTRIBUTE_WEIGHT, WEIGHTS, losses
 from jobs.training.examples import Example, examples_of
 from jobs.training.fine_tuning import fine_tune
 from jobs.training.meanings import Meanings
-from jobs.training.narrowing import add_glosses, narrow
+from jobs.training.narrowing import add_token_adapter, narrow
 from jobs.training.rewording import name_stock, with_other_names, with_synonyms
 from jobs.training.sources import Source, draw
 from jobs.training.thesaurus import concept_count, concepts
@@ -38,7 +38,7 @@ def train_encoder(shape: dict[str, Any], sources: list[Source], epochs: int, che
     rng = random.Random(0)
     sample = [example.token_ids for example in rng.sample(examples, min(700, len(examples)))]
     narrow(network, shape["width"], shape["attention_heads"], sample)
-    add_glosses(network, torch.tensor(np.concatenate([example.token_ids for example in examples])))
+    add_token_adapter(network, torch.tensor(np.concatenate([example.token_ids for example in examples])))
 
     prototypes = torch.nn.Embedding(concept_count(), heads.KIND.stop - heads.KIND.start)
     with torch.no_grad():

@@ -12,14 +12,14 @@ from indexer.graph.chain_graph import Graph
 from indexer.graph.filling import GraphEvidence
 from indexer.graph.regrouping import piece_pairs, wholes_of
 from indexer.linking.linker import judge_with
-from indexer.linking.merging import Judge, Merged
+from indexer.linking.merging import Judge, Merged, Threshold
 from indexer.model.perceptron import Perceptron
 from jobs.training.choices import Choices, Recorder
 from jobs.training.classifiers import adapted, fit
 from jobs.training.replay import Answers, Replay, Streamed
 
 # Used before any threshold is tuned. `merge` is low, so that the models also see what a wrong merge leads to.
-_EXPLORING = {"chain": 0.8, "join": 0.45, "pieces": 0.7, "merge": 0.35}
+_EXPLORING = {"chain": 0.8, "join": 0.45, "pieces": 0.7, "merge": 0.35, "large": 0.65}
 _MOST_CHOICES = 60_000
 _NOISE = 0.3
 _ROUNDS = ((32, 2500), (64, 8000))  # the width of each model, and its steps
@@ -42,7 +42,7 @@ class Lesson:
         self.streamed = self.replay.stream(recorder, _EXPLORING)
         recorder.follow(Answers(self.replay, self.streamed.leaders()))
         self.pieces = self.streamed.pieces(recorder, _EXPLORING["pieces"])
-        wholes_of(self.pieces, piece_pairs(self.pieces), recorder, _EXPLORING["merge"])
+        wholes_of(self.pieces, piece_pairs(self.pieces), recorder, Threshold.named("merge", _EXPLORING))
         self.choices = recorder.choices(_MOST_CHOICES)
         return self
 
@@ -79,7 +79,7 @@ def fit_graph_model(lessons: list[Lesson], event_model: Perceptron) -> Perceptro
         assert lesson.streamed and lesson.pieces
         evidence = graph_evidence(lesson.streamed, lesson.pieces, judge)
         recorder = Recorder(Answers(lesson.replay, lesson.streamed.leaders(lesson.pieces)), judge, evidence)
-        wholes_of(lesson.pieces, evidence.pairs, recorder, _EXPLORING["merge"])
+        wholes_of(lesson.pieces, evidence.pairs, recorder, Threshold.named("merge", _EXPLORING))
         met.append(Lesson(lesson.replay, lesson.weight, choices=recorder.choices(_MOST_CHOICES)))
     return fit(*examples(met), width=24, steps=2000, noise=_NOISE / 2)
 

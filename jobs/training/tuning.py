@@ -8,7 +8,7 @@ import numpy as np
 
 from indexer.graph.regrouping import piece_pairs, wholes_of
 from indexer.linking.linker import judge_with
-from indexer.linking.merging import Judge, Merged
+from indexer.linking.merging import Judge, Merged, Threshold
 from indexer.linking.profiles import TRAITS
 from indexer.model.perceptron import Perceptron
 from jobs.evaluation.metrics import score_labels
@@ -24,6 +24,7 @@ DEFAULTS = {
     "pieces": 0.7,
     "merge": 0.45,
     "graph": 0.45,
+    "large": 0.65,
     "trust_in_cross_encoder": 0.6,
 }
 LOWEST_DETECTION = 0.05
@@ -63,7 +64,7 @@ def _streamed(replay: Replay, judge: Judge, threshold: float) -> np.ndarray:
 
 
 def _merged(streamed: Streamed, pieces: Merged, pairs: np.ndarray, judge: Judge, threshold: float) -> np.ndarray:
-    return wholes_of(pieces, pairs, judge, threshold).groups[streamed.node]
+    return wholes_of(pieces, pairs, judge, Threshold(threshold, DEFAULTS["large"])).groups[streamed.node]
 
 
 def _best(name: str, replays: list[Replay], runs: Sequence[Callable[[float], np.ndarray]]) -> float:

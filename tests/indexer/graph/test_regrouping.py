@@ -10,7 +10,7 @@ from indexer.graph.cross_encoder import doubtful
 from indexer.graph.filling import NAMES, GraphEvidence
 from indexer.graph.regrouping import piece_pairs, pieces_of, wholes_of
 from indexer.linking.evidence import Measured
-from indexer.linking.merging import NO_PAIRS, ends, merge
+from indexer.linking.merging import NO_PAIRS, Threshold, ends, merge
 from tests.profiles import judge_by, partition, reports_of
 
 # Twelve events of six chains, two chains to an article. Each event is known as two halves.
@@ -28,7 +28,7 @@ def halves(nodes):
     def unsure_across_halves(*given):
         return np.maximum(judge_by(HALVES)(*given), judge_by(EVENTS)(*given) / 3)
 
-    return merge(nodes, np.array(list(combinations(range(72), 2))), unsure_across_halves, 0.5)
+    return merge(nodes, np.array(list(combinations(range(72), 2))), unsure_across_halves, Threshold(0.5))
 
 
 def graph_evidence(nodes, pieces, latent):
@@ -42,7 +42,7 @@ def test_pieces_are_found_without_any_stored_link(nodes):
 def test_pieces_find_each_other_unless_a_person_kept_two_of_their_chains_apart(nodes):
     pieces = pieces_of(nodes, NO_PAIRS, judge_by(HALVES), 0.5)
     apart = np.array([[np.flatnonzero(half == HALVES)[-1] for half in (0, 1)]])
-    wholes = wholes_of(pieces, piece_pairs(pieces), judge_by(EVENTS), 0.5, apart)
+    wholes = wholes_of(pieces, piece_pairs(pieces), judge_by(EVENTS), Threshold(0.5), apart)
     assert partition(wholes.groups) == partition(np.where(HALVES == 0, -1, EVENTS))
 
 

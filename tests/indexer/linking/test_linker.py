@@ -5,6 +5,7 @@ import pytest
 
 from indexer.linking.event_memory import EventMemory
 from indexer.linking.linker import chains_of, link
+from indexer.linking.merging import Threshold
 from indexer.linking.search import keys_of
 from tests.profiles import judge_by, partition, reports_of
 
@@ -15,7 +16,7 @@ def streamed(mentions, labels, articles_at_once):
     batches = mentions["article_id"] // articles_at_once
     for batch in (batches == number for number in np.unique(batches)):
         chains = chains_of(mentions[batch], judge, 0.5)
-        linked = link(chains, np.ones(len(chains.keys), bool), memory, judge, 0.5, events.max() + 1)
+        linked = link(chains, np.ones(len(chains.keys), bool), memory, judge, Threshold(0.5), events.max() + 1)
         memory.file(linked.changed_ids, keys_of(linked.profiles), linked.profiles)
         events[batch] = linked.event_ids[chains.of_mention]
     return events, memory
@@ -43,7 +44,7 @@ def test_a_chain_that_fits_two_events_joins_one_and_the_memory_learns_nothing():
     mentions = reports_of(np.zeros(4, int), np.arange(4))
     events, memory = streamed(mentions[:2], np.arange(4), 1)
     anything = judge_by(np.zeros(4))
-    linked = link(chains_of(mentions[2:], anything, 0.5), np.array([False, True]), memory, anything, 0.5, 3)
+    linked = link(chains_of(mentions[2:], anything, 0.5), np.array([False, True]), memory, anything, Threshold(0.5), 3)
     assert linked.event_ids[0] == 0
     assert [linked.event_ids[1]] == linked.changed_ids.tolist() < [3]
     assert linked.links[["small", "large"]].tolist() == [(3, linked.event_ids[1] - 1)]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from indexer.errors import NotFoundError, UsageError
-from indexer.linking.merging import needed
+from indexer.linking.merging import Threshold
 from tests.news import event_of, mention_of, report, reports, set_apart
 from tests.rows import column, contents, marked
 
@@ -79,7 +79,9 @@ def test_why_gives_the_threshold_that_applied(index):
     assert "graph step" in verdict() and verdict().endswith(f"needs more than {thresholds['graph']:.2f}.")
     with index.local() as workspace, workspace.store.write() as transaction:
         transaction.execute("UPDATE _store.events SET articles = 30")
-    assert verdict().endswith(f"{needed(thresholds['graph'], np.array([30]))[0]:.2f} with an event of 30 articles.")
+    assert verdict().endswith(
+        f"{Threshold.named('graph', thresholds).for_size(np.array([30]))[0]:.2f} with an event of 30 articles."
+    )
 
 
 def test_match_gives_the_events_that_ingesting_would_and_stores_nothing(index):
