@@ -12,6 +12,7 @@ from indexer.model import heads
 _PARTICLE_REACH = 30
 _COST_OF_A_WORD = 0.3  # in log-odds, between a verb and its particle
 _FIGURES_IN_A_ROW = 0.4
+_SURE_ENOUGH_FOR_A_NAME = 0.6
 _SURE_ENOUGH_TO_EXTEND = 0.3
 _LEAST_SEPARABLE = -7  # in log-odds; the particle's own verb may be no mention
 
@@ -34,11 +35,12 @@ def find_mentions(layout: Layout, outputs: np.ndarray, drafts: list[Draft], thre
     detecting = np.array([draft.spans is None for draft in drafts])[layout.words["article"]]
     detecting &= _can_report(layout)
     # A word of a name is seldom an event, however much it looks like one: "Development" in a ministry's name.
-    least = np.where(layout.proper_nouns(), threshold**0.5, threshold)
+    in_name = layout.proper_nouns()
+    least = np.where(in_name, _SURE_ENOUGH_FOR_A_NAME, threshold)
     adjoins = (layout.words["start"][1:] - layout.words["end"][:-1] <= 1) & (np.diff(layout.words["sentence"]) == 0)
     continues = tags[:, heads.INSIDE] > tags[:, heads.BEGIN]
     least = np.maximum(least, continues * _SURE_ENOUGH_TO_EXTEND)
-    first, end = runs(detecting & (eventness > least), adjoins & continues[1:])
+    first, end = runs(detecting & (eventness > least), adjoins & (continues[1:] | in_name[1:] & in_name[:-1]))
     particles = _particles(layout, outputs, first, end, tags[:, heads.PARTICLE] > np.maximum(eventness, 0.3))
 
     rows = [np.stack([first, end, particles, np.full_like(first, -1), np.full_like(first, -1)], axis=1)]

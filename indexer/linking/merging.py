@@ -16,13 +16,15 @@ LINK = np.dtype([("small", "i8"), ("large", "i8"), ("chance", "f4")])
 _FIRST_BAR, _STEP = 0.9, 0.1
 # A pair this unlikely is not judged again as its sides grow.
 _DISMISSED = 0.03
-_GROWING = (8, 48)  # articles
+# By a group's articles, how far it counts as large, and how far as small.
+_LARGE = np.log([8, 48]), [0, 1]
+_SMALL = np.log([8, 24]), [1, 0.2]
 NO_PAIRS = np.zeros((0, 2), np.int64)
 
 
 @dataclass(frozen=True)
 class Threshold:
-    """The chance that a merge must exceed. An event of many articles gets so many offers that it must ask for more."""
+    """The chance that a merge must exceed. A large event gets so many offers of small ones that it asks more of them."""
 
     least: float
     for_large_events: float = 0.0
@@ -31,8 +33,9 @@ class Threshold:
     def named(cls, name: str, thresholds: Mapping[str, float]) -> "Threshold":
         return cls(thresholds[name], thresholds["large"])
 
-    def for_size(self, articles: np.ndarray) -> np.ndarray:
-        growth = np.interp(np.log(articles.clip(min=1)), np.log(_GROWING), [0, 1])
+    def between(self, articles: np.ndarray) -> np.ndarray:
+        """For rows of the articles that two groups have."""
+        growth = np.interp(np.log(articles.max(axis=1)), *_LARGE) * np.interp(np.log(articles.min(axis=1)), *_SMALL)
         return (self.least + growth * max(self.for_large_events - self.least, 0)).astype(np.float32)
 
 
@@ -79,7 +82,7 @@ def merge(
         edges["chance"][due] = judge(measured, edges["small"][due], edges["large"][due], groups)
         edges = edges[edges["chance"] > _DISMISSED]
         first = edges.copy() if first is None else first
-        enough = edges[edges["chance"] > threshold.for_size(measured.profiles["articles"][edges["large"]])]
+        enough = edges[edges["chance"] > threshold.between(measured.profiles["articles"][ends(edges)])]
         if not len(enough):
             return Merged(groups, measured.profiles, np.concatenate(links), edges, first)
         while bar >= enough["chance"].max():

@@ -50,7 +50,7 @@ def why(workspace: Workspace, first: int, second: int) -> dict[str, Any]:
         shown = {mention["mention_id"]: mention for mention in mentions_in_context(session, rows)}
         corrections = corrections_between(session, first, second, events)
         rule = deciding_rule(session, max(first, second))
-        articles = max(event_summaries(session, events, "event_id, articles")["articles"].to_pylist())
+        articles = event_summaries(session, events, "event_id, articles")["articles"].to_pylist()
     engine = None if workspace.is_outdated else workspace.engine()
     path = [step | {"from": shown[step["mention_a"]], "to": shown[step["mention_b"]]} for step in path]
     path = [step | {"rule": _rule(step) if engine or step["origin"] == "user" else "earlier"} for step in path]
@@ -145,9 +145,9 @@ def _why_apart(
     engine: "Engine | None",
     corrections: list[dict[str, Any]],
     rule: str,
-    articles: int,
+    articles: list[int],
 ) -> str:
-    """`rule` names the threshold that applied, and `articles` is how many the larger event has."""
+    """`rule` names the threshold that applied, and `articles` says how many each event has."""
     apart = f"They are in different events, {events[0]} and {events[1]}"
     if corrections:
         return f"{apart}: a person split them (correction {corrections[0]['correction_id']})."
@@ -156,8 +156,10 @@ def _why_apart(
     if score is None:
         return f"{apart}, and cannot be compared, because the text of one is forgotten."
     threshold = Threshold.named(rule, engine.thresholds)
-    bar = float(threshold.for_size(np.array([articles]))[0])
-    least = f"more than {bar:.2f}" + f" with an event of {articles:,} articles" * (round(bar - threshold.least, 2) > 0)
+    bar = float(threshold.between(np.array([articles]))[0])
+    least = f"more than {bar:.2f}" + f" with an event of {max(articles):,} articles" * (
+        round(bar - threshold.least, 2) > 0
+    )
     chance = f"{apart}: as wholes, the event model now gives them a chance of {score:.2f} of being one."
     if rule == "graph":
         step = "its graph step weighs that chance with other evidence"

@@ -18,6 +18,7 @@ _PERIODS = {
     "spring2020": (1.5, False),
     "march1987": (1.8, True),
     "april1987": (0.8, False),
+    "results1987": (0.8, True),
     "guns2015": (0.3, False),
     "wikinews": (0.3, False),
 }

@@ -62,7 +62,7 @@ def train_cross_encoder(
     # One pass, in quarters so that it can be resumed.
     quarter = -(-len(batches) // 4)
     parts = [batches[start : start + quarter] for start in range(0, len(batches), quarter)]
-    fine_tune(network, parts, losses, checkpoint, 1e-4)
+    fine_tune(network, parts, losses, checkpoint, 2e-4)
     return network.weights()
 
 

@@ -19,7 +19,7 @@ from jobs.training.classifiers import adapted, fit
 from jobs.training.replay import Answers, Replay, Streamed
 
 # Used before any threshold is tuned. `merge` is low, so that the models also see what a wrong merge leads to.
-_EXPLORING = {"chain": 0.8, "join": 0.45, "pieces": 0.7, "merge": 0.35, "large": 0.65}
+_EXPLORING = {"chain": 0.8, "join": 0.45, "pieces": 0.7, "merge": 0.35, "large": 0.7}
 _MOST_CHOICES = 60_000
 _NOISE = 0.3
 _ROUNDS = ((32, 2500), (64, 8000))  # the width of each model, and its steps

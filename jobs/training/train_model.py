@@ -45,7 +45,7 @@ class Plan:
     width: int = 512
     attention_heads: int = 8
     epochs: int = 7
-    cross_encoder_pairs: int = 12_000
+    cross_encoder_pairs: int = 24_000
     device: str = "cpu"
 
 

@@ -24,7 +24,7 @@ DEFAULTS = {
     "pieces": 0.7,
     "merge": 0.45,
     "graph": 0.45,
-    "large": 0.65,
+    "large": 0.7,
     "trust_in_cross_encoder": 0.6,
 }
 LOWEST_DETECTION = 0.05

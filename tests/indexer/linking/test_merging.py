@@ -117,3 +117,8 @@ def test_a_widely_reported_event_asks_for_more(nodes, articles, chance, joins):
     pair["mentions"][0] = pair["articles"][0] = articles
     merged = merge(pair, np.array([[0, 1]]), lambda _, small, *__: np.full(len(small), chance), Threshold(0.4, 0.65))
     assert len(merged.links) == joins
+
+
+def test_two_widely_reported_pieces_need_less_than_a_single_report_does():
+    single, piece = Threshold(0.4, 0.7).between(np.array([[500, 1], [500, 100]]))
+    assert single == pytest.approx(0.7) and 0.4 < piece < 0.5

@@ -64,7 +64,7 @@ ARTICLES = {
             "2026-03-03",
             "en",
             f"{firm.upper()} CORP 4TH QTR NET",
-            f"Shr {cents} cts vs 12 cts\nNet {cents},300,000 vs 2,100,000\n"
+            f"Shr {cents} cts vs {cents - 9} cts\nNet {cents},300,000 vs {cents - 8},100,000\n"
             "NOTE: Share figures restated for the three-for-two stock split paid in June.",
         )
         for firm, cents in (("halbrook", 31), ("ostrander", 47))

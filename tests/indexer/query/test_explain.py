@@ -80,7 +80,7 @@ def test_why_gives_the_threshold_that_applied(index):
     with index.local() as workspace, workspace.store.write() as transaction:
         transaction.execute("UPDATE _store.events SET articles = 30")
     assert verdict().endswith(
-        f"{Threshold.named('graph', thresholds).for_size(np.array([30]))[0]:.2f} with an event of 30 articles."
+        f"{Threshold.named('graph', thresholds).between(np.array([[30, 30]]))[0]:.2f} with an event of 30 articles."
     )
 
 
