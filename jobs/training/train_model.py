@@ -15,6 +15,8 @@ from huggingface_hub import hf_hub_download
 
 from indexer.engine.worker import Worker
 from indexer.errors import CorefeedError, UsageError
+from indexer.graph import filling
+from indexer.linking import evidence
 from indexer.linking.linker import judge_with
 from indexer.model.bundle import CROSS_ENCODER, ENCODER, LINKER, SETTINGS, STORY, VERSION, ModelBundle
 from indexer.model.network import load_pretrained
@@ -33,6 +35,7 @@ from jobs.training.train_story_model import fit_story_model
 
 BASE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 BASE_REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
+INPUTS = {"event": " ".join(evidence.NAMES), "graph": " ".join(filling.NAMES)}
 _PAIRS_TO_TUNE_TRUST = 3_000
 Result = TypeVar("Result")
 log = logging.getLogger(__name__)
@@ -87,7 +90,7 @@ def train_model(sources: list[Source], plan: Plan, out: Path) -> ModelBundle:
         if pairs := _doubtful_pairs(unseen, event, _PAIRS_TO_TUNE_TRUST):
             runtime = load_runtime(shape, files[CROSS_ENCODER], plan.device)
             thresholds["trust_in_cross_encoder"] = best_trust(runtime, pairs)
-    bundle = _written(out, files, settings | {"trained_on": [source.name for source in teaching]})
+    bundle = _written(out, files, settings | {"trained_on": [source.name for source in teaching], "inputs": INPUTS})
     shutil.rmtree(work)
     return bundle
 
