@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from indexer.encoding.features import NAME, NUMBER, PLACE, Features, pack, unpack
+from indexer.encoding.features import HEADLINE, NAME, NUMBER, PLACE, Features, pack, unpack
 from indexer.linking import shards
 from indexer.linking.corpus import Corpus
 from indexer.linking.neighbours import nearest_articles
@@ -21,6 +21,8 @@ UNKNOWN = -1
 _CROWDED_DAYS = 91  # whole weeks, so that the weekdays in the text stay true
 _LATE_SHARE, _SLOWER = 0.5, 10
 _STORIES_OF_AN_ARCHIVE, _WEEKS_OF_AN_ARCHIVE = 250, 800
+_STAYING = 0.6
+_STRANGERS, _STORIES_OF_A_BIG_NAME = 8, 5
 _SOME_DAY = 739_004
 _ARTICLES_TO_A_YOUNG_INDEX = 20
 _RIVAL_STORIES, _ARTICLES_OF_A_STORY = 4, 4
@@ -76,6 +78,8 @@ def replays_of(source: StorySource, forms: dict[str, list[bytes]]) -> Iterator[S
                 replays["crowd"] = _read(blobs, everything)
             _, pairs, _, numbers = replays.get("crowd", replays["stream"])
             replays["young"] = _read(blobs, list(_look_alikes(numbers[pairs], stories, random)))
+        if form in ("headline", source.forms[-1]):
+            replays["strangers"] = _read(_on_one_day(blobs, stories), list(_strangers(blobs, stories, random)))
         for kind, read in replays.items():
             yield StoryReplay(f"{source.name}, {form}, {kind}", source.weight / len(forms) / len(replays), *read, truth)
 
@@ -121,7 +125,14 @@ def _spread_out(blobs: list[bytes], stories: np.ndarray, random: np.random.Gener
     """Every story moved to some week of many years, of which the later are the emptier."""
     opened = _days(blobs, stories)[1]
     weeks = (_SOME_DAY - opened) // 7 + (_WEEKS_OF_AN_ARCHIVE * random.random(len(opened)) ** 2).astype(np.int32)
-    return _moved(blobs, 7 * weeks[stories])
+    # Even an archive has several stories of a busy day.
+    first_of_day = np.unique(opened, return_index=True)[1][np.unique(opened, return_inverse=True)[1]]
+    return _moved(blobs, 7 * np.where(random.random(len(opened)) < _STAYING, weeks[first_of_day], weeks)[stories])
+
+
+def _on_one_day(blobs: list[bytes], stories: np.ndarray) -> list[bytes]:
+    opened = _days(blobs, stories)[1]
+    return _moved(blobs, (_SOME_DAY - opened + (np.arange(len(opened)) % 4 == 0))[stories])
 
 
 def _some_stories(stories: np.ndarray, random: np.random.Generator) -> np.ndarray:
@@ -168,3 +179,19 @@ def _look_alikes(pairs: np.ndarray, stories: np.ndarray, random: np.random.Gener
         near = dict.fromkeys(stories[[seed, *pairs[pairs[:, 1] == seed, 0]]].tolist())
         chosen = list(near)[: 1 + random.integers(_RIVAL_STORIES + 1)]
         yield np.concatenate([random.permutation(np.flatnonzero(stories == s))[:_ARTICLES_OF_A_STORY] for s in chosen])
+
+
+def _strangers(blobs: list[bytes], stories: np.ndarray, random: np.random.Generator) -> Iterator[np.ndarray]:
+    """Small sets with a document each of several stories. Two in three share a name that is often in the news."""
+    features = Features.from_blobs(blobs)
+    words, owners = features.key_words, features.owners("key_words")
+    terms = features.terms[features.edges("terms")[owners] + words["slot"]]
+    named = (terms["kind"] & (NAME | PLACE) > 0) & (words["part"] == HEADLINE)
+    holders = defaultdict(list)
+    for term, owner in zip(terms["hash"][named].tolist(), owners[named].tolist(), strict=True):
+        holders[term].append(owner)
+    pools = [own for own in holders.values() if len(set(stories[own])) >= _STORIES_OF_A_BIG_NAME]
+    pools += [list(range(len(blobs)))] * (1 + len(pools) // 2)
+    for pool in random.integers(len(pools), size=1 + len(blobs) // _ARTICLES_TO_A_YOUNG_INDEX):
+        drawn = random.permutation(pools[pool])[: random.integers(3, _STRANGERS + 1)]
+        yield drawn[np.unique(stories[drawn], return_index=True)[1]]

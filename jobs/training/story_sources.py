@@ -32,7 +32,7 @@ _ITEMS_OF_AN_AFFAIR, _DAYS_OF_AN_AFFAIR = 12, 30
 _CAMPAIGNS = re.compile(r"offensive|airstrike|invasion|insurgen|\bwar\b|conflict|Israel|Olympic|COVID|crisis", re.I)
 # Whole articles with this tf-idf cosine, less a little for each day between them, are one story, and two below that.
 _SURELY_ONE, _SURELY_TWO, _COST_OF_A_DAY = 0.25, 0.12, 0.01
-_OPENING_CHARS = 1500
+_OPENING_CHARS, _WHOLE_CHARS = 1500, 8000
 
 
 @dataclass(slots=True)
@@ -81,7 +81,7 @@ def from_news(news: Path) -> list[Source]:
         _source("currentevents", _affairs(items, "2021-07", "2024-05"), 1, _WHOLE, in_two_scripts=True, is_sparse=True),
         _source("currentevents-dev", _affairs(items, "2024-05", "2025"), 1, _WHOLE, tunes=True, is_sparse=True),
         _source("allsides", _by_whole_text(politics, "2019-11-01", "2020-03-16"), 2, ("teaser", "headline")),
-        _source("allsides-long", _by_whole_text(politics, "2019-05-01", "2019-06-01"), 0.4, _WHOLE),
+        _source("allsides-long", _by_whole_text(politics, "2019-05-01", "2019-06-01", _WHOLE_CHARS), 1, _WHOLE),
         _source("allsides-dev", _by_whole_text(politics, "2019-04-01", "2019-05-01"), 1, _BOTH_ENDS, tunes=True),
     ]
 
@@ -155,7 +155,7 @@ def _affairs(items: list[Record], start: str, end: str) -> list[Document]:
     return documents
 
 
-def _by_whole_text(articles: list[Record], start: str, end: str) -> list[Document]:
+def _by_whole_text(articles: list[Record], start: str, end: str, chars: int = _OPENING_CHARS) -> list[Document]:
     """Whole articles are easy to group by their words, and so can teach what their openings leave in doubt."""
     articles = [article for article in articles if start <= article["published"] < end]
     days = np.array([date.fromisoformat(article["published"]).toordinal() for article in articles])
@@ -167,7 +167,7 @@ def _by_whole_text(articles: list[Record], start: str, end: str) -> list[Documen
         for own in (one, other):
             affairs[own].add(f"{one} {other}")
     return [
-        _document(article | {"story": str(story), "text": article["text"][:_OPENING_CHARS]}, own)
+        _document(article | {"story": str(story), "text": article["text"][:chars]}, own)
         for article, story, own in zip(articles, stories, affairs, strict=True)
     ]
 
