@@ -13,7 +13,7 @@ from indexer.ingest.assigning import recalled_events
 from indexer.linking.article_memory import ArticleMemory, stored_blobs
 from indexer.linking.evidence import Measured
 from indexer.linking.linker import FROM_THE_PAST
-from indexer.linking.merging import Judge, by_size, needed
+from indexer.linking.merging import Judge, Threshold, by_size
 from indexer.linking.search import KeyIndex, keys_of
 from indexer.linking.shards import Shard
 from indexer.linking.signatures import sign
@@ -51,14 +51,15 @@ def recall(index: LargeIndex, following: Path) -> dict[str, tuple[int, int]]:
             found_ids, _, offers = events.near(chains.profiles, FROM_THE_PAST, but=new_ids[:0])
 
             own_ids, own = events.profiles(place * index.events_in_a_copy + np.arange(1, index.events_in_a_copy + 1))
-            joining, best = _best_joins(chains.profiles, own, worker.judge, bundle.thresholds["join"])
+            threshold = Threshold.named("join", bundle.thresholds)
+            joining, best = _best_joins(chains.profiles, own, worker.judge, threshold)
             is_offered = np.isin(joining << 32 | own_ids[best], offers[:, 1] << 32 | found_ids[offers[:, 0]])
             counts[name] = int(is_offered.sum()), len(joining)
     return counts
 
 
 def _best_joins(
-    chains: np.ndarray, events: np.ndarray, judge: Judge, threshold: float
+    chains: np.ndarray, events: np.ndarray, judge: Judge, threshold: Threshold
 ) -> tuple[np.ndarray, np.ndarray]:
     """The chains that would join one of the events, and which, if a far wider search were judged."""
     index = KeyIndex()
@@ -67,5 +68,5 @@ def _best_joins(
     measured = Measured.of(np.concatenate([events, chains]))
     pairs = by_size(len(events) + chain, event, measured.profiles["mentions"])
     chances = judge(measured, *pairs, np.arange(len(measured.profiles)))
-    is_join = (ranks(chain, chances) == 0) & (chances > needed(threshold, events["articles"][event]))
+    is_join = (ranks(chain, chances) == 0) & (chances > threshold.between(measured.profiles["articles"][np.stack(pairs, 1)]))
     return chain[is_join], event[is_join]

@@ -113,7 +113,7 @@ def test_keys_stay_right_whatever_is_done(tmp_path, monkeypatch, seed):
         index.add([marked(text, id=old["external_id"], source=old["source"], published=old["published"])])
 
     def fail_in_commit():
-        def raise_alerts(transaction, article_ids):
+        def raise_alerts(transaction, article_ids, _listed):
             if "Bad" in transaction.by_article("articles", "title", article_ids)["title"].to_pylist():
                 raise KeyError("a bug")
 

@@ -36,8 +36,8 @@ def test_results_are_exact_linked_and_can_be_saved(visit):
 
 def test_a_refused_query_and_a_cut_result_say_so(visit):
     page = visit("/sql")
-    run(page, "SELECT headline FROM articles")
-    expect(page.get_by_role("alert")).to_contain_text("headline")
+    run(page, "SELECT byline FROM articles")
+    expect(page.get_by_role("alert")).to_contain_text("byline")
     run(page, "FROM range(20000)")
     expect(page.locator("main")).to_contain_text("The first 10,000 rows")
 
