@@ -77,7 +77,7 @@ def test_merge_from_an_event_then_split_in_place(visit, service, add_reports):
 
 def test_a_mention_is_moved_as_one_correction(visit, service, add_reports):
     [first] = add_reports("awoke", ["A volcano awoke on Tarsk, geologists said."])
-    [second] = add_reports("resigned", ["The treasurer of Ombry resigned, his club said."])
+    [second] = add_reports("resigned", ["The treasurer of Skelvig resigned, his club said."])
     page = visit(f"/event/{second['event_id']}")
     page.get_by_role("checkbox").first.check()
     press(page, "Move to…")
