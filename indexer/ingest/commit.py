@@ -1,4 +1,4 @@
-"""Gives a linked batch its ids and events, and writes it. This is the one serial step of ingestion."""
+"""Gives a chained batch its ids and events, and writes it. This is the one serial step of ingestion."""
 
 import json
 from collections import Counter
@@ -39,24 +39,24 @@ _ORDINAL_BITS = 24
 
 
 def commit_batch(
-    transaction: Transaction, entries: list[Entry], linked: "ChainedBatch", engine: "Engine"
+    transaction: Transaction, entries: list[Entry], chained: "ChainedBatch", engine: "Engine"
 ) -> Counter[str]:
-    inherited = retire_old_revisions(transaction, entries, linked.mentions)
+    inherited = retire_old_revisions(transaction, entries, chained.mentions)
     mention_ids = inherited.mention_ids.copy()
     fresh = mention_ids == 0
     mention_ids[fresh] = transaction.new_ids("mention", int(fresh.sum()))
-    mentions = linked.mentions.append_column("mention_id", [mention_ids])
+    mentions = chained.mentions.append_column("mention_id", [mention_ids])
 
     listed = find_listed(transaction, entries)
-    originals = find_originals(transaction, entries, linked.neighbours, listed)
+    originals = find_originals(transaction, entries, chained.neighbours, listed)
     twins = find_twins(transaction, entries, mentions, originals)
-    event_ids, edges = assign_events(transaction, engine, linked, mention_ids, inherited, twins)
+    event_ids, edges = assign_events(transaction, engine, chained, mention_ids, inherited, twins)
 
     mentions = mentions.append_column("event_id", [event_ids])
-    articles = _write_articles(transaction, entries, linked, mentions, inherited, originals)
-    _write_mentions(transaction, articles, mentions, linked.arguments)
+    articles = _write_articles(transaction, entries, chained, mentions, inherited, originals)
+    _write_mentions(transaction, articles, mentions, chained.arguments)
     transaction.insert("pairs", edges)
-    save_encodings(transaction, linked.encodings)
+    save_encodings(transaction, chained.encodings)
     save_words(transaction, ((entry.article_id, entry.article.title, entry.article.text) for entry in entries))
 
     gone = np.array(list(inherited.gone.items()), np.int64).reshape(-1, 2)
@@ -69,7 +69,7 @@ def commit_batch(
     if inherited.touches_corrections:
         enforce_corrections(transaction)
     article_ids = [entry.article_id for entry in entries]
-    place_in_stories(transaction, article_ids, originals, linked.neighbours, Rules.of(engine.thresholds))
+    place_in_stories(transaction, article_ids, originals, chained.neighbours, Rules.of(engine.thresholds))
     reread = {entry.article_id for entry in entries if entry.is_reread} & inherited.replaced.keys()
     raise_alerts(transaction, [article_id for article_id in article_ids if article_id not in reread], list(listed))
     return Counter(
@@ -88,12 +88,12 @@ def _keys(table: pa.Table) -> np.ndarray:
 def _write_articles(
     transaction: Transaction,
     entries: list[Entry],
-    linked: "ChainedBatch",
+    chained: "ChainedBatch",
     mentions: pa.Table,
     inherited: Inheritance,
     originals: dict[int, int],
 ) -> list[dict[str, Any]]:
-    languages = dict(zip(*linked.encodings.select(["article_id", "lang"]).to_pydict().values(), strict=True))
+    languages = dict(zip(*chained.encodings.select(["article_id", "lang"]).to_pydict().values(), strict=True))
     # Later rows win: the most salient mention, and of equals the first.
     ranked = mentions.sort_by([("salience", "ascending", "at_start"), ("ordinal", "descending")])
     columns = ranked.select(["article_id", "mention_id", "event_id"]).to_pydict().values()
@@ -139,7 +139,7 @@ def _write_articles(
     if traces := [asdict(entry.trace) for entry in entries if entry.trace]:
         remember_passages(transaction, traces)
     transaction.set_counter("article", max(transaction.counter("article"), *languages))
-    add_neighbours(transaction, linked.neighbours, list(languages))
+    add_neighbours(transaction, chained.neighbours, list(languages))
     if inherited.copies:
         follow_originals(transaction, inherited.copies)
     return articles

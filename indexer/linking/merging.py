@@ -24,7 +24,7 @@ NO_PAIRS = np.zeros((0, 2), np.int64)
 
 @dataclass(frozen=True)
 class Threshold:
-    """The chance that a merge must exceed. A large event gets so many offers of small ones that it asks more of them."""
+    """The chance that a merge must exceed. A large event gets so many small offers that it asks more of them."""
 
     least: float
     for_large_events: float = 0.0

@@ -4,7 +4,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from storage.coverage import reports_of
-from storage.events import event_summaries
+from storage.rows import rows_by_id
 from storage.session import Session
 from storage.tokenizer import jaccard, search_terms
 
@@ -18,10 +18,12 @@ def folded(
     """The events to show, each with the number of lesser ones that it stands for.
 
     An event folds into a better one with the same title, or with much the same title and an article in common. With
-    `by_articles` it also folds into one that has most of its articles, as the details of a day's news do. A single
-    report keeps a row of its own. Given a search's `matches`, only those articles count.
+    `by_articles` it also folds into one that has most of its articles, as the details of a day's news do, if that one
+    has little more or is of its story: a pandemic that every article mentions stands for no other news. A single report
+    keeps a row of its own. Given a search's `matches`, only those articles count.
     """
-    titles = event_summaries(session, ranked, "event_id, title")["title"].to_pylist()
+    summaries = rows_by_id(session, "events", "event_id", ranked, "event_id, title, story_id")
+    titles, stories = summaries["title"].to_pylist(), dict(zip(ranked, summaries["story_id"].to_pylist(), strict=True))
     words = {
         event_id: frozenset(word for word in search_terms(title or "") if len(word) > 3 or word.isdigit())
         for event_id, title in zip(ranked, titles, strict=True)
@@ -33,7 +35,8 @@ def folded(
             return True
         if not by_articles or len(reports[event_id]) == 1 < len(reports[better]):
             return False
-        return len(reports[event_id] & reports[better]) >= _SAME_ARTICLES * len(reports[event_id])
+        sides = (event_id,) if stories[event_id] == stories[better] else (event_id, better)
+        return len(reports[event_id] & reports[better]) >= _SAME_ARTICLES * max(len(reports[side]) for side in sides)
 
     related: dict[int, int] = {}
     shown_with: dict[int | frozenset[str], list[tuple[int, int]]] = {}

@@ -68,5 +68,7 @@ def _best_joins(
     measured = Measured.of(np.concatenate([events, chains]))
     pairs = by_size(len(events) + chain, event, measured.profiles["mentions"])
     chances = judge(measured, *pairs, np.arange(len(measured.profiles)))
-    is_join = (ranks(chain, chances) == 0) & (chances > threshold.between(measured.profiles["articles"][np.stack(pairs, 1)]))
+    is_join = (ranks(chain, chances) == 0) & (
+        chances > threshold.between(measured.profiles["articles"][np.stack(pairs, 1)])
+    )
     return chain[is_join], event[is_join]

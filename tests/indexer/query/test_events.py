@@ -1,6 +1,9 @@
+from itertools import chain
+
 import pytest
 
 from indexer.errors import NotFoundError, UsageError
+from tests.news import event_of, join_unasked, reports
 from tests.rows import column, value
 
 
@@ -12,6 +15,20 @@ def test_the_news_is_the_top_events_most_covered_first(sample_index):
     assert coverage == sorted(coverage, reverse=True)
     assert len(set(folded["title"].to_pylist())) == len(folded) < len(everything)
     assert len(folded) + sum(folded["related"].to_pylist()) == len(everything)
+
+
+def test_an_event_that_most_articles_mention_stands_for_no_other_story(index):
+    stories = {"quake": reports("quake", 5), "strike": reports("strike", 2), "bank": reports("bank", 2)}
+    for article in stories["strike"] + stories["bank"]:
+        start = len(article["text"]) + len(" It is the ")
+        article["text"] += " It is the quake."
+        article["mentions"].append({"start": start, "end": start + len("quake")})
+    index.add(chain(*stories.values()))
+    quake = event_of(index, "quake0")
+    for aside in set(column(index, "SELECT event_id FROM mentions WHERE phrase = 'quake'")) - {quake}:
+        join_unasked(index, aside, quake)
+    assert value(index, "SELECT articles FROM events WHERE event_id = ?", quake) == 9
+    assert set(index.events()["event_id"].to_pylist()) == {event_of(index, f"{story}0") for story in stories}
 
 
 def test_the_window_follows_the_articles_not_the_clock(sample_index):
