@@ -42,7 +42,7 @@ _PLAIN_FACTS = re.compile(
 
 
 @dataclass(slots=True, frozen=True)
-class Wording:
+class Shingled:
     title: set[str]
     tokens: list[str]
     in_lower_case: list[bool]
@@ -51,7 +51,7 @@ class Wording:
     dated: datetime | None
 
     @classmethod
-    def of(cls, title: str | None, text: str | None, dated: datetime | None = None) -> "Wording":
+    def of(cls, title: str | None, text: str | None, dated: datetime | None = None) -> "Shingled":
         written = tokens(((text or "").strip() or title or "")[: _MAX_TOKENS * 8])[:_MAX_TOKENS]
         folded = [token.casefold() for token in written]
         return cls(
@@ -85,7 +85,7 @@ def find_originals(
     entry_ids = {entry.article_id for entry in entries}
     originals = {row["article_id"]: row["duplicate_of"] for row in stored if row["duplicate_of"]}
     originals = {copy: original for copy, original in originals.items() if copy not in entry_ids}
-    wordings = {key: Wording.of(*texts[key]) for key in {*wanted, *candidates} if key in texts}
+    wordings = {key: Shingled.of(*texts[key]) for key in {*wanted, *candidates} if key in texts}
     for later in sorted(entry_ids & candidates.keys()):
         for earlier in candidates[later]:
             if later in listed or (earlier in wordings and is_copy(wordings[earlier], wordings[later])):
@@ -119,7 +119,7 @@ def find_twins(session: Session, entries: list[Entry], mentions: pa.Table, origi
     return np.array(twins, np.int64).reshape(-1, 3)
 
 
-def is_copy(one: Wording, other: Wording) -> bool:
+def is_copy(one: Shingled, other: Shingled) -> bool:
     shorter, longer = sorted((one, other), key=lambda wording: len(wording.tokens))
     if not shorter.tokens or len(shorter.shingles & longer.shingles) < _MIN_SHARED * len(shorter.shingles):
         return False
@@ -143,17 +143,17 @@ def is_copy(one: Wording, other: Wording) -> bool:
     return one.tokens == other.tokens or _changed_facts(one, other) <= allowed
 
 
-def _ignores_title(wording: Wording) -> bool:
+def _ignores_title(wording: Shingled) -> bool:
     return sum(map(len, wording.title.intersection(wording.tokens))) < _BORNE_OUT * sum(map(len, wording.title))
 
 
-def _subject_only_in_title(one: Wording, other: Wording) -> bool:
+def _subject_only_in_title(one: Shingled, other: Shingled) -> bool:
     """The headline has words of its own, and the text has figures but few names that could tell the subject."""
     figures = sum(token[0].isdigit() for token in one.tokens)
     return bool(one.title - other.title - set(other.tokens)) and figures * 10 >= len(one.tokens)
 
 
-def _changed_facts(one: Wording, other: Wording) -> int:
+def _changed_facts(one: Shingled, other: Shingled) -> int:
     changes = 0
     for kind, start, end, other_start, other_end in SequenceMatcher(None, one.tokens, other.tokens).get_opcodes():
         if kind == "equal":
@@ -175,11 +175,11 @@ def _changed_facts(one: Wording, other: Wording) -> int:
     return changes
 
 
-def _facts(tokens: set[str], wording: Wording) -> set[str]:
+def _facts(tokens: set[str], wording: Shingled) -> set[str]:
     return {token for token in tokens if token in wording.facts or _PLAIN_FACTS.fullmatch(token)}
 
 
-def _extends_name(added: set[str], one: Wording, other: Wording) -> bool:
+def _extends_name(added: set[str], one: Shingled, other: Shingled) -> bool:
     """Whether words that only `one` has make its subject another: "Acme Growth Fund" beside "Acme Fund"."""
     is_name = 0 < len(added) <= _NAME_TOKENS and added <= one.facts
     return is_name and bool(added & one.title - other.title - set(other.tokens))

@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from indexer.ingest.copies import Wording, is_copy
+from indexer.ingest.copies import Shingled, is_copy
 from tests.rows import column, value
 
 WIRE = (
@@ -45,14 +45,14 @@ NOTICE = (
     ],
 )
 def test_copies_and_templates(first, second, expected):
-    one, other = Wording.of(*first), Wording.of(*second)
+    one, other = Shingled.of(*first), Shingled.of(*second)
     assert is_copy(one, other) == is_copy(other, one) == expected
 
 
 @pytest.mark.parametrize(("text", "days", "expected"), [(WIRE, 2, True), (WIRE, 14, False), (WIRE * 3, 14, True)])
 def test_a_notice_that_recurs_is_no_copy_but_a_long_text_is(text, days, expected):
     day = datetime(2026, 3, 2, tzinfo=UTC)
-    assert is_copy(Wording.of(None, text, day), Wording.of(None, text, day + timedelta(days))) == expected
+    assert is_copy(Shingled.of(None, text, day), Shingled.of(None, text, day + timedelta(days))) == expected
 
 
 def test_twenty_copies_count_as_one_source(index):
