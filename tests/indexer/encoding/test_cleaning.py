@@ -44,6 +44,14 @@ def test_markup_goes_and_a_ticker_stays():
     assert sentences(text) == ["Bell & Co <B> was fined.", "It appealed."]
 
 
+def test_what_was_escaped_twice_is_read_as_it_is_shown():
+    given = "Bell &amp;amp; Co&amp;#8217;s &lt;b&gt;mill&lt;/b&gt; burns"
+    cleaned = clean(given, "en")
+    assert cleaned.text == "Bell & Co’s mill burns"
+    pieces = [given[start:end] for start, end in zip(cleaned.given_starts, cleaned.given_ends, strict=True)]
+    assert (pieces[5], pieces[9], "".join(pieces[-5:])) == ("&amp;amp;", "&amp;#8217;", "burns")
+
+
 PIECES = ["word", " ", "\n", "\r\n", ". ", "&amp;", "&#233;", "<p>", "</b>", "İß", "LOUD ", "😀", "x" * 700, "\u2028"]
 
 
