@@ -5,11 +5,13 @@ import pyarrow as pa
 from storage.session import Session
 
 _MOST_OF_EACH_KIND = 200
+_LIKELY_SAME_STORY = 0.5
 
 
 def possible_duplicates(session: Session, event_id: int) -> pa.Table:
-    """`event_id, pair_score, same_wording` of those with a scored pair, the same title, or its wording in its stories.
+    """`event_id, pair_score, same_wording` of those with a scored pair, the same title, or its wording nearby.
 
+    Nearby is in its stories, or in articles that probably belong there: an event in pieces can divide its story too.
     Those that a correction keeps apart from it are left out.
     """
     return session.table(
@@ -25,11 +27,16 @@ def possible_duplicates(session: Session, event_id: int) -> pa.Table:
                 WHERE mention_a IN (SELECT mention_id FROM own)
                 UNION ALL SELECT mention_a, score, parted FROM scored WHERE mention_b IN (SELECT mention_id FROM own)
             ) JOIN _store.mentions USING (mention_id) GROUP BY event_id),
+        close AS NOT MATERIALIZED (
+            SELECT article_a, article_b FROM _store.neighbours WHERE story_chance > {_LIKELY_SAME_STORY}),
+        nearby AS (
+            SELECT article_id FROM _store.story_members WHERE story_id IN (
+                SELECT story_id FROM _store.story_members WHERE article_id IN (SELECT article_id FROM own))
+            UNION ALL SELECT article_a FROM close WHERE article_b IN (SELECT article_id FROM own)
+            UNION ALL SELECT article_b FROM close WHERE article_a IN (SELECT article_id FROM own)),
         worded AS (
             SELECT event_id FROM _store.mentions
-            WHERE article_id IN (SELECT article_id FROM _store.story_members WHERE story_id IN (
-                      SELECT story_id FROM _store.story_members WHERE article_id IN (SELECT article_id FROM own)))
-              AND lower(phrase) = (SELECT mode(wording) FROM own)
+            WHERE article_id IN (FROM nearby) AND lower(phrase) = (SELECT mode(wording) FROM own)
             GROUP BY event_id ORDER BY count(*) DESC, event_id LIMIT {_MOST_OF_EACH_KIND}),
         titled AS (
             SELECT event_id FROM _store.events
