@@ -75,12 +75,21 @@ def story_members(session: Session, story_ids: Ids) -> pa.Table:
 
 
 def story_parts(session: Session, article_ids: Ids) -> pa.Table:
-    """Each article's id, its story and first story as one number, and how many articles share that number."""
+    """Each article's id, its story and first story as one number, and how many articles share that number.
+
+    Then whether a person moved it there, and how many of those articles were so moved.
+    """
     return session.table(
         """
-        SELECT article_id, (story_id << 32) + first_story_id, count(*) OVER (PARTITION BY story_id, first_story_id)
-        FROM _store.story_members
-        WHERE story_id IN (SELECT story_id FROM _store.story_members WHERE article_id IN (FROM near))
+        WITH moves AS (
+            SELECT article_id FROM _store.corrections JOIN _store.correction_articles USING (correction_id)
+            WHERE undone IS NULL AND kind = 'move_articles' AND side = 'moved'),
+        members AS (
+            SELECT article_id, (story_id << 32) + first_story_id AS part, article_id IN (FROM moves) AS moved
+            FROM _store.story_members
+            WHERE story_id IN (SELECT story_id FROM _store.story_members WHERE article_id IN (FROM near)))
+        SELECT article_id, part, count(*) OVER same, moved, count(*) FILTER (moved) OVER same
+        FROM members WINDOW same AS (PARTITION BY part)
         QUALIFY article_id IN (FROM near)
         """,
         near=article_ids,
