@@ -36,7 +36,7 @@ def test_from_a_search_to_a_correction_and_an_alert(tmp_path):
         assert get("trending")[0]["story_id"] == quake["story_id"]
         assert [row["story_id"] for row in get("stories", q="tram NOT quake")] == [strike["story_id"]]
         [event] = get("events", place="Valdora")
-        assert get("events", q="tremblement de terre dans un port", meaning=True)[0]["event_id"] == event["event_id"]
+        assert get("events", q="aardbeving in een haven", meaning=True)[0]["event_id"] == event["event_id"]
         assert get(f"stories/{quake['story_id']}")["timeline"][0]["event_id"] == event["event_id"]
         assert len(get(f"events/{event['event_id']}/coverage")["reported"]) == 3
         one, two, _ = (node["mention_id"] for node in get(f"events/{event['event_id']}/graph")["nodes"])
