@@ -2,20 +2,20 @@
 
 NEWS = [
     (
-        "Ferry sinks off Wexmouth in storm",
-        "A ferry sank off Wexmouth in a storm on Tuesday. Lifeboats rescued forty passengers from the water.",
+        "Irish ferry sinks near Wexmouth",
+        "An Irish ferry sank near Wexmouth on Tuesday. Lifeboats rescued forty passengers from the water.",
     ),
     (
         "Central bank raises interest rates",
-        "The central bank raised interest rates on Wednesday. Economists had expected the increase since spring.",
+        "The central bank raised interest rates on Wednesday. Its governor announced the decision in the capital.",
     ),
     (
         "Striker Oduya signs for Ashby Rovers",
         "Ashby Rovers signed the striker Femi Oduya on Monday. He scored thirty goals for his former club.",
     ),
     (
-        "Museum recovers stolen painting",
-        "Detectives recovered a painting that was stolen from the Tarnow museum. A dealer spotted it at an auction.",
+        "Museum buys portrait of a queen",
+        "The Tarnow museum bought a portrait of a queen on Thursday. A dealer sold it for two million euros.",
     ),
     (
         "Nurses walk out over night shifts",
