@@ -8,6 +8,7 @@ import pytest
 from indexer.errors import UsageError
 from indexer.search.syntax import parse_words
 from storage.words import word_rows
+from tests.conftest import known_fault
 from tests.news import event_of, report, reports
 from tests.rows import column, contents, marked, value
 
@@ -190,3 +191,8 @@ def test_a_pasted_text_finds_its_events_and_is_not_stored(sample_index, sample_a
     for text in (" ", "long " * 30_000):
         with pytest.raises(UsageError):
             sample_index.match(text)
+
+
+@known_fault
+def test_a_short_french_query_finds_its_story_by_meaning(sample_index):
+    assert "Zambia" in sample_index.stories("effondrement d'une mine", meaning=True)["title"][0].as_py()
