@@ -18,6 +18,19 @@ _USUAL_WORDING = 0.3
 _STEM = 5
 # A word counts for the root of the share of reports that use it, less this.
 _COST_OF_A_WORD = 0.25
+MANY_REPORTS = 8
+PRONOUN = r"\b(his|her|him|their|them|it)\b"
+_PREPOSITION = "(?:in|at|over|on|about|against|for|with|between|near)"
+# A phrase stands without its complement. A clause does so only after a passive verb, or after another complement.
+_PHRASE = rf"^(.+?) (?:{_PREPOSITION}|of|van|op|bij|tegen) .*[^.]$"
+_CLAUSE = rf"^(.+ (?:was|were|been) \w+ed|.+ {_PREPOSITION} .+?) {_PREPOSITION} .*(\.)$"
+# Few mentions of an event have any complement. That of a phrase says which event it is, that of a clause adds detail.
+_SHARE_FOR_PHRASE, _SHARE_FOR_CLAUSE = 0.03, 0.2
+# How a complement brings in a name from the card: "death of Aldous" and "rally in Orrin", but not "protests on Carrow".
+_LEADS_TO = {
+    "participants": (" of ", " against ", " over ", " van ", " tegen "),
+    "places": (" in ", " at ", " near ", " bij "),
+}
 
 
 class Naming(NamedTuple):
@@ -28,6 +41,38 @@ class Naming(NamedTuple):
     backers: int = 0
     is_vague: bool = False
     is_usual: bool = False  # in its event's most usual word
+
+
+def without_stray_complements(
+    members: pa.Table, event: np.ndarray, reports: np.ndarray, card: dict[str, pa.Array]
+) -> pa.Table:
+    """In an event of many `reports`, a complement needs a fair share of them, or a name on the event's `card`."""
+    texts = members["naming"].combine_chunks()
+    is_judged = texts.is_valid().to_numpy(zero_copy_only=False) & (reports[event] >= MANY_REPORTS)
+    if not is_judged.any():
+        return members
+    whole, event = texts.filter(is_judged), event[is_judged]
+    heads = pc.replace_substring_regex(pc.replace_substring_regex(whole, _PHRASE, r"\1"), _CLAUSE, r"\1\2")
+    complements = [
+        text[len(head.removesuffix(".")) :].lower()
+        for text, head in zip(whole.to_pylist(), heads.to_pylist(), strict=True)
+    ]
+    backers = _reports_with(pa.array(complements), event, members["report"].to_numpy()[is_judged])
+    share = np.where(pc.ends_with(whole, "."), _SHARE_FOR_CLAUSE, _SHARE_FOR_PHRASE)
+    is_backed = backers >= np.maximum(share * reports[event], 2)
+    for row in np.flatnonzero(~is_backed).tolist():
+        is_backed[row] = _names_its_own(complements[row], card, event[row])
+    kept = pc.if_else(is_backed, whole, heads)
+    return members.drop_columns("naming").append_column("naming", pc.replace_with_mask(texts, is_judged, kept))
+
+
+def _names_its_own(complement: str, card: dict[str, pa.Array], event: int) -> bool:
+    return any(
+        name.lower().rpartition(" ")[2] in complement.removesuffix(".").split()
+        for role, prepositions in _LEADS_TO.items()
+        if complement.startswith(prepositions)
+        for name in card[role][event].as_py()
+    )
 
 
 def best_namings(members: pa.Table, event: np.ndarray, usage: np.ndarray, claims: np.ndarray) -> list[Naming]:
@@ -51,8 +96,8 @@ def best_namings(members: pa.Table, event: np.ndarray, usage: np.ndarray, claims
     backers = np.minimum(backers, _reports_with(wording, event, report))
     names, is_vague = count(r"\p{Lu}\pL+|\d{4}"), count(_VAGUE) > 0
     fitness = np.log(users * usage) + 1.5 * agreement + 0.5 * np.minimum(names, 2) + 0.25 * count(r"\S+").clip(max=4)
-    fitness -= count(r"\.$") + 2 * count(r"\b(his|her|him|their|them|it)\b")
-    fits = np.flatnonzero((usage >= _USUAL_WORDING) & ((names > 0) | (~is_vague & (backers > 1))))
+    fitness -= count(r"\.$") + 2 * count(PRONOUN)
+    fits = np.flatnonzero((usage >= _USUAL_WORDING) & ((names > 0) | (~is_vague & (np.maximum(backers, users) > 1))))
     ranked = fits[np.lexsort((-claims[fits], -fitness[fits], is_vague[fits], event[fits]))]
     best = ranked[np.unique(event[ranked], return_index=True)[1]]
     for row, text in zip(best.tolist(), texts.take(best).to_pylist(), strict=True):

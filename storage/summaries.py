@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from storage.cards import card_days, card_names
 from storage.furniture import as_read
 from storage.large_events import counted, large_among
-from storage.namings import Naming, best_namings
+from storage.namings import Naming, best_namings, without_stray_complements
 from storage.session import Ids, Transaction
 from storage.titles import Candidate, best_title, candidate_of, is_settled, loses_words
 
@@ -118,6 +118,8 @@ def _summaries(transaction: Transaction, members: pa.Table, told: Told) -> pa.Ta
     claims = _claims_to_title(members, wording, alike("lang")) - 1.5 * lateness
     claims += 0.75 * (leads & (article == article[first][event]))
     card = card_names(transaction, members, event_ids, articles)
+    card["happened"] = card_days(members, event, reports)
+    members = without_stray_complements(members, event, reports, card)
     namings = best_namings(members, event, wording / np.maximum.reduceat(wording, starts)[event], claims)
     titles, titled = _titles(
         transaction, members, event, claims, card, list(zip(namings, reports.tolist(), strict=True)), told
@@ -126,7 +128,6 @@ def _summaries(transaction: Transaction, members: pa.Table, told: Told) -> pa.Ta
         {
             "event_id": event_ids,
             **card,
-            "happened": card_days(members, event, reports),
             "first_article_id": article[first],
             "first_outlet_id": outlet[first],
             "title": titles,
@@ -197,10 +198,10 @@ def _titles(
         row = rows[at]
         title = told[members["mention_id"][row].as_py()]
         candidates[event[row]][at - first[event[row]]] = Candidate(title, claims[row], is_headline=False)
-    names = zip(card["participants"].to_pylist(), card["places"].to_pylist(), strict=True)
+    names = zip(card["participants"].to_pylist(), card["places"].to_pylist(), card["happened"].to_pylist(), strict=True)
     chosen = [
-        best_title(own, who[:1] + where[:1], *naming)
-        for own, (who, where), naming in zip(candidates, names, namings, strict=True)
+        best_title(own, who[:1] + where[:1], *naming, day)
+        for own, (who, where, day), naming in zip(candidates, names, namings, strict=True)
     ]
     best = rows[first + np.array([place for _, place in chosen], int)]
     return pa.array([title for title, _ in chosen], pa.string()), members.take(best)

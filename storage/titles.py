@@ -2,12 +2,13 @@
 
 import re
 from dataclasses import dataclass
+from datetime import date
 from itertools import pairwise
 
 import numpy as np
 
 from storage.markup import shown
-from storage.namings import Naming
+from storage.namings import MANY_REPORTS, PRONOUN, Naming
 
 # A mention's sentence and own offsets, whether it is its article's main one, and whether it is in the title.
 Place = tuple[int, int, int, int, bool, bool]
@@ -27,8 +28,10 @@ _TURN = re.compile(
 _SPANS_OF_TIME = ("hours", "days", " day", "weeks", "months", "years", "shortly")
 _UNTIDY = re.compile(r"[<&]|\s{8}")  # markup, or the gap that furniture leaves
 _SPACES = re.compile(r"\s+")
+_YEAR, _MONTH = re.compile(r"\d{4}"), re.compile(r", [A-Z][a-z]+ \d{4}$")
+_UNNAMED_SUBJECT = re.compile(r"[Aa]n? ")
 _LEAST_WORDS = 5
-_SETTLED_USERS, _SETTLED_BACKERS, _MANY_REPORTS = 3, 4, 8
+_SETTLED_USERS, _SETTLED_BACKERS = 3, 4
 _NEWS_OF_A_HEADLINE = 0.75
 _ARTICLES = (" the ", "The ", " de ", "De ", " het ", "Het ")
 _OPENING_ASIDE = re.compile(
@@ -62,11 +65,13 @@ class Candidate:
 
 def is_settled(naming: Naming, reports: int) -> bool:
     """Whether it beats any headline. Most that is written of a large event, headlines too, is about what followed."""
-    is_backed = naming.backers >= (_SETTLED_BACKERS if reports < _MANY_REPORTS else 2)
+    is_backed = naming.backers >= (_SETTLED_BACKERS if reports < MANY_REPORTS else 2)
     return not naming.is_vague and (naming.users >= _SETTLED_USERS or is_backed)
 
 
-def best_title(candidates: list[Candidate], names: list[str], naming: Naming, reports: int) -> tuple[str | None, int]:
+def best_title(
+    candidates: list[Candidate], names: list[str], naming: Naming, reports: int, day: date | None = None
+) -> tuple[str | None, int]:
     """The title, and the place of the best candidate. `names` are the event's first participant and first place."""
     surnames = [name.rpartition(" ")[2] for name in names]
 
@@ -84,12 +89,34 @@ def best_title(candidates: list[Candidate], names: list[str], naming: Naming, re
             wins = not naming.is_vague and naming.users + is_named >= _SETTLED_USERS
         else:
             is_backed = naming.backers + is_named >= 2 and (naming.backers > 1 or reports <= 2 or naming.is_usual)
-            wins = (reports >= _MANY_REPORTS and naming.is_usual) or (is_backed and not naming.is_vague)
+            wins = (reports >= MANY_REPORTS and naming.is_usual) or (is_backed and not naming.is_vague)
         if wins or is_settled(naming, reports):
-            words = naming.words.removesuffix(".")
-    elif best.noun and names and reports >= _MANY_REPORTS and not is_sound:
+            words = _specific(naming.words, naming.is_vague, names, day) if reports >= MANY_REPORTS else naming.words
+            words = words.removesuffix(".")
+    elif best.noun and names and reports >= MANY_REPORTS and not is_sound:
         words = f"{best.noun}: {', '.join(names)}"
     return shown(words[0].upper() + words[1:], words) if words else best.title, candidates.index(best)
+
+
+def _specific(words: str, is_vague: bool, names: list[str], day: date | None) -> str:
+    """Words that would suit many events take their event's leading name, or its month if they say whose it is.
+
+    What has no day, such as a pandemic, goes on in many places, and no one name is its own.
+    """
+    if words.endswith("."):
+        dangles = names and re.search(PRONOUN, words) and _UNNAMED_SUBJECT.match(words)
+        is_unnamed = dangles and names[0].rpartition(" ")[2] not in words
+        return f"{names[0]}: {words[0].lower()}{words[1:]}" if is_unnamed else words
+    if _YEAR.search(words):
+        return words
+    if words.islower() and names and (day or " " not in words):
+        return f"{words}: {names[0]}"
+    return f"{words}, {day:%B %Y}" if day and is_vague and "'s " in words else words
+
+
+def undated(title: str | None) -> str:
+    """For comparing titles: to share a month does not make two events alike."""
+    return _MONTH.sub("", title or "")
 
 
 def candidate_of(field: str | None, place: Place, claim: float) -> Candidate:

@@ -6,6 +6,7 @@ import pyarrow.compute as pc
 from storage.coverage import reports_of
 from storage.rows import rows_by_id
 from storage.session import Session
+from storage.titles import undated
 from storage.tokenizer import jaccard, search_terms
 
 _SAME_ARTICLES = 0.5
@@ -25,7 +26,7 @@ def folded(
     summaries = rows_by_id(session, "events", "event_id", ranked, "event_id, title, story_id")
     titles, stories = summaries["title"].to_pylist(), dict(zip(ranked, summaries["story_id"].to_pylist(), strict=True))
     words = {
-        event_id: frozenset(word for word in search_terms(title or "") if len(word) > 3 or word.isdigit())
+        event_id: frozenset(word for word in search_terms(undated(title)) if len(word) > 3 or word.isdigit())
         for event_id, title in zip(ranked, titles, strict=True)
     }
     reports = reports_of(session, ranked) if matches is None else _matching_reports(matches, ranked)

@@ -9,9 +9,9 @@ from indexer.ingest.days import is_own_day, opening_day
 from indexer.search.names import names_of
 from indexer.search.namings import naming_of
 from storage.cards import card_days
-from storage.namings import Naming, best_namings
+from storage.namings import Naming, best_namings, without_stray_complements
 from storage.summaries import summarise
-from storage.titles import Candidate, best_title, candidate_of, event_title
+from storage.titles import Candidate, best_title, candidate_of, event_title, undated
 from tests.news import event_of, report, reports
 from tests.rows import column, marked
 
@@ -258,6 +258,48 @@ def test_a_large_event_is_not_named_after_what_followed_it():
     assert best_title([late], ["Carrow"], Naming("Carrow choked Aldous.", 1, 2), 20)[0] == "Carrow choked Aldous"
     assert best_title([late], ["Carrow", "Valdora"], Naming(), 20)[0] == "Chokehold: Carrow, Valdora"
     assert best_title([late], ["Carrow"], Naming(), 1)[0] == headline
+
+
+@pytest.mark.parametrize(
+    ("naming", "users", "reports", "kept"),
+    [
+        ("protests on Carrow", 1, 20, "protests"),
+        ("protests on Carrow", 1, 3, "protests on Carrow"),
+        ("reopening of schools", 2, 20, "reopening of schools"),
+        ("reopening of schools", 2, 200, "reopening"),
+        ("resignation of Ann Carrow", 1, 20, "resignation of Ann Carrow"),
+        ("rally in Valdora", 1, 20, "rally in Valdora"),
+        ("rally in Orrin", 1, 20, "rally"),
+        ("Carrow was charged with fraud.", 2, 20, "Carrow was charged."),
+        ("Carrow was charged with fraud.", 5, 20, "Carrow was charged with fraud."),
+        ("Carrow called for calm.", 1, 20, "Carrow called for calm."),
+        ("Carrow called for calm on television.", 1, 20, "Carrow called for calm."),
+    ],
+)
+def test_a_complement_needs_a_share_of_the_reports_or_a_name_on_the_card(naming, users, reports, kept):
+    members = pa.table({"naming": [naming] * users + [None] * (reports - users), "report": range(reports)})
+    card = {"participants": pa.array([["Ann Carrow"]]), "places": pa.array([["Valdora"]])}
+    members = without_stray_complements(members, np.zeros(reports, int), np.array([reports]), card)
+    assert members["naming"].to_pylist() == [kept] * users + [None] * (reports - users)
+
+
+@pytest.mark.parametrize(
+    ("words", "is_vague", "day", "title"),
+    [
+        ("peaceful protest", False, date(2026, 3, 2), "Peaceful protest: Tom Aldous"),
+        ("reopening", False, None, "Reopening: Tom Aldous"),
+        ("measles epidemic", False, None, "Measles epidemic"),
+        ("2026 election", False, date(2026, 3, 2), "2026 election"),
+        ("Carrow's speech", True, date(2026, 3, 2), "Carrow's speech, March 2026"),
+        ("Carrow's speech", True, None, "Carrow's speech"),
+        ("an Orrin guard stood on his leg.", False, None, "Tom Aldous: an Orrin guard stood on his leg"),
+        ("Carrow closed her port.", False, None, "Carrow closed her port"),
+    ],
+)
+def test_generic_words_take_the_events_own_name_or_month(words, is_vague, day, title):
+    clause, naming = Candidate("It went on", 1, is_headline=False), Naming(words, 3, 3, is_vague, is_usual=True)
+    assert best_title([clause], ["Tom Aldous"], naming, 20, day)[0] == title
+    assert undated(title) == title.removesuffix(", March 2026")
 
 
 def test_the_naming_whose_words_other_reports_use_is_chosen():
