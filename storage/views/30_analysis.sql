@@ -37,6 +37,8 @@ CREATE OR REPLACE MACRO _store.same_happening(one, other) AS
     3 * len(list_intersect(one.words, other.words)) >= greatest(1, len(one.words) + len(other.words))
     OR one.stem = other.stem AND one.who = other.who AND abs(one.day - other.day) <= 3);
 
+CREATE OR REPLACE MACRO _store.undated(title) AS regexp_replace(title, ', [A-Z][a-z]+ \d{4}$', '');
+
 -- A row that `repeats` another is a piece of that event. Background came well before the story, or belongs to others.
 -- A large story keeps what much of it tells, and an article's own news once it is confirmed or while it is fresh.
 CREATE OR REPLACE MACRO _store.timeline_of(story_or_null) AS TABLE
@@ -53,7 +55,7 @@ WITH keyed AS (
 ), told AS (
     SELECT *, row_number() OVER (PARTITION BY story_id ORDER BY story_articles DESC, main DESC, event_id) AS rank,
            {'event_id': event_id, 'happened': happened, 'day': day, 'stem': stem, 'who': participants[1],
-            'words': list_sort(list_distinct(regexp_extract_all(lower(title), '\pL{4,}|\d+')))} AS piece
+            'words': list_sort(list_distinct(regexp_extract_all(lower(_store.undated(title)), '\pL{4,}|\d+')))} AS piece
     FROM keyed
 ), folded AS (
     SELECT *, [better.event_id FOR better IN largest[:rank - 1] IF _store.same_happening(piece, better)][1] AS repeats,
