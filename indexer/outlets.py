@@ -88,7 +88,7 @@ class Directory:
 
 def place_publishers(transaction: Transaction, articles: list[Article]) -> list[int | None]:
     """Each article's outlet, which is added if it is new."""
-    publishers = [_publisher(article) for article in articles]
+    publishers = [publisher_of(article) for article in articles]
     directory = Directory(_known(transaction, publishers), lambda: transaction.new_id("outlet"))
     outlet_ids = [directory.place(publisher) for publisher in publishers]
     transaction.insert("outlets", [{"outlet_id": new, "name": name} for new, name in directory.new_names.items()])
@@ -108,7 +108,7 @@ def find_source(session: Session, name: str) -> Source:
 
 def published_by(session: Session, name: str, articles: Sequence[Article]) -> list[bool]:
     """Whether each of these articles, which are not stored yet, will be of this source."""
-    source, publishers = find_source(session, name), [_publisher(article) for article in articles]
+    source, publishers = find_source(session, name), [publisher_of(article) for article in articles]
     unstored_ids = itertools.count(-1, -1)
     outlet_id = source.outlet_ids[0] if source.outlet_ids else next(unstored_ids)
     known = _known(session, publishers) | {_host_named(name) or key_of(name): outlet_id}
@@ -135,7 +135,7 @@ def alias_row(key: str, alias: str, outlet_id: int) -> dict:
     return {"key": key, "brand": brand_of(key), "alias": alias, "outlet_id": outlet_id}
 
 
-def _publisher(article: Article) -> Publisher:
+def publisher_of(article: Article) -> Publisher:
     return Publisher.of(article.source, article.url, article.extra.get("source_url"))
 
 

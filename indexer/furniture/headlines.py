@@ -5,7 +5,6 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from indexer.article import Article
 from indexer.outlets import Publisher, brand_of, key_of
 from storage.markup import shown
 from storage.tokenizer import tokens
@@ -46,9 +45,8 @@ def longest(parts: list[Part]) -> int:
     return max(range(len(parts)), key=lambda place: len(parts[place].text))
 
 
-def publisher_names(article: Article) -> set[str]:
+def publisher_names(publisher: Publisher) -> set[str]:
     """The keys of the names by which a site may sign an article."""
-    publisher = Publisher.of(article.source, article.url, article.extra.get("source_url"))
     names = [publisher.name, _ASIDE.sub("", publisher.name), *(part.text for part in parts_of(publisher.name)[:1])]
     return {name_key(name) for name in (*names, publisher.site) if name}
 

@@ -11,7 +11,7 @@ from indexer.article import Article
 from indexer.encoding import lexicon
 from indexer.encoding.cleaning import is_hard_wrapped
 from indexer.furniture.headlines import is_named, longest, mark_of, parts_of, publisher_names
-from indexer.outlets import Publisher
+from indexer.outlets import publisher_of
 from storage.markup import MARKUP, shown, stand_in
 from storage.tokenizer import tokens, word_set
 
@@ -57,8 +57,8 @@ class Page:
         """Only so many `characters` of the text are looked at."""
         self.article = article
         self.title, self.text = article.title or "", (article.text or "")[:characters]
-        self.site = mark_of(Publisher.of(article.source, article.url, article.extra.get("source_url")).key)
-        self.names = publisher_names(article)
+        publisher = publisher_of(article)
+        self.site, self.names = mark_of(publisher.key), publisher_names(publisher)
         self.parts = parts_of(self.title)
         self.main = longest(self.parts) if self.parts else -1
         self.headline = self.parts[self.main].text if self.parts else ""

@@ -9,6 +9,7 @@ from indexer.article import Article
 from indexer.furniture.headlines import headline_key, is_named, mark_of, name_key, parts_of, publisher_names
 from indexer.ingest.admission import Entry
 from indexer.ingest.identity import NEXT_EDITION, time_between
+from indexer.outlets import publisher_of
 from indexer.web.domains import site_of
 from indexer.web.urls import host_of
 from storage.furniture import articles_headlined, as_read
@@ -34,7 +35,8 @@ class _Listing:
         """`title` and `text` are as they were read."""
         parts, headline = ([part.text for part in parts_of(each)] for each in (article.title or "", title))
         words = len(tokens(text.strip()[: 10 * _SNIPPET_TOKENS]))
-        return cls(parts, headline, publisher_names(article), site_of(host_of(article.url)), words, dated)
+        names = publisher_names(publisher_of(article))
+        return cls(parts, headline, names, site_of(host_of(article.url)), words, dated)
 
     def names_publisher_of(self, other: "_Listing") -> bool:
         is_signed = any(is_named(part, other.names) or name_key(part) in other.signatures for part in self.parts[1:])

@@ -19,7 +19,6 @@ def fit(
     targets: np.ndarray,
     weights: np.ndarray,
     *,
-    directions: list[int] | None = None,
     width: int = 24,
     steps: int = 2000,
     decay: float = 0.25,
@@ -27,7 +26,6 @@ def fit(
 ) -> Perceptron:
     """Several networks trained side by side on the log loss, then folded into one that averages their log-odds.
 
-    An input whose direction is 1 can only raise the result, and one whose direction is -1 only lower it.
     `noise` is added to the standardised inputs, so that no pair of happenings is known by its exact figures.
     """
     # A small set needs fewer steps, and would only be learned by heart in more.
@@ -36,7 +34,6 @@ def fit(
     count, units = inputs.shape[1], _MEMBERS * width
     centre, scale = inputs.mean(axis=0), inputs.std(axis=0) + 0.05
     standard, wanted = torch.tensor((inputs - centre) / scale), torch.tensor(targets, dtype=torch.float32)
-    input_signs = torch.tensor(directions or [0] * count)
     unit_signs = 1.0 - 2 * (torch.arange(units) % 2)
     hidden = torch.randn(count, units, generator=random) * 0.5 / count**0.5
     output = unit_signs * torch.rand(units, generator=random) / width**0.5
@@ -55,12 +52,7 @@ def fit(
         optimizer.step()
         schedule.step()
         with torch.no_grad():
-            for part, signs in (
-                (hidden, input_signs[:, None] * unit_signs),
-                (output, unit_signs),
-                (direct, input_signs),
-            ):
-                part.mul_(part * signs >= 0)
+            output.mul_(output * unit_signs >= 0)
     parts = (hidden, hidden_bias, output / _MEMBERS, direct, bias)
     return Perceptron(centre, scale, *(part.detach().numpy() for part in parts))
 

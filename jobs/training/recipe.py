@@ -57,16 +57,15 @@ def public_sources(corpora: Path) -> list[Source]:
     # The incidents of the last quarter of 2016 are kept for testing.
     gun_violence = [d for d in read("gvc/train") if not "2016-10" <= (d.published or "") < "2017-01"]
     wec = [document for document in read("wec/dev") if not is_held_out(document)]
+    ecb, ecb_dev = read("ecbplus/train"), read("ecbplus/dev")
     return [
-        Source(
-            "ecbplus", read("ecbplus/train"), "all", linker_share=0.7, weight=2.6, twin_share=0.2, group_by_topic=True
-        ),
-        Source("ecbplus-dev", read("ecbplus/dev"), linker_share=1, tunes=True),
+        Source("ecbplus", ecb, "all", linker_share=0.7, weight=2.6, twin_share=0.2, group_by_topic=True),
+        Source("ecbplus-dev", ecb_dev, linker_share=1, tunes=True),
         Source("eventstoryline", read("eventstoryline/train"), "all", has_chains=False, rate=0.3),
         Source("gvc", gun_violence, "some", linker_share=0.6, weight=1.6, twin_share=0.2, rate=0.6),
         Source("meantime", meantime, "all", linker_share=0.5, weight=0.3),
         Source("wec", wec, "some", linker_share=1, weight=0.6),
-        *story_sources.from_corpora(read("ecbplus/train"), read("ecbplus/dev"), meantime),
+        *story_sources.from_corpora(ecb, ecb_dev, meantime),
     ]
 
 
@@ -85,15 +84,14 @@ def news_sources(news: Path, streams: Path | None) -> list[Source]:
 
 
 def bundled_sources() -> list[Source]:
+    invented = stories("train")
     return [
-        Source(
-            "stories", stories("train"), "all", linker_share=0.5, weight=2.7, twin_share=0.4, also_short=True, rate=0.5
-        ),
+        Source("stories", invented, "all", linker_share=0.5, weight=2.7, twin_share=0.4, also_short=True, rate=0.5),
         Source("dutch", read_corpus(LABELS / "invented-dutch.jsonl.gz"), linker_share=0.6, weight=0.8, twin_share=0.3),
         Source("periods", read_corpus(LABELS / "invented-periods.jsonl.gz"), linker_share=1, weight=1.2),
         Source("subjects", read_corpus(LABELS / "invented-subjects.jsonl.gz"), has_chains=False),
         Source("thesaurus", word_lists(), "some", has_chains=False),
-        *story_sources.bundled(stories("train"), stories("dev")),
+        *story_sources.bundled(invented, stories("dev")),
     ]
 
 

@@ -161,3 +161,14 @@ def weighed_batches(features: Features, *, count_terms: bool = True) -> Iterator
             counts.add(batch)
         counts.weigh(batch)
         yield start + np.arange(len(batch.articles)), batch
+
+
+def move_days(features: Features, shifts: np.ndarray, delays: np.ndarray | int = 0) -> None:
+    """`shifts` move all the days of each article, and `delays` only its publication."""
+    features.articles, features.mentions = features.articles.copy(), features.mentions.copy()
+    for days, shift in (
+        (features.articles["day"], shifts + delays),
+        (features.articles["first_day"], shifts),
+        (features.mentions["first_day"], shifts[features.owners("mentions")]),
+    ):
+        days += (days > 0) * shift.astype(days.dtype)

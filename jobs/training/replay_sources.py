@@ -13,7 +13,7 @@ from indexer.engine.worker import Worker
 from indexer.linking.profiles import VECTOR_SCALE, VECTORS
 from jobs.evaluation.corpus import Document
 from jobs.training.look_alikes import look_alikes, single_sentences, with_stock_sentences
-from jobs.training.replay import ARTICLES_AT_ONCE, Replay
+from jobs.training.replay import ARTICLES_AT_ONCE, Replay, move_days
 from jobs.training.sources import Source, draft_of, linkable
 from storage.cores import usable_cores
 
@@ -72,14 +72,7 @@ def in_arrival_order(documents: list[Document], seed: int, *, crowded: bool = Fa
 
 def _in_one_week(found: Encoded, documents: list[Document]) -> Encoded:
     """Every story moved into one week, as in a live feed, where sharing a day says little."""
-    features, shifts = found.features, _shifts(documents)
-    features.articles, features.mentions = features.articles.copy(), features.mentions.copy()
-    for column, shift in (
-        (features.articles["day"], shifts),
-        (features.articles["first_day"], shifts),
-        (features.mentions["first_day"], shifts[features.owners("mentions")]),
-    ):
-        column += (column > 0) * shift.astype(column.dtype)
+    move_days(found.features, _shifts(documents))
     return found
 
 

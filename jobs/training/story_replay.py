@@ -14,7 +14,7 @@ from indexer.linking.neighbours import nearest_articles
 from indexer.linking.shards import Shard
 from indexer.linking.signatures import sign
 from jobs.evaluation.corpus import Document
-from jobs.training.replay import weighed_batches
+from jobs.training.replay import move_days, weighed_batches
 from jobs.training.story_sources import StorySource
 
 UNKNOWN = -1
@@ -148,15 +148,8 @@ def _days(blobs: list[bytes], stories: np.ndarray) -> tuple[np.ndarray, np.ndarr
 
 
 def _moved(blobs: list[bytes], shifts: np.ndarray, delays: np.ndarray | int = 0) -> list[bytes]:
-    """`shifts` move all the days of an article, and `delays` only its publication."""
     features = Features.from_blobs(blobs)
-    articles, mentions = features.articles, features.mentions = features.articles.copy(), features.mentions.copy()
-    for days, shift in (
-        (articles["day"], shifts + delays),
-        (articles["first_day"], shifts),
-        (mentions["first_day"], shifts[features.owners("mentions")]),
-    ):
-        days += shift * (days > 0)
+    move_days(features, shifts, delays)
     return features.to_blobs()
 
 
