@@ -26,9 +26,11 @@ MAX_LOG_BYTES = 256 * 2**20
 _CHECK_PATIENCE_SECONDS, _SWITCH_PATIENCE_SECONDS = 5.0, 0.5
 # Older DuckDB clients can read this storage version. Small blocks keep the fetch of one article's vectors cheap.
 _NEW_FILE = "STORAGE_VERSION 'v1.4.0', BLOCK_SIZE 65536"
-# With this storage version, DuckDB otherwise never reuses the space of deleted rows in a table that has an index. It
-# frees that space by rewriting a few row groups, and those of the default size hold weeks of articles.
-_ROLLING = f"VACUUM_REBUILD_INDEXES {2**40}, ROW_GROUP_SIZE 16384"
+# A checkpoint rewrites each row group that has changed, and leaves its old blocks free. One of the default size holds
+# 400 MB of features.
+_ROW_GROUPS = "ROW_GROUP_SIZE 16384"
+# With this storage version, DuckDB otherwise never reuses the space of deleted rows in a table that has an index.
+_ROLLING = f"VACUUM_REBUILD_INDEXES {2**40}"
 _TROUBLE_OF_THE_FILE = (
     duckdb.IOException,
     duckdb.FatalException,
@@ -58,7 +60,8 @@ class Store:
         self.commits = 0
         self.user_queries: dict[int, duckdb.DuckDBPyConnection] = {}  # by thread
         self.memory_limit = memory_limit
-        self._access = "READ_ONLY" if read_only else "RECOVERY_MODE no_wal_writes" if draft else "READ_WRITE"
+        writing = "RECOVERY_MODE no_wal_writes" if draft else "READ_WRITE"
+        self._access = "READ_ONLY" if read_only else f"{writing}, {_ROW_GROUPS}"
         self.rolling = rolling and not read_only
         self._access += f", {_ROLLING}" if self.rolling else ""
         self.writing = threading.Lock()
