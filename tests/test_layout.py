@@ -71,7 +71,7 @@ print(*(name for name, module in sys.modules.items() if module))
     assert not {"duckdb", "pyarrow", "numpy", "typer"} & set(python(program.format(["--help"]), tmp_path))
     assert not {"duckdb", "pyarrow", "numpy"} & set(python(program.format(["ingest", "--help"]), tmp_path))
     loaded = python(program.format(["events", "--db", str(sample_db)]), tmp_path)
-    assert not {"torch", "ray", "onnxruntime", "faiss", "scipy"} & set(loaded)
+    assert not {"torch", "ray", "onnxruntime", "faiss", "scipy", "pandas", "indexer.engine"} & set(loaded)
 
 
 def test_the_readers_load_no_database(tmp_path):

@@ -9,6 +9,7 @@ from typing import NoReturn
 from indexer.errors import CorefeedError, UsageError
 from indexer.platforms import check_platform
 from jobs.cli.commands import COMMANDS
+from jobs.cli.startup import collect_less_garbage
 from jobs.cli.terminal import say
 
 _GLOBAL_OPTIONS = {"--db": "COREFEED_DB", "--config": "COREFEED_CONFIG"}
@@ -30,6 +31,7 @@ Exit status: 0 done, 1 failed, 2 wrong usage, 3 done but some records were rejec
 
 
 def main(arguments: list[str] | None = None) -> NoReturn:
+    collect_less_garbage()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from jobs.cli.startup import load_arrow_without_pandas
 from jobs.cli.terminal import say
 from jobs.settings import IndexSettings, load_section
 
@@ -32,6 +33,7 @@ _LOG_EVERY_SECONDS = 15
 
 def open_index(db: Path | None, *, create: bool = False, resident: bool = False, **flags: Any) -> "Index":
     """`flags` are settings of `[index]` as given on the command line; None where they were not."""
+    load_arrow_without_pandas()
     from indexer.index import Index
 
     settings = load_section("index", IndexSettings, db=db, **flags)
