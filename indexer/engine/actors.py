@@ -84,6 +84,7 @@ class Actors:
         if not isinstance(argument, Shard) or len(argument) < SHARD_SIZE // 2:
             return argument
         if argument not in self._full_shards:
+            _ = argument.term_lists  # they go along, or each search would make them anew
             self._full_shards[argument] = self._ray.put(argument)
         return self._full_shards[argument]
 

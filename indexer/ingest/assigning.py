@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from indexer.engine.chaining import ChainedBatch
     from indexer.engine.engine import Engine
 
-_SAME_STORY = 0.3
+SAME_STORY = 0.3
 _OLD_ARTICLES_RECALLED = 3  # for each new one that takes up any
 
 
@@ -32,7 +32,7 @@ def renew_stale_keys(transaction: Transaction, engine: "Engine") -> None:
 def recalled_events(session: Session, neighbours: pa.Table) -> np.ndarray:
     """The events of the old articles whose stories these take up again. Some may be dormant."""
     earlier, later, chances = (neighbours[name].to_numpy() for name in ("article_a", "article_b", "story_chance"))
-    rows = np.flatnonzero((earlier <= session.counter(DORMANT_UNTIL)) & (chances > _SAME_STORY))
+    rows = np.flatnonzero((earlier <= session.counter(DORMANT_UNTIL)) & (chances > SAME_STORY))
     rows = rows[np.argsort(-chances[rows], kind="stable")[: _OLD_ARTICLES_RECALLED * len(np.unique(later[rows]))]]
     return np.sort(events_of_articles(session, earlier[rows])) if len(rows) else earlier[:0]
 

@@ -1,32 +1,39 @@
-"""Find each new article's nearest earlier ones with FAISS. Only their mentions can become candidates."""
+"""Find each new article's nearest earlier ones, among which its copies and its story are.
+
+FAISS scans the few shards that are nearest in time. In all others, only the articles that share a telling term are
+compared, and no more than a fixed number of those.
+"""
 
 import numpy as np
 
+from indexer.encoding.layout import ranks, spread
 from indexer.linking.shards import Shard
-from indexer.linking.signatures import cosines
+from indexer.linking.signatures import NO_TERM, cosines
 
 NEIGHBOURS = 14
 OTHER_LANGUAGE_NEIGHBOURS = 3
-# Shards further away in time than these are searched by words alone, which is what finds an old story again.
-NEAR_SHARDS = 8
+NEAR_SHARDS = 4
+_ARTICLES_FOR_A_TERM = 128
 _NEAR_DAYS = 7
 _COST_OF_DAYS = 0.06
 _HITS = {"words": 24, "meaning": 12}
 _FAR_HITS = {"words": 12}
 
 
-def nearest_articles(batch: Shard, shards: list[Shard]) -> np.ndarray:
+def nearest_articles(batch: Shard, shards: list[Shard], scanned: int = NEAR_SHARDS) -> np.ndarray:
     """Rows of (earlier article, article of the batch), grouped by the latter in the batch's order."""
     earlier = np.tile(np.arange(len(batch)), (len(batch), 1))
     found = [_ranked(batch, batch, np.where(earlier < earlier.T, earlier, -1))]
     distances = np.array([abs(shard.usual_day - batch.usual_day) for shard in shards])
     # Among shards equally near, the newest come first.
-    for rank, number in enumerate(np.lexsort((-np.arange(len(shards)), distances))):
-        shard = shards[number]
-        for part, hits in _parts(shard, batch) if rank < NEAR_SHARDS else [(shard, _FAR_HITS)]:
+    shards = [shards[number] for number in np.lexsort((-np.arange(len(shards)), distances))]
+    for shard in shards[:scanned]:
+        for part, hits in _parts(shard, batch):
             rows = np.sort(np.hstack([search(getattr(batch, by), getattr(part, by), k) for by, k in hits.items()]))
             rows[:, 1:][rows[:, 1:] == rows[:, :-1]] = -1
             found.append(_ranked(batch, part, rows))
+    if shards[scanned:]:
+        found.append(_ranked(batch, *_sharing_terms(batch, shards[scanned:])))
     article_ids, scores, foreign = (np.hstack(parts) for parts in zip(*found, strict=True))
 
     order = np.lexsort((-article_ids, -scores))
@@ -46,6 +53,31 @@ def _parts(shard: Shard, batch: Shard) -> list[tuple[Shard, dict[str, int]]]:
     if is_near.all() or not is_near.any():
         return [(shard, _HITS)]
     return [(shard[is_near], _HITS), (shard[~is_near], _FAR_HITS)]
+
+
+def _sharing_terms(batch: Shard, shards: list[Shard]) -> tuple[Shard, np.ndarray]:
+    """Some articles of these shards, and for each of the batch the rows of its best among them, or -1."""
+    terms, limit = batch.terms.ravel(), _FAR_HITS["words"]
+    room = np.where(terms == NO_TERM, 0, _ARTICLES_FOR_A_TERM)
+    queries, likeness, places = [], [], []
+    for number, shard in enumerate(shards):
+        listed, holders = shard.term_lists
+        starts, ends = (np.searchsorted(listed, terms, side) for side in ("left", "right"))
+        taken = np.minimum(ends - starts, room)
+        room -= taken
+        asked, entries = spread(ends - taken, ends)
+        query, rows = np.divmod(np.unique(asked // batch.terms.shape[1] * len(shard) + holders[entries]), len(shard))
+        queries.append(query)
+        likeness.append(cosines(batch.words[query], shard.words[rows]))
+        places.append(np.stack([np.full(len(rows), number), rows]))
+    query = np.concatenate(queries)
+    rank = ranks(query, 1 + np.concatenate(likeness))
+    best, (numbers, rows) = rank < limit, np.hstack(places)
+    # The first row is there for -1 to fall on, should nothing be found.
+    found = sum((shards[number][rows[best & (numbers == number)]] for number in np.unique(numbers[best])), batch[:1])
+    chosen = np.full((len(batch), limit), -1)
+    chosen[query[best], rank[best]] = np.arange(1, len(found))
+    return found, chosen
 
 
 def search(queries: np.ndarray, codes: np.ndarray, limit: int) -> np.ndarray:

@@ -17,6 +17,7 @@ class Shard:
     meaning: np.ndarray
     day: np.ndarray
     lang: np.ndarray
+    terms: np.ndarray
 
     @classmethod
     def of(cls, article_ids: np.ndarray, signatures: np.ndarray) -> "Shard":
@@ -32,7 +33,7 @@ class Shard:
         return Shard(*map(np.concatenate, zip(self._columns(), other._columns(), strict=True)))
 
     def _columns(self) -> tuple[np.ndarray, ...]:
-        return self.article_ids, self.words, self.meaning, self.day, self.lang
+        return self.article_ids, self.words, self.meaning, self.day, self.lang, self.terms
 
     @cached_property
     def id_range(self) -> tuple[int, int]:
@@ -41,6 +42,12 @@ class Shard:
     @cached_property
     def usual_day(self) -> float:
         return float(np.median(self.day))
+
+    @cached_property
+    def term_lists(self) -> tuple[np.ndarray, np.ndarray]:
+        """All its terms in order, and the row that has each."""
+        entries = np.sort(self.terms.astype(np.int64) << 16 | np.arange(len(self))[:, None], axis=None)
+        return (entries >> 16).astype(np.uint32), entries.astype(np.uint16)
 
 
 def with_added(shards: list[Shard], added: Shard) -> list[Shard]:

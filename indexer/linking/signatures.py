@@ -1,4 +1,7 @@
-"""An article's signature: bits whose Hamming distance follows the angle between articles' words, or meanings."""
+"""An article's signature: bits whose Hamming distance follows the angle between articles' words, or meanings.
+
+It also names the article's most telling terms, by which an old one is found without a scan.
+"""
 
 import hashlib
 from functools import cache
@@ -7,9 +10,13 @@ import numpy as np
 from scipy import sparse
 
 from indexer.encoding.features import Features, unpack
+from indexer.encoding.layout import ranks
 from indexer.linking.weighting import term_importance
 
-SIGNATURE = np.dtype([("words", "u1", 128), ("meaning", "u1", 32), ("day", "<i4"), ("lang", "S4")])
+NO_TERM, _TERMS = 0, 16
+SIGNATURE = np.dtype(
+    [("words", "u1", 128), ("meaning", "u1", 32), ("day", "<i4"), ("lang", "S4"), ("terms", "<u4", _TERMS)]
+)
 _TERM_PLANES = 8192
 
 
@@ -33,10 +40,14 @@ def word_sketches(features: Features, width: int) -> np.ndarray:
 def sign(features: Features) -> np.ndarray:
     articles = features.articles
     meanings = unpack(articles["meaning"]) + unpack(articles["lead"])
-    signatures = np.empty(len(articles), SIGNATURE)
+    signatures = np.zeros(len(articles), SIGNATURE)
     signatures["words"] = np.packbits(word_sketches(features, 1024) > 0, axis=1)
     signatures["meaning"] = np.packbits(meanings @ planes(meanings.shape[1], 256) > 0, axis=1)
     signatures["day"], signatures["lang"] = articles["day"], articles["lang"]
+    owners = features.owners("terms")
+    rank = ranks(owners, term_importance(features.terms))
+    telling = rank < _TERMS
+    signatures["terms"][owners[telling], rank[telling]] = features.terms["hash"][telling]
     return signatures
 
 

@@ -1,4 +1,7 @@
-"""How often the FAISS search of a large index offers a chain the event that it would best join."""
+"""How often the FAISS search of a large index offers a chain the event that it would best join.
+
+Likewise, how many of an article's neighbours are found, of those that a scan of the whole index would give.
+"""
 
 from contextlib import closing
 from pathlib import Path
@@ -9,11 +12,12 @@ from indexer.encoding.layout import ranks
 from indexer.engine.chaining import Signed
 from indexer.engine.known_events import KnownEvents
 from indexer.engine.worker import Worker
-from indexer.ingest.assigning import recalled_events
+from indexer.ingest.assigning import SAME_STORY, recalled_events
 from indexer.linking.article_memory import ArticleMemory, stored_blobs
 from indexer.linking.evidence import Measured
 from indexer.linking.linker import FROM_THE_PAST
 from indexer.linking.merging import Judge, Threshold, by_size
+from indexer.linking.neighbours import nearest_articles
 from indexer.linking.search import KeyIndex, keys_of
 from indexer.linking.shards import Shard
 from indexer.linking.signatures import sign
@@ -28,7 +32,7 @@ _JUDGED = 300
 
 
 def recall(index: LargeIndex, following: Path) -> dict[str, tuple[int, int]]:
-    """Joins found and joins in all: for the next articles, and for the same as late reports of the oldest copy.
+    """Those found and all there are: for the next articles, and for the same as late reports of the oldest copy.
 
     The best event is sought in the copy that a chain belongs with, since the others are about other names.
     """
@@ -43,8 +47,16 @@ def recall(index: LargeIndex, following: Path) -> dict[str, tuple[int, int]]:
         for name, place in places.items():
             features = index.perturbations[place].apply(encoded.features)
             features.articles["day"] = encoded.features.articles["day"]
-            nearest = worker.search(Shard.of(new_ids, sign(features)), *memory.shards)
-            blobs = stored_blobs(source, nearest[:, 0]) | dict(zip(new_ids.tolist(), features.to_blobs(), strict=True))
+            batch = Shard.of(new_ids, sign(features))
+            nearest, scanned = (
+                worker.search(batch, *memory.shards),
+                nearest_articles(batch, memory.shards, index.articles),
+            )
+            blobs = stored_blobs(source, np.append(nearest[:, 0], scanned[:, 0]))
+            blobs |= dict(zip(new_ids.tolist(), features.to_blobs(), strict=True))
+            scanned = scanned[worker.compare(blobs, new_ids, scanned)[1]["story_chance"].to_numpy() > SAME_STORY]
+            is_found = np.isin(scanned[:, 0] << 32 | scanned[:, 1], nearest[:, 0] << 32 | nearest[:, 1])
+            counts[f"{name}, neighbours in a story"] = int(is_found.sum()), len(scanned)
             chains, neighbours = worker.compare(blobs, new_ids, nearest)
             with store.read() as session:
                 events.wake(recalled_events(session, neighbours), index.articles)
@@ -54,7 +66,7 @@ def recall(index: LargeIndex, following: Path) -> dict[str, tuple[int, int]]:
             threshold = Threshold.named("join", bundle.thresholds)
             joining, best = _best_joins(chains.profiles, own, worker.judge, threshold)
             is_offered = np.isin(joining << 32 | own_ids[best], offers[:, 1] << 32 | found_ids[offers[:, 0]])
-            counts[name] = int(is_offered.sum()), len(joining)
+            counts[f"{name}, joins"] = int(is_offered.sum()), len(joining)
     return counts
 
 

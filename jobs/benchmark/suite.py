@@ -104,7 +104,7 @@ class Suite:
         index = self._large(self._size)
         for name, (found, total) in in_fresh_process(recall, index, self._sample.following).items():
             if total:
-                yield Figure(f"{name}, {total:,} joins, at {_size(index)}", 100 * found / total, "%")
+                yield Figure(f"{name} ({total:,}), at {_size(index)}", 100 * found / total, "%")
 
     def scale(self) -> Iterator[Figure]:
         young, large = self._large(self._ingested.row["added"]), self._large(self._size)

@@ -4,7 +4,7 @@ import pytest
 from indexer.linking import neighbours, shards
 from indexer.linking.neighbours import nearest_articles, nearest_in_meaning
 from indexer.linking.shards import Shard
-from indexer.linking.signatures import SIGNATURE
+from indexer.linking.signatures import SIGNATURE, cosines
 
 SHARD_SIZE = 50
 ARTICLES = 3 * neighbours.NEAR_SHARDS * SHARD_SIZE
@@ -16,6 +16,7 @@ def signatures():
     random, rows = np.random.default_rng(0), np.zeros(ARTICLES, SIGNATURE)
     for name in ("words", "meaning"):
         rows[name] = random.integers(256, size=rows[name].shape)
+    rows["terms"] = random.integers(1, 1 << 32, size=rows["terms"].shape)
     rows["day"], rows["lang"] = 739_000 + np.arange(ARTICLES) // 10, b"en"
     return rows
 
@@ -30,10 +31,11 @@ def stored(signatures, monkeypatch):
 
 
 def follow_ups(signatures, article_ids):
-    """New articles of the last day, each with four fifths of the bits of one of these."""
+    """New articles of the last day, each with four fifths of the bits of one of these, and one of its terms."""
     random, rows = np.random.default_rng(1), signatures[article_ids]
     for name in ("words", "meaning"):
         rows[name] ^= np.packbits(random.random((len(rows), 8 * rows[name].shape[1])) < 0.2, axis=1)
+    rows["terms"][:, :-1] //= 2
     rows["day"] = signatures["day"].max()
     return Shard.of(ARTICLES + np.arange(len(rows)), rows)
 
@@ -50,6 +52,17 @@ def test_an_article_is_found_first_in_whichever_shard_it_lies(signatures, stored
     assert nearest[:, 0].tolist() == np.stack([originals, batch.article_ids], axis=1).tolist()
     assert (nearest[..., 0] < nearest[..., 1]).all()
     assert all(len(set(found)) == len(found) for found in nearest[..., 0].tolist())
+
+
+def test_a_term_that_all_old_articles_have_costs_no_more_than_a_few_of_them(signatures, monkeypatch):
+    signatures["terms"][:, 0] = 6
+    monkeypatch.setattr(shards, "SHARD_SIZE", SHARD_SIZE)
+    monkeypatch.setattr(neighbours, "_ARTICLES_FOR_A_TERM", 20)
+    stored, batch = shards.with_added([], Shard.of(np.arange(ARTICLES), signatures)), follow_ups(signatures, [3])
+    batch.terms[0, 0], compared = 6, []
+    monkeypatch.setattr(neighbours, "cosines", lambda one, other: compared.append(len(other)) or cosines(one, other))
+    assert nearest_articles(batch, stored, scanned=0)[0, 0] == 3
+    assert 20 < sum(compared) < 30
 
 
 def test_a_search_by_meaning_reaches_the_oldest_shard(signatures, stored):

@@ -68,6 +68,6 @@ def test_a_perturbed_copy_differs_from_the_original_but_keeps_its_own_relations(
 def test_the_events_of_the_oldest_copy_are_found_like_those_of_the_newest(sample_db, tmp_path):
     built = large_index.build(sample_db, tmp_path / "large.duckdb", 180)
     (following := tmp_path / "again.jsonl").write_bytes(b"".join(SAMPLE.read_bytes().splitlines(True)[:32]))
-    for found, joins in recall(built, following).values():
-        assert joins > 100
-        assert 0.9 < found / joins <= 1
+    for name, (found, total) in recall(built, following).items():
+        assert total > (100 if name.endswith("joins") else 30)
+        assert 0.9 < found / total <= 1
