@@ -23,8 +23,13 @@ _SHARE_OF_REPORTS = 0.03
 _HINT, _LEAST_VOTES, _CLEAR_LEAD = 0.5, 1.5, 1.2
 
 
-def card_names(session: Session, members: pa.Table, event_ids: np.ndarray, articles: np.ndarray) -> dict[str, pa.Array]:
-    """`participants`, `places` and `location` for each of the sorted `event_ids`. `articles` is how many each has."""
+def card_names(
+    session: Session, members: pa.Table, event_ids: np.ndarray, articles: np.ndarray
+) -> tuple[dict[str, pa.Array], list[dict[str, float]]]:
+    """`participants`, `places` and `location` for each of the sorted `event_ids`. `articles` is how many each has.
+
+    With them comes, for each name on a card, the share of the articles that have it.
+    """
     names = session.table(_NAMES, members=members.select(["mention_id", "event_id", "article_id", "leads"]))
     event, support = np.searchsorted(event_ids, names["event_id"].to_numpy()), names["support"].to_numpy()
     is_place = pc.equal(names["role"], "place").to_numpy(zero_copy_only=False).astype(int)
@@ -36,6 +41,7 @@ def card_names(session: Session, members: pa.Table, event_ids: np.ndarray, artic
 
     listed: dict[str, list[list[str]]] = {role: [[] for _ in event_ids] for role in _MOST_NAMES}
     locations = [None] * len(event_ids)
+    shares: list[dict[str, float]] = [{} for _ in event_ids]
     for owner, row in zip(event[rows].tolist(), names.take(rows).to_pylist(), strict=True):
         name, chosen = row["name"], listed[row["role"]][owner]
         is_listed = any(name in lists[owner] for lists in listed.values()) or (chosen and _repeats(name, chosen))
@@ -44,8 +50,9 @@ def card_names(session: Session, members: pa.Table, event_ids: np.ndarray, artic
         if len(chosen) < _MOST_NAMES[row["role"]] and not is_listed:
             chosen.append(name)
             locations[owner] = locations[owner] or row["location"]
+            shares[owner][name] = row["articles"] / articles[owner]
     lists = {f"{role}s": pa.array(chosen, pa.list_(pa.string())) for role, chosen in listed.items()}
-    return lists | {"location": pa.array(locations, LOCATION)}
+    return lists | {"location": pa.array(locations, LOCATION)}, shares
 
 
 def _repeats(name: str, chosen: list[str]) -> bool:

@@ -9,9 +9,9 @@ import pyarrow.compute as pc
 from storage.cards import card_days, card_names
 from storage.furniture import as_read
 from storage.large_events import counted, large_among
-from storage.namings import Naming, best_namings, without_stray_complements
 from storage.session import Ids, Transaction
-from storage.titles import Candidate, best_title, candidate_of, is_settled, loses_words
+from storage.shared_titles import Card, shared_titles
+from storage.titles import Candidate, best_candidate, candidate_of, is_sound_headline, loses_words
 
 _EVENTS_PER_PASS = 100_000
 _PLACE = ["article_id", "sentence_start", "sentence_end", "start_char", "end_char", "main", "in_title"]
@@ -33,7 +33,7 @@ FROM _store.mentions
 _ARTICLES = """
 SELECT article_id, dated, ingested, coalesce(outlet_id, 0) AS outlet_id, coalesce(duplicate_of, article_id) AS report,
        coalesce(main_mention_id, 0) AS main_mention_id, _store.report_time(dated, published_precision) AS report_time,
-       hash(lang) AS lang
+       lang, hash(lang) AS language
 FROM _store.articles WHERE article_id IN (FROM reporting)
 """
 
@@ -115,15 +115,15 @@ def _summaries(transaction: Transaction, members: pa.Table, told: Told) -> pa.Ta
     first, lateness = in_time[starts], (np.argsort(in_time) - starts[event]) / sizes[event]
     articles, reports, wording = distinct(article), distinct(report), alike("wording")
     # Later reports tell it as background.
-    claims = _claims_to_title(members, wording, alike("lang")) - 1.5 * lateness
+    claims = _claims_to_title(members, wording, alike("language")) - 1.5 * lateness
     claims += 0.75 * (leads & (article == article[first][event]))
-    card = card_names(transaction, members, event_ids, articles)
+    card, shares = card_names(transaction, members, event_ids, articles)
     card["happened"] = card_days(members, event, reports)
-    members = without_stray_complements(members, event, reports, card)
-    namings = best_namings(members, event, wording / np.maximum.reduceat(wording, starts)[event], claims)
-    titles, titled = _titles(
-        transaction, members, event, claims, card, list(zip(namings, reports.tolist(), strict=True)), told
-    )
+    first_seen, lead_articles = extreme("dated", 1), distinct(article, leads)
+    facts = [card[name].to_pylist() for name in ("participants", "places", "happened")]
+    counts = [reports.tolist(), (lead_articles / articles).tolist(), pc.year(first_seen).to_pylist()]
+    cards = list(map(Card._make, zip(*facts, shares, *counts, strict=True)))
+    titles, titled = _titles(transaction, members, event, claims, cards, told)
     return pa.table(
         {
             "event_id": event_ids,
@@ -133,13 +133,13 @@ def _summaries(transaction: Transaction, members: pa.Table, told: Told) -> pa.Ta
             "title": titles,
             "title_mention_id": titled["mention_id"],
             "title_article_id": titled["article_id"],
-            "first_seen": extreme("dated", 1),
+            "first_seen": first_seen,
             "last_seen": extreme("dated", -1),
             "last_ingested": extreme("ingested", -1),
             "mentions": sizes,
             "articles": articles,
             "reports": reports,
-            "lead_articles": distinct(article, leads),
+            "lead_articles": lead_articles,
             "sources": distinct(outlet, voices),
         }
     )
@@ -163,48 +163,48 @@ def _titles(
     members: pa.Table,
     event: np.ndarray,
     claims: np.ndarray,
-    card: dict[str, pa.Array],
-    namings: list[tuple[Naming, int]],
+    cards: list[Card],
     told: Told,
 ) -> tuple[pa.Array, pa.Table]:
-    """Each event's title, and its best mention. Only a few mentions are read, however large the event is.
-
-    `namings` has each event's naming with its number of reports.
-    """
+    """Each event's title, and its best mention. Only a few mentions are read, however large the event is."""
+    shared = shared_titles(members, event, cards)
     ranked = np.lexsort((-claims, event))
     rank = np.arange(len(event)) - np.searchsorted(event, event)
     in_text = ~members["in_title"].to_numpy()[ranked]
     earlier_texts = np.cumsum(in_text) - in_text
-    # Fetching a text costs far more than a headline, so only the best is read, and none for a settled name.
-    has_name = np.array([is_settled(*naming) for naming in namings])[event]
+    # Fetching a text costs far more than a headline, so only the best is read, and none beside a shared phrase.
+    has_name = np.array([phrase is not None for phrase in shared])[event]
+    is_settled = np.array([phrase is not None and phrase.beats_headline for phrase in shared])[event]
     is_read = in_text & ~has_name & (earlier_texts == earlier_texts[np.searchsorted(event, event)])
     is_old = members["article_id"].to_numpy()[ranked] < transaction.counter("article") - _RECENT_ARTICLES
     is_told = in_text & ~has_name & np.isin(members["mention_id"].to_numpy()[ranked], list(told))
     is_read &= ~is_told & ((rank == 0) | ~is_old)
-    is_candidate = (rank == 0) | ((rank < _CANDIDATES) & (is_read | is_told | ~in_text))
+    is_candidate = (rank == 0) | ((rank < _CANDIDATES) & ~is_settled & (is_read | is_told | ~in_text))
     rows = ranked[is_candidate]
     mentions = members.select(_PLACE).take(rows)
     article_ids = mentions["article_id"].to_numpy()
     fields = [
         _field(transaction, name, article_ids[wanted[is_candidate]])
-        for name, wanted in (("text", is_read), ("title", ~in_text))
+        for name, wanted in (("text", is_read), ("title", ~in_text & ~is_settled))
     ]
     places = zip(*(mentions[column].to_numpy().tolist() for column in _PLACE), strict=True)
-    candidates: list[list[Candidate]] = [[] for _ in namings]
+    candidates: list[list[Candidate]] = [[] for _ in cards]
     for owner, claim, (article_id, *place) in zip(event[rows].tolist(), claims[rows].tolist(), places, strict=True):
         candidates[owner].append(candidate_of(fields[place[-1]].get(article_id), tuple(place), claim))
-    first = np.searchsorted(event[rows], np.arange(len(namings)))
+    first = np.searchsorted(event[rows], np.arange(len(cards)))
     for at in np.flatnonzero(is_told[is_candidate]).tolist():
         row = rows[at]
         title = told[members["mention_id"][row].as_py()]
         candidates[event[row]][at - first[event[row]]] = Candidate(title, claims[row], is_headline=False)
-    names = zip(card["participants"].to_pylist(), card["places"].to_pylist(), card["happened"].to_pylist(), strict=True)
     chosen = [
-        best_title(own, who[:1] + where[:1], *naming, day)
-        for own, (who, where, day), naming in zip(candidates, names, namings, strict=True)
+        best_candidate(own, card.participants[:1] + card.places[:1])
+        for own, card in zip(candidates, cards, strict=True)
     ]
-    best = rows[first + np.array([place for _, place in chosen], int)]
-    return pa.array([title for title, _ in chosen], pa.string()), members.take(best)
+    titles = [
+        phrase.words if phrase and (phrase.beats_headline or not is_sound_headline(own[place])) else own[place].title
+        for own, place, phrase in zip(candidates, chosen, shared, strict=True)
+    ]
+    return pa.array(titles, pa.string()), members.take(rows[first + np.array(chosen, int)])
 
 
 def _field(transaction: Transaction, name: str, article_ids: np.ndarray) -> dict[int, str | None]:

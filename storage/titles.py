@@ -1,14 +1,12 @@
-"""An event's title: the phrase by which reports refer to it, or else the headline or clause of its best mention."""
+"""The headline or clause of a mention, which is its event's title unless the reports share a phrase for it."""
 
 import re
 from dataclasses import dataclass
-from datetime import date
 from itertools import pairwise
 
 import numpy as np
 
 from storage.markup import shown
-from storage.namings import MANY_REPORTS, PRONOUN, Naming
 
 # A mention's sentence and own offsets, whether it is its article's main one, and whether it is in the title.
 Place = tuple[int, int, int, int, bool, bool]
@@ -28,12 +26,8 @@ _TURN = re.compile(
 _SPANS_OF_TIME = ("hours", "days", " day", "weeks", "months", "years", "shortly")
 _UNTIDY = re.compile(r"[<&]|\s{8}")  # markup, or the gap that furniture leaves
 _SPACES = re.compile(r"\s+")
-_YEAR, _MONTH = re.compile(r"\d{4}"), re.compile(r", [A-Z][a-z]+ \d{4}$")
-_UNNAMED_SUBJECT = re.compile(r"[Aa]n? ")
 _LEAST_WORDS = 5
-_SETTLED_USERS, _SETTLED_BACKERS = 3, 4
 _NEWS_OF_A_HEADLINE = 0.75
-_ARTICLES = (" the ", "The ", " de ", "De ", " het ", "Het ")
 _OPENING_ASIDE = re.compile(
     r"(?:(?:For|A little|In|On|At|As|After|Before|While|When|Since|With|But|And|This|Last|Earlier"
     r"|Later|During|Meanwhile|However)\b"
@@ -60,74 +54,32 @@ class Candidate:
     title: str | None
     claim: float
     is_headline: bool
-    noun: str | None = None  # the mention, if it is one
 
 
-def is_settled(naming: Naming, reports: int) -> bool:
-    """Whether it beats any headline. Most that is written of a large event, headlines too, is about what followed."""
-    is_backed = naming.backers >= (_SETTLED_BACKERS if reports < MANY_REPORTS else 2)
-    return not naming.is_vague and (naming.users >= _SETTLED_USERS or is_backed)
-
-
-def best_title(
-    candidates: list[Candidate], names: list[str], naming: Naming, reports: int, day: date | None = None
-) -> tuple[str | None, int]:
-    """The title, and the place of the best candidate. `names` are the event's first participant and first place."""
+def best_candidate(candidates: list[Candidate], names: list[str]) -> int:
+    """Its place. `names` are the event's first participant and first place."""
     surnames = [name.rpartition(" ")[2] for name in names]
 
-    def merit(candidate: Candidate) -> float:
-        title = candidate.title or ""
+    def merit(place: int) -> float:
+        title = candidates[place].title or ""
         flaws = sum(cost for flaw, cost in _FLAWS if flaw.search(title)) + max(len(title) - _BRIEF, 0) / 40
-        return candidate.claim + 0.75 * sum(name in title for name in surnames) - flaws
+        return candidates[place].claim + 0.75 * sum(name in title for name in surnames) - flaws
 
-    best = candidates[0] if len(candidates) == 1 else max(candidates, key=merit)
-    is_sound = best.is_headline and not any(flaw.search(best.title or "") for flaw, _ in _FLAWS)
-    words = None
-    if naming.words:
-        is_named = not naming.words.endswith(".") and any(name in naming.words for name in surnames)
-        if is_sound:
-            wins = not naming.is_vague and naming.users + is_named >= _SETTLED_USERS
-        else:
-            is_backed = naming.backers + is_named >= 2 and (naming.backers > 1 or reports <= 2 or naming.is_usual)
-            wins = (reports >= MANY_REPORTS and naming.is_usual) or (is_backed and not naming.is_vague)
-        if wins or is_settled(naming, reports):
-            words = _specific(naming.words, naming.is_vague, names, day) if reports >= MANY_REPORTS else naming.words
-            words = words.removesuffix(".")
-    elif best.noun and names and reports >= MANY_REPORTS and not is_sound:
-        words = f"{best.noun}: {', '.join(names)}"
-    return shown(words[0].upper() + words[1:], words) if words else best.title, candidates.index(best)
+    return max(range(len(candidates)), key=merit) if len(candidates) > 1 else 0
 
 
-def _specific(words: str, is_vague: bool, names: list[str], day: date | None) -> str:
-    """Words that would suit many events take their event's leading name, or its month if they say whose it is.
-
-    What has no day, such as a pandemic, goes on in many places, and no one name is its own.
-    """
-    if words.endswith("."):
-        dangles = names and re.search(PRONOUN, words) and _UNNAMED_SUBJECT.match(words)
-        is_unnamed = dangles and names[0].rpartition(" ")[2] not in words
-        return f"{names[0]}: {words[0].lower()}{words[1:]}" if is_unnamed else words
-    if _YEAR.search(words):
-        return words
-    if words.islower() and names and (day or " " not in words):
-        return f"{words}: {names[0]}"
-    return f"{words}, {day:%B %Y}" if day and is_vague and "'s " in words else words
-
-
-def undated(title: str | None) -> str:
-    """For comparing titles: to share a month does not make two events alike."""
-    return _MONTH.sub("", title or "")
+def is_sound_headline(candidate: Candidate) -> bool:
+    return candidate.is_headline and not any(flaw.search(candidate.title or "") for flaw, _ in _FLAWS)
 
 
 def candidate_of(field: str | None, place: Place, claim: float) -> Candidate:
     """`field` is the mention's headline or text, if that was read."""
     if not field:
         return Candidate(None, claim, is_headline=False)
-    _, sentence_end, start, end, main, in_title = place
+    _, sentence_end, start, _, main, in_title = place
     # What a headline ends in is mostly the occasion of its news: "Twitter labels the mayor's tweets".
     is_headline = main and in_title and start < _NEWS_OF_A_HEADLINE * sentence_end
-    is_noun = field.endswith(_ARTICLES, 0, start)
-    return Candidate(event_title(field, *place), claim, is_headline, field[start:end] if is_noun else None)
+    return Candidate(event_title(field, *place), claim, is_headline)
 
 
 def event_title(

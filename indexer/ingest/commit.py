@@ -50,11 +50,12 @@ def commit_batch(
     listed = find_listed(transaction, entries)
     originals = find_originals(transaction, entries, chained.neighbours, listed)
     twins = find_twins(transaction, entries, mentions, originals)
+    known_events = transaction.counter("event")
     event_ids, edges = assign_events(transaction, engine, chained, mention_ids, inherited, twins)
 
     mentions = mentions.append_column("event_id", [event_ids])
     articles = _write_articles(transaction, entries, chained, mentions, inherited, originals)
-    _write_mentions(transaction, articles, mentions, chained.arguments)
+    _write_mentions(transaction, articles, mentions, chained.arguments, known_events)
     transaction.insert("pairs", edges)
     save_encodings(transaction, chained.encodings)
     save_words(transaction, ((entry.article_id, entry.article.title, entry.article.text) for entry in entries))
@@ -146,12 +147,12 @@ def _write_articles(
 
 
 def _write_mentions(
-    transaction: Transaction, articles: list[dict[str, Any]], mentions: pa.Table, spans: pa.Table
+    transaction: Transaction, articles: list[dict[str, Any]], mentions: pa.Table, spans: pa.Table, known_events: int
 ) -> None:
     owners = mentions.take(pc.index_in(_keys(spans), value_set=pa.array(_keys(mentions))))
     for name in ("mention_id", "in_title"):
         spans = spans.append_column(name, owners[name])
-    mentions, arguments = annotate(articles, mentions, spans)
+    mentions, arguments = annotate(articles, mentions, spans, known_events)
     salience = pc.round(mentions["salience"].cast(pa.float64()), 2)
     transaction.insert("mentions", mentions.drop_columns("salience").append_column("salience", salience))
     save_arguments(transaction, arguments)

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from datetime import date
+from datetime import date, timedelta
 from functools import lru_cache
 
 from indexer.encoding.times import is_time_word, resolve
 from storage.tokenizer import WORD
 
 _OPENING_CHARACTERS, _REACH = 1200, 60
+_LONG_AGO = timedelta(days=150)
 _TODAY = re.compile(r"[Tt]his (?:morning|afternoon|evening)")
 # What follows a happening, and has a day of its own: statements, the work of police and courts, and how things stand.
 _AFTERMATH = (
@@ -51,7 +52,10 @@ def _days_in(text: str, lang: str, published: date, phrases: list[str]) -> Itera
             # Tomorrow's weekday is seldom that of six days ago: more often, the page was updated a day after its date.
             is_unclear = published.toordinal() - period.first == 6 and word[0].endswith(("day", "dag"))
             is_unclear = is_unclear and not _LAST.search(text, max(word.start() - _REACH, 0), word.start())
-            yield date.fromordinal(period.first), not is_unclear and _is_own(text, *word.span(), phrases)
+            day = date.fromordinal(period.first)
+            # A day of last year that lies months back would have its year. "The Nov. 3 vote" is more often to come.
+            is_unclear |= day.year < published.year and published - day > _LONG_AGO and str(day.year) not in text
+            yield day, not is_unclear and _is_own(text, *word.span(), phrases)
 
 
 def _is_own(text: str, start: int, end: int, phrases: list[str]) -> bool:

@@ -9,7 +9,7 @@ from indexer.workspace import Workspace
 from storage.duplicates import possible_duplicates
 from storage.events import existing_event
 from storage.rows import existing_row, rows_by_id
-from storage.titles import undated
+from storage.shared_titles import undated
 from storage.tokenizer import jaccard, word_set
 
 

@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 from storage.coverage import reports_of
 from storage.rows import rows_by_id
 from storage.session import Session
-from storage.titles import undated
+from storage.shared_titles import undated
 from storage.tokenizer import jaccard, search_terms
 
 _SAME_ARTICLES = 0.5

@@ -49,9 +49,6 @@ _OFFICES = (
     r"|bondskanselier|voorzitter|woordvoerder|trainer|coach)(?: of (?-i:[A-Z])\w+)?"
 )
 _OFFICE = re.compile(rf".*(?<!\w){_OFFICES}(?:\.? (?=(?-i:[A-ZÀ-Þ]))|\.?$)", re.IGNORECASE)
-_OFFICE_IN_PHRASE = re.compile(
-    rf"(?<!\w)(?:(?:former|vice|special|u\.s\.) )*{_OFFICES}\.? (?=(?-i:[A-ZÀ-Þ]))", re.IGNORECASE
-)
 _MIDDLE_INITIAL = re.compile(r"(?<=[a-z]) [A-Z]\.(?= [A-Z])")
 _INITIALS = re.compile(r"[A-Z]{2,6}")
 _SPELLED_OUT = re.compile(r"(?:\b[A-Z][\w'’-]+ (?:(?:of|for|and|the|on|voor|van|en) ){0,2}){1,7}[A-Z]\w+$")
@@ -143,10 +140,6 @@ def short_form(written: str, name: str) -> str | None:
     short = (bare_name(written) or "").replace(".", "")
     is_initials = _INITIALS.fullmatch(short) and short.lower() not in name.lower().split()
     return short if is_initials or short == surname_of(name) else None
-
-
-def without_offices(phrase: str) -> str:
-    return _OFFICE_IN_PHRASE.sub("", phrase)
 
 
 def is_title_case(text: str, start: int, end: int) -> bool:

@@ -1,4 +1,4 @@
--- The noun phrase that refers to the event here, if one does.
+-- The words around a mention, from which its event's title may be taken.
 ALTER TABLE _store.mentions ADD COLUMN naming VARCHAR;
 -- On an article's first mention of its main event: the day that its opening names, if none of them has its own.
 ALTER TABLE _store.mentions ADD COLUMN hinted DATE;

@@ -37,7 +37,7 @@ CREATE OR REPLACE MACRO _store.same_happening(one, other) AS
     3 * len(list_intersect(one.words, other.words)) >= greatest(1, len(one.words) + len(other.words))
     OR one.stem = other.stem AND one.who = other.who AND abs(one.day - other.day) <= 3);
 
-CREATE OR REPLACE MACRO _store.undated(title) AS regexp_replace(title, ', [A-Z][a-z]+ \d{4}$', '');
+CREATE OR REPLACE MACRO _store.undated(title) AS regexp_replace(title, '(\pL+ )?\d{4}\)$', '');
 
 -- A row that `repeats` another is a piece of that event. Background came well before the story, or belongs to others.
 -- A large story keeps what much of it tells, and an article's own news once it is confirmed or while it is fresh.

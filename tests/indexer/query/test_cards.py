@@ -7,11 +7,9 @@ import pytest
 from indexer.ingest.annotating import annotate
 from indexer.ingest.days import is_own_day, opening_day
 from indexer.search.names import names_of
-from indexer.search.namings import naming_of
 from storage.cards import card_days
-from storage.namings import Naming, best_namings, without_stray_complements
 from storage.summaries import summarise
-from storage.titles import Candidate, best_title, candidate_of, event_title, undated
+from storage.titles import event_title
 from tests.news import event_of, report, reports
 from tests.rows import column, marked
 
@@ -211,106 +209,11 @@ def test_a_main_event_takes_no_day_that_the_rest_of_its_article_speaks_against(n
         | {"start_char": text.index(word), "end_char": text.index(word) + len(word)}
         for at, (word, day) in enumerate(zip(("burned", "fell", "died"), named, strict=True))
     ]
-    mentions, _ = annotate([article | {"dated": datetime(2026, 3, 9)}], pa.Table.from_pylist(rows), pa.table({}))
+    mentions, _ = annotate([article | {"dated": datetime(2026, 3, 9)}], pa.Table.from_pylist(rows), pa.table({}), 0)
     main = mentions.to_pylist()[0]
     assert [main[name] and main[name].day for name in ("happened", "hinted")] == [happened, hinted]
 
 
-@pytest.mark.parametrize(
-    ("sentence", "naming"),
-    [
-        ("Marches followed the [death] of Tom Aldous on Monday.", "death of Tom Aldous"),
-        ("Few came to President Carrow’s planned [rally] in St. Orrin, aides said.", "Carrow's rally in St. Orrin"),
-        ("Complicating Carrow's [visit] was the weather.", "Carrow's visit"),
-        ("They marked the Valdora [earthquake] with a silence.", "Valdora earthquake"),
-        ("Hij sprak over de [brand] in Elsterveen.", "brand in Elsterveen"),
-        ("Hij liep mee in een [betoging] in Utrecht Carrow voorbij.", "betoging in Utrecht"),
-        ("Zij vreest de [opwarming] van de aarde.", "opwarming van de aarde"),
-        ("The harbour was built during World [War] II by prisoners.", "World War II"),
-        ("Readers objected to Carrow's [op]-ed.", "Carrow's op-ed"),
-        ("Carrow, who is 61, was [charged] on Friday with fraud, police said.", "Carrow was charged with fraud."),
-        ("Crowds left after Mayor Carrow [closed] the port as waves rose.", "Carrow closed the port."),
-        ("She [closed] the port of Valdora.", None),
-        ("A singer hinted at the [death] of Tom Aldous.", None),
-        ("Mourning The [Death] Of Tom Aldous", None),
-        ("The union [wants] in Valdora a vote.", None),
-        ("Nobody saw the [crash].", None),
-    ],
-)
-def test_a_noun_phrase_or_a_short_clause_names_its_event(sentence, naming):
-    article = marked(sentence)
-    text, [span] = article["text"], article["mentions"]
-    assert naming_of(text, 0, len(text), span["start"], span["end"]) == naming
-
-
-def test_a_title_is_the_phrase_that_reports_share_and_not_a_caption():
-    headline = Candidate("Swift firings after Aldous dies", 3, is_headline=True)
-    caption = Candidate("People mourn Aldous, Monday, March 2, 2026", 4, is_headline=False)
-    shared, rare = Naming("death of Tom Aldous", 3, 3), Naming("death of Tom Aldous", 1, 1)
-    assert best_title([caption, headline], ["Tom Aldous"], shared, 3) == ("Death of Tom Aldous", 1)
-    assert best_title([caption, headline], ["Tom Aldous"], rare, 3) == (headline.title, 1)
-    assert best_title([caption], ["Tom Aldous"], Naming("death of Ann Brede", 1, 1), 3) == (caption.title, 0)
-
-
-def test_a_large_event_is_not_named_after_what_followed_it():
-    headline = "Carrow is charged with murder over the chokehold"
-    late = candidate_of(headline, (0, len(headline), headline.index("chokehold"), len(headline), True, True), 3)
-    assert best_title([late], ["Carrow"], Naming("Carrow choked Aldous.", 1, 2), 20)[0] == "Carrow choked Aldous"
-    assert best_title([late], ["Carrow", "Valdora"], Naming(), 20)[0] == "Chokehold: Carrow, Valdora"
-    assert best_title([late], ["Carrow"], Naming(), 1)[0] == headline
-
-
-@pytest.mark.parametrize(
-    ("naming", "users", "reports", "kept"),
-    [
-        ("protests on Carrow", 1, 20, "protests"),
-        ("protests on Carrow", 1, 3, "protests on Carrow"),
-        ("reopening of schools", 2, 20, "reopening of schools"),
-        ("reopening of schools", 2, 200, "reopening"),
-        ("resignation of Ann Carrow", 1, 20, "resignation of Ann Carrow"),
-        ("rally in Valdora", 1, 20, "rally in Valdora"),
-        ("rally in Orrin", 1, 20, "rally"),
-        ("Carrow was charged with fraud.", 2, 20, "Carrow was charged."),
-        ("Carrow was charged with fraud.", 5, 20, "Carrow was charged with fraud."),
-        ("Carrow called for calm.", 1, 20, "Carrow called for calm."),
-        ("Carrow called for calm on television.", 1, 20, "Carrow called for calm."),
-    ],
-)
-def test_a_complement_needs_a_share_of_the_reports_or_a_name_on_the_card(naming, users, reports, kept):
-    members = pa.table({"naming": [naming] * users + [None] * (reports - users), "report": range(reports)})
-    card = {"participants": pa.array([["Ann Carrow"]]), "places": pa.array([["Valdora"]])}
-    members = without_stray_complements(members, np.zeros(reports, int), np.array([reports]), card)
-    assert members["naming"].to_pylist() == [kept] * users + [None] * (reports - users)
-
-
-@pytest.mark.parametrize(
-    ("words", "is_vague", "day", "title"),
-    [
-        ("peaceful protest", False, date(2026, 3, 2), "Peaceful protest: Tom Aldous"),
-        ("reopening", False, None, "Reopening: Tom Aldous"),
-        ("measles epidemic", False, None, "Measles epidemic"),
-        ("2026 election", False, date(2026, 3, 2), "2026 election"),
-        ("Carrow's speech", True, date(2026, 3, 2), "Carrow's speech, March 2026"),
-        ("Carrow's speech", True, None, "Carrow's speech"),
-        ("an Orrin guard stood on his leg.", False, None, "Tom Aldous: an Orrin guard stood on his leg"),
-        ("Carrow closed her port.", False, None, "Carrow closed her port"),
-    ],
-)
-def test_generic_words_take_the_events_own_name_or_month(words, is_vague, day, title):
-    clause, naming = Candidate("It went on", 1, is_headline=False), Naming(words, 3, 3, is_vague, is_usual=True)
-    assert best_title([clause], ["Tom Aldous"], naming, 20, day)[0] == title
-    assert undated(title) == title.removesuffix(", March 2026")
-
-
-def test_the_naming_whose_words_other_reports_use_is_chosen():
-    namings = [
-        "Carrow's decision",
-        "decision of Ann Brede on tolls",
-        "Carrow's decision to Orrin",
-        "Carrow's decision on the harbour",
-        "Carrow's harbour decision",
-        None,
-    ]
-    members = pa.table({"naming": namings, "wording": [1] * 6, "report": range(6)})
-    chosen = best_namings(members, np.array([0, 0, 0, 0, 0, 1]), np.ones(6), np.zeros(6))
-    assert chosen == [Naming("Carrow's decision on the harbour", 1, 4, is_usual=True), Naming()]
+@pytest.mark.parametrize(("when", "is_own"), [("Aug. 3", False), ("Aug. 3, 2025", True)])
+def test_a_day_far_back_in_last_year_needs_its_year(when, is_own):
+    assert is_own_day(date(2025, 8, 3), f"They cite the {when} vote.", "en", date(2026, 3, 9), "vote") == is_own
