@@ -24,7 +24,7 @@ class IndexSettings:
     workers: int | None = None
     ray: str | None = None
     device: str = "auto"
-    memory_limit: str = "1200MB"
+    memory_limit: str = "700MB"
     keep: str = "all"
 
 

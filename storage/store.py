@@ -19,7 +19,7 @@ from storage.gate import Gate
 from storage.schema import FORMAT_VERSION, is_current, readable_version, upgrade
 from storage.session import Session, Transaction
 
-DEFAULT_MEMORY_LIMIT = "1200MB"
+DEFAULT_MEMORY_LIMIT = "700MB"
 # An open reader keeps DuckDB from emptying its write-ahead log. Past this size, users' queries have to give way.
 MAX_LOG_BYTES = 256 * 2**20
 # How long readers get to leave before the file is opened anew: for a check, and while news may be waiting.
