@@ -28,6 +28,7 @@ def save_arguments(transaction: Transaction, rows: list[dict[str, Any]]) -> None
 
 def full_name_of(session: Session, name: str) -> tuple[str, list[str]]:
     """The participant that a name stands for, with its other names. An unknown name stands for itself."""
-    full = session.value("SELECT name FROM _store.short_names WHERE lower(short) = lower(?) ORDER BY 1", [name]) or name
-    rows = session.rows("SELECT name, short FROM _store.short_names WHERE lower(name) = lower(?) ORDER BY 2", [full])
+    known = session.table("FROM _store.short_names")
+    full = session.value("SELECT min(name) FROM known WHERE lower(short) = lower(?)", [name], known=known) or name
+    rows = session.rows("FROM known WHERE lower(name) = lower(?) ORDER BY short", [full], known=known)
     return (rows[0]["name"] if rows else full), [row["short"] for row in rows]

@@ -4,7 +4,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from storage.rows import id_list
 from storage.session import Session
 
 LARGE_MENTIONS = 3_000
@@ -25,7 +24,7 @@ def counted(session: Session, event_ids: np.ndarray) -> tuple[pa.Table, pa.Table
             SELECT event_id AS id, article_id, mentions, leads, outlet_id, dated, ingested,
                    coalesce(duplicate_of, article_id) AS report, _store.report_time(dated, published_precision) AS time
             FROM (SELECT event_id, article_id, count(*) AS mentions, bool_or(leads) AS leads FROM _store.mentions
-                  WHERE event_id IN {id_list(event_ids)} GROUP BY ALL)
+                  WHERE event_id IN (FROM large) GROUP BY ALL)
             JOIN _store.articles USING (article_id)
         )
         SELECT id AS event_id, * EXCLUDE (id) FROM _store.counts_of('told') JOIN (
@@ -34,7 +33,8 @@ def counted(session: Session, event_ids: np.ndarray) -> tuple[pa.Table, pa.Table
                    || max(article_id, {TELLING_ARTICLES}) AS ends
             FROM told GROUP BY id
         ) USING (id) ORDER BY id
-        """
+        """,
+        large=event_ids,
     )
     ends = rows["ends"].combine_chunks()
     pairs = pa.table({"event_id": rows["event_id"].take(pc.list_parent_indices(ends)), "article_id": ends.flatten()})

@@ -10,6 +10,8 @@ from storage.criteria import Criteria, Words
 from storage.session import Ids, Session
 
 _OF_ARTICLE = "article_id, report, outlet_id"
+# The events of more lie all over the file, and it is quicker to read every title than to pick theirs.
+_FEW_ARTICLES = 10_000
 
 
 def matching_articles(session: Session, criteria: Criteria, period: str, nearest: pa.Table | None) -> pa.Table:
@@ -66,15 +68,10 @@ def event_matches(session: Session, articles: pa.Table, criteria: Criteria, even
     tables = {"found": articles}
     if words := criteria.words:
         in_title = words.sql(lambda term: f"coalesce({words.terms[term].found_in('title')}, false)")
-        tables["titled"] = session.table(
-            f"""
-            SELECT event_id FROM (
-                SELECT event_id, title FROM _store.events
-                WHERE {events} AND event_id IN (SELECT event_id FROM _store.mentions WHERE {mentioned}) OFFSET 0
-            ) WHERE {in_title}
-            """,
-            found=articles,
-        )
+        if len(articles) <= _FEW_ARTICLES:
+            events += f" AND event_id IN (SELECT event_id FROM _store.mentions WHERE {mentioned})"
+        titles = f"(SELECT event_id, title FROM _store.events WHERE {events} OFFSET 0)"
+        tables["titled"] = session.table(f"SELECT event_id FROM {titles} WHERE {in_title}", found=articles)
         chosen += " AND event_id IN (FROM titled UNION ALL SELECT main_event_id FROM found)"
         relevance = "if(event_id IN (FROM titled), 1, relevance)"
         about = "event_id IN (FROM titled) OR event_id = main_event_id"

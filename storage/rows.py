@@ -24,7 +24,7 @@ def rows_by_id(session: Session, view: str, key: str, ids: Ids, columns: str = "
 
 
 def existing_row(session: Session, noun: str, wanted: int) -> dict[str, Any]:
-    view = {"story": "stories", "watch": "watches"}.get(noun, f"{noun}s")
+    view = {"story": f"_store.stories_among([{id_list([wanted])}])", "watch": "watches"}.get(noun, f"{noun}s")
     if not (rows := session.rows(f"FROM {view} WHERE {noun}_id IN {id_list([wanted])}")):
         raise NotFoundError(f"there is no {noun} {wanted}")
     return rows[0]

@@ -1,5 +1,6 @@
 """Which outlets did not report an event. Linking misses mentions, so any sign of coverage clears an outlet."""
 
+from functools import cache
 from typing import Any
 
 from indexer.search.names import surname_of
@@ -30,11 +31,11 @@ def _naming_articles(session: Session, event_id: int) -> list[int]:
     """Those since the event that name someone in it; with an everyday name, also in its usual words."""
     event = existing_row(session, "event", event_id)
     people = [surname_of(name) or name for name in event["participants"] if not name.islower()]
-    worded = _holding_any(session, usual_phrases(session, event_id, _PHRASES))
+    worded = cache(lambda: _holding_any(session, usual_phrases(session, event_id, _PHRASES)))
     naming: list[int] = []
     for name in people:
         before, since = split_at_event(session, event_id, list(_holding_any(session, [name])))
-        naming += since if len(before) < _EVERYDAY_ARTICLES else worded.intersection(since)
+        naming += since if len(before) < _EVERYDAY_ARTICLES else worded().intersection(since)
     return naming
 
 

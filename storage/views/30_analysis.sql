@@ -88,7 +88,10 @@ FROM (
     SELECT story_id, article_id, coalesce(headline, title) AS title, main_event_id,
            (title IS NULL, duplicate_of IS NOT NULL, -centrality, article_id) AS rank
     FROM _store.story_members JOIN _store.articles USING (article_id)
-) a LEFT JOIN _store.events e ON e.event_id = CASE WHEN a.title IS NULL THEN main_event_id END
+) a LEFT JOIN (
+    -- Without this filter, every event's title would be unpacked.
+    FROM _store.events WHERE event_id IN (SELECT main_event_id FROM _store.articles WHERE title IS NULL)
+) e ON e.event_id = a.main_event_id AND a.title IS NULL
 GROUP BY story_id;
 
 -- A macro, because DuckDB would not pass a list of ids on to each of its parts. A story has the card of the event
