@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from indexer.engine.engine import Engine
 
 SAME_STORY = 0.3
+# The story model gives no chance to articles that lie months apart, however much alike their words are.
+_MUCH_ALIKE = 0.15
 _OLD_ARTICLES_RECALLED = 3  # for each new one that takes up any
 
 
@@ -30,10 +32,13 @@ def renew_stale_keys(transaction: Transaction, engine: "Engine") -> None:
 
 
 def recalled_events(session: Session, neighbours: pa.Table) -> np.ndarray:
-    """The events of the old articles whose stories these take up again. Some may be dormant."""
-    earlier, later, chances = (neighbours[name].to_numpy() for name in ("article_a", "article_b", "story_chance"))
-    rows = np.flatnonzero((earlier <= session.counter(DORMANT_UNTIL)) & (chances > SAME_STORY))
-    rows = rows[np.argsort(-chances[rows], kind="stable")[: _OLD_ARTICLES_RECALLED * len(np.unique(later[rows]))]]
+    """The events of the old articles whose stories or words these take up again. Some may be dormant."""
+    earlier, later, chances, likeness = (
+        neighbours[name].to_numpy() for name in ("article_a", "article_b", "story_chance", "similarity")
+    )
+    claims = np.maximum(chances / SAME_STORY, likeness / _MUCH_ALIKE)
+    rows = np.flatnonzero((earlier <= session.counter(DORMANT_UNTIL)) & (claims > 1))
+    rows = rows[np.argsort(-claims[rows], kind="stable")[: _OLD_ARTICLES_RECALLED * len(np.unique(later[rows]))]]
     return np.sort(events_of_articles(session, earlier[rows])) if len(rows) else earlier[:0]
 
 

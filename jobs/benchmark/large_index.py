@@ -62,6 +62,8 @@ class _Copies:
 
     def rows(self, table: str, rows: pa.Table, place: int) -> pa.Table:
         change, columns = self.perturbations[place], []
+        if change.number and table == "passages":  # an index keeps those of its latest articles only
+            rows = rows[:0]
         if change.number and table in ("events", "changes"):
             rows = rows.filter(~pc.field("event_id").isin(self.spanning))
         for name, values in zip(rows.column_names, rows.columns, strict=True):

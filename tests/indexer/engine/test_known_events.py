@@ -4,15 +4,18 @@ import random
 from contextlib import suppress
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
 from indexer import Index
 from indexer.engine import known_events
 from indexer.errors import ConflictError, UsageError
 from indexer.ingest import commit
+from indexer.ingest.assigning import recalled_events
 from indexer.linking import event_memory
 from indexer.linking.search import KEY, keys_of
 from indexer.recluster.job import update_keys
+from storage.event_keys import drop_keys
 from tests.news import event_of, report, reports
 from tests.rows import column, events_of_mentions, marked, value
 
@@ -75,6 +78,17 @@ def test_keys_stay_few_and_a_dormant_event_wakes_when_its_story_goes_on(tmp_path
     with Index(tmp_path / "news.duckdb", workers=0) as index:
         index.add([report("bank", 1)])
         assert event_of(index, "bank1") == event_of(index, "bank0") and index.check() == []
+
+
+def test_an_article_that_is_much_like_an_old_one_recalls_its_events_though_their_stories_differ(index):
+    index.add([report("bank", 0), report("strike", 0)])
+    neighbours = {"article_a": [1, 2], "article_b": [3, 3], "story_chance": [0.0, 0.0], "similarity": [0.05, 0.4]}
+    with index.local() as workspace:
+        with workspace.store.write() as transaction:
+            drop_keys(transaction, np.zeros(0, np.int64), last_article_id=2)
+        with workspace.store.read() as session:
+            recalled = recalled_events(session, pa.table(neighbours))
+    assert recalled.tolist() == [event_of(index, "strike0")]
 
 
 def assert_keys_are_right(index, was):
