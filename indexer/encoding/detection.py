@@ -12,6 +12,7 @@ from indexer.model import heads
 _PARTICLE_REACH = 30
 _COST_OF_A_WORD = 0.3  # in log-odds, between a verb and its particle
 _FIGURES_IN_A_ROW = 0.4
+_WORDS_OF_A_LABEL = 3
 _SURE_ENOUGH_FOR_A_NAME = 0.6
 _SURE_ENOUGH_TO_EXTEND = 0.3
 _LEAST_SEPARABLE = -7  # in log-odds; the particle's own verb may be no mention
@@ -82,12 +83,13 @@ def _with_kept(layout: Layout, drafts: list[Draft], table: np.ndarray) -> np.nda
 
 
 def _can_report(layout: Layout) -> np.ndarray:
-    """The words that are no figure, and in no sign-off, label or row of a table."""
+    """The words that are no figure, and in no sign-off, subheading, speaker's label or row of a table."""
     is_figure = np.array([spelling[0].isdigit() for spelling in layout.spellings], bool)
     sentence = layout.words["sentence"]
     words, figures = np.bincount(sentence), np.bincount(sentence, is_figure)
     is_closed = np.array([layout.text[end - 1] in '.!?"”' for end in layout.sentences["end"].tolist()], bool)
-    is_prose = (words > 1) & (is_closed | (figures < _FIGURES_IN_A_ROW * words))
+    is_label = (words <= _WORDS_OF_A_LABEL) & (layout.sentences["place"] > 1)
+    is_prose = (words > 1) & (is_closed | ~is_label & (figures < _FIGURES_IN_A_ROW * words))
     return ~is_figure & (is_prose | (layout.sentences["place"] == 0))[sentence]
 
 

@@ -100,6 +100,12 @@ def test_figures_and_the_rows_of_a_table_are_no_events(worker):
     assert phrases(worker, "", text) == ["closed"]
 
 
+def test_a_speakers_label_and_a_subheading_are_no_events(worker):
+    text = "The old mill closed in 2019.\n\nfactory burns\n\nThe roof collapsed.\n\nThe explosion\n\nIt is a ruin."
+    assert phrases(worker, "", text) == ["closed", "collapsed"]
+    assert phrases(worker, "", "Factory burns") == ["burns"]
+
+
 @pytest.mark.parametrize(
     ("subject", "verb"),
     [
