@@ -49,8 +49,10 @@ def card_names(
             is_listed = is_listed or _repeats(name, listed["participant"][owner])
         if len(chosen) < _MOST_NAMES[row["role"]] and not is_listed:
             chosen.append(name)
-            locations[owner] = locations[owner] or row["location"]
             shares[owner][name] = row["articles"] / articles[owner]
+            # A town that few name is not where the event's first place lies.
+            if 2 * shares[owner][name] >= shares[owner][chosen[0]]:
+                locations[owner] = locations[owner] or row["location"]
     lists = {f"{role}s": pa.array(chosen, pa.list_(pa.string())) for role, chosen in listed.items()}
     return lists | {"location": pa.array(locations, LOCATION)}, shares
 

@@ -56,10 +56,14 @@ def best_naming(contexts: tuple[tuple[int, str], ...], lang: str, names: Names) 
 
 
 def vagueness(opening: Phrase, head: Phrase, closing: Phrase) -> int:
-    """2 for one word alone, and 1 for a phrase that ends without saying what it is about."""
-    if not opening.words and not closing.words:
+    """2 for a noun alone or an active verb without an object, and 1 for a phrase that ends in a vague noun."""
+    if not closing.words and (not opening.words or (head.classes == "v" and "a" not in opening.classes)):
         return 2
-    return (head + closing).words[-1].lower().removesuffix("s") in _VAGUE
+    return is_vague((head + closing).words[-1])
+
+
+def is_vague(noun: str) -> bool:
+    return noun.lower().removesuffix("s") in _VAGUE
 
 
 class _Consensus:

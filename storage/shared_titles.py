@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from storage.namings import YEAR, Naming, best_naming, vagueness
+from storage.namings import YEAR, Naming, best_naming, is_vague, vagueness
 from storage.phrases import Phrase
 from storage.tokenizer import search_terms
 
@@ -18,7 +18,8 @@ _MOST_CONTEXTS, _ROOM_FOR_DATE = 80, 60
 # The merit that a phrase needs. Most that is written of a large event, headlines too, is about what followed.
 _TO_BEAT_CLAUSE, _TO_BEAT_HEADLINE, _TO_BEAT_HEADLINE_OF_MANY = 1.0, 1.8, 0.0
 _SHARE_FOR_FIRST_NAME, _SHARE_FOR_FURTHER_NAME = 0.1, 0.3
-_LEADS_OF_NEWS = 0.1  # the share of its articles that lead with an event of their own time
+# The share of its articles that lead with an event of their own time, and with one that they were written for.
+_LEADS_OF_NEWS, _LEADS_OF_MAIN_NEWS = 0.1, 0.3
 _MONTHS = {
     "en": list(calendar.month_name)[1:],
     "nl": "januari februari maart april mei juni juli augustus september oktober november december".split(),  # noqa: SIM905
@@ -84,12 +85,16 @@ def shared_title(contexts: list[tuple[int, str]], lang: str, card: Card) -> Shar
         qualifiers += _qualifiers(naming, words, card, lang)
     title = words[0].upper() + words[1:] + f" ({', '.join(qualifiers)})" * bool(qualifiers)
     needed = _TO_BEAT_HEADLINE if card.reports < _MANY_REPORTS else _TO_BEAT_HEADLINE_OF_MANY
-    return SharedTitle(title, card.reports > 2 and naming.merit >= needed)
+    # "The court's ruling" says less than a headline, if its articles are about the ruling.
+    says_less = is_vague(naming.whole.words[-1]) and card.share_of_leads >= _LEADS_OF_MAIN_NEWS
+    return SharedTitle(title, card.reports > 2 and naming.merit >= needed and not says_less)
 
 
-def undated(title: str | None) -> str:
-    """For comparing titles: to share a month does not make two events alike."""
-    return _DATE.sub("", title or "")
+def telling_words(title: str | None, participants: list[str]) -> frozenset[str]:
+    """For comparing titles. To share a month does not make two events alike, and a full name counts once."""
+    forenames = {word for name in participants for word in search_terms(name)[:-1]}
+    words = search_terms(_DATE.sub("", title or ""))
+    return frozenset(word for word in words if len(word) > 3 or word.isdigit()) - forenames
 
 
 def _has_own_name(words: str, card: Card) -> bool:

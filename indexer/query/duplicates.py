@@ -9,7 +9,7 @@ from indexer.workspace import Workspace
 from storage.duplicates import possible_duplicates
 from storage.events import existing_event
 from storage.rows import existing_row, rows_by_id
-from storage.shared_titles import undated
+from storage.shared_titles import telling_words
 from storage.tokenizer import jaccard, word_set
 
 
@@ -25,7 +25,7 @@ def likely_duplicates(workspace: Workspace, event_id: int, limit: int) -> pa.Tab
 
 def _likeness(event: dict[str, Any], other: dict[str, Any]) -> float:
     """Only an order, not a chance. Of two that are alike, the larger is more worth merging."""
-    titles = jaccard(*(word_set(undated(one["title"])) for one in (event, other)))
+    titles = jaccard(*(telling_words(one["title"], one["participants"]) for one in (event, other)))
     names = jaccard(*(word_set(" ".join(one["participants"] + one["places"])) for one in (event, other)))
     other_day = bool(event["happened"] and other["happened"] and event["happened"] != other["happened"])
     return (

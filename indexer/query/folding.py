@@ -6,8 +6,8 @@ import pyarrow.compute as pc
 from storage.coverage import reports_of
 from storage.rows import rows_by_id
 from storage.session import Session
-from storage.shared_titles import undated
-from storage.tokenizer import jaccard, search_terms
+from storage.shared_titles import telling_words
+from storage.tokenizer import jaccard
 
 _SAME_ARTICLES = 0.5
 _SAME_WORDS = 0.5
@@ -23,12 +23,9 @@ def folded(
     has little more or is of its story: a pandemic that every article mentions stands for no other news. A single report
     keeps a row of its own. Given a search's `matches`, only those articles count.
     """
-    summaries = rows_by_id(session, "events", "event_id", ranked, "event_id, title, story_id")
-    titles, stories = summaries["title"].to_pylist(), dict(zip(ranked, summaries["story_id"].to_pylist(), strict=True))
-    words = {
-        event_id: frozenset(word for word in search_terms(undated(title)) if len(word) > 3 or word.isdigit())
-        for event_id, title in zip(ranked, titles, strict=True)
-    }
+    summaries = rows_by_id(session, "events", "event_id", ranked, "event_id, title, participants, story_id").to_pylist()
+    stories = {row["event_id"]: row["story_id"] for row in summaries}
+    words = {row["event_id"]: telling_words(row["title"], row["participants"]) for row in summaries}
     reports = reports_of(session, ranked) if matches is None else _matching_reports(matches, ranked)
 
     def repeats(event_id: int, better: int) -> bool:

@@ -34,7 +34,7 @@ _PROSE = 400  # characters, in which a text would use the names of its headline
 # What has a capital, and is neither somebody nor somewhere.
 _NO_NAME = re.compile(
     r"(?i:covid(?:-19)?|corona(?:virus)?|sars(?:-cov-2)?|ebola|brexit|christmas|easter|thanksgiving|juneteenth"
-    r"|fourth of july|.*verkiezingen)|.* (?:Day|Act|Amendment)"
+    r"|fourth of july|.*verkiezingen)|.* (?:Day|Act|Amendment|War(?: I+)?)"
     r"|Black|White|Latino|Hispanic|Democratic|Republican|Conservative|Liberal|Muslim|Jewish|Christian|Catholic"
     r"|(?:Americ|Europe|Afric|Asi|Russi|Germ|Itali|Indi|Irani|Syri|Ukraini|Canadi|Mexic|Australi|Brazili|Palestini"
     r"|Egypti|Belgi|Cub|Venezuel|(?:North |South )?Kore)an|(?:Chin|Japan|Taiwan|Leban)ese|(?:Brit|Turk|Span|Pol|Swed"
@@ -58,7 +58,7 @@ _MID_SENTENCE = re.compile(r"(?:[\w,]|\b(?:Mrs?|Ms|Dr|Sen|Rep|Gov|Gen|Rev)\.) $"
 _USUAL_NAMES = {
     "European Union": ("EU", "Europese Unie"),
     "United Nations": ("UN", "VN", "Verenigde Naties"),
-    "United States": ("US", "USA", "VS", "Verenigde Staten"),
+    "United States": ("US", "USA", "America", "VS", "Verenigde Staten"),
     "United Kingdom": ("UK", "Britain", "Verenigd Koninkrijk"),
     "World Health Organization": ("WHO", "World Health Organisation", "Wereldgezondheidsorganisatie"),
     "World Trade Organization": ("WTO",),

@@ -37,7 +37,10 @@ CREATE OR REPLACE MACRO _store.same_happening(one, other) AS
     3 * len(list_intersect(one.words, other.words)) >= greatest(1, len(one.words) + len(other.words))
     OR one.stem = other.stem AND one.who = other.who AND abs(one.day - other.day) <= 3);
 
-CREATE OR REPLACE MACRO _store.undated(title) AS regexp_replace(title, '(\pL+ )?\d{4}\)$', '');
+-- To share a month does not make two titles alike, and a full name counts once.
+CREATE OR REPLACE MACRO _store.telling_words(title, participants) AS list_sort(list_distinct([
+    word FOR word IN regexp_extract_all(lower(regexp_replace(title, '(\pL+ )?\d{4}\)$', '')), '\pL{4,}|\d+')
+    IF NOT contains(lower(coalesce(array_to_string(participants, ','), '')), word || ' ')]));
 
 -- A row that `repeats` another is a piece of that event. Background came well before the story, or belongs to others.
 -- A large story keeps what much of it tells, and an article's own news once it is confirmed or while it is fresh.
@@ -55,7 +58,7 @@ WITH keyed AS (
 ), told AS (
     SELECT *, row_number() OVER (PARTITION BY story_id ORDER BY story_articles DESC, main DESC, event_id) AS rank,
            {'event_id': event_id, 'happened': happened, 'day': day, 'stem': stem, 'who': participants[1],
-            'words': list_sort(list_distinct(regexp_extract_all(lower(_store.undated(title)), '\pL{4,}|\d+')))} AS piece
+            'words': _store.telling_words(title, participants)} AS piece
     FROM keyed
 ), folded AS (
     SELECT *, [better.event_id FOR better IN largest[:rank - 1] IF _store.same_happening(piece, better)][1] AS repeats,
@@ -81,12 +84,15 @@ SELECT story_id, min(dated) AS first_seen, max(dated) AS last_seen, max(ingested
 FROM _store.story_members JOIN _store.articles USING (article_id)
 GROUP BY story_id;
 
--- A story is named after its most typical headline, and until it is reclustered after its first.
+-- A story is named after its most typical headline, and until it is reclustered after its first. A question, a
+-- quotation or a column's heading does not say what happened.
 CREATE OR REPLACE VIEW _store.story_titles AS
 SELECT story_id, arg_min(coalesce(a.title, e.title), rank) AS title, arg_min(a.article_id, rank) AS title_article_id
 FROM (
     SELECT story_id, article_id, coalesce(headline, title) AS title, main_event_id,
-           (title IS NULL, duplicate_of IS NOT NULL, -centrality, article_id) AS rank
+           (title IS NULL, duplicate_of IS NOT NULL,
+            regexp_matches(title, '\?|^[''"‘“]|^(Why|How|Opinion|Analysis|Watch|Live|Waarom|Hoe)\b'),
+            -centrality, article_id) AS rank
     FROM _store.story_members JOIN _store.articles USING (article_id)
 ) a LEFT JOIN (
     -- Without this filter, every event's title would be unpacked.

@@ -4,9 +4,9 @@ from datetime import date
 import pytest
 
 from indexer.ingest.contexts import context_of
-from storage.shared_titles import Card, shared_title, undated
+from storage.shared_titles import Card, shared_title, telling_words
 from storage.titles import Candidate, best_candidate, candidate_of, is_sound_headline
-from tests.rows import marked
+from tests.rows import marked, value
 
 MARCH = date(2026, 3, 2)
 
@@ -143,8 +143,19 @@ def test_any_words_give_a_title_or_none():
         assert title is None or not {"|", "…"} & set(title)
 
 
-def test_titles_are_compared_without_their_date():
-    assert undated("Protests (Orrin, March 2026)") == undated("Protests (Orrin, 2025)") != undated("Protests (2025)")
+@pytest.mark.parametrize(
+    ("title", "words"),
+    [("Anna Brede's rally (Orrin, March 2026)", {"brede", "rally", "orrin"}), ("2026 vote", {"2026", "vote"})],
+)
+def test_titles_are_compared_without_their_month_and_forenames(index, title, words):
+    in_sql = value(index, "SELECT _store.telling_words(?, ['Anna Brede'])", title)
+    assert telling_words(title, ["Anna Brede"]) == set(in_sql) == words
+
+
+def test_a_vague_phrase_yields_to_a_headline_only_if_its_articles_lead_with_it():
+    contexts = [(report, "the Harbour Court |ruling|") for report in range(9)]
+    main, passing = (shared_title(contexts, "en", Card([], [], None, {}, 9, leads, 2026)) for leads in (0.8, 0))
+    assert passing == ("Harbour Court ruling", True) and not main.beats_headline
 
 
 def test_a_headline_must_be_about_the_event_and_beats_a_caption():
