@@ -51,7 +51,7 @@ def card_names(
             chosen.append(name)
             shares[owner][name] = row["articles"] / articles[owner]
             # A town that few name is not where the event's first place lies.
-            if 2 * shares[owner][name] >= shares[owner][chosen[0]]:
+            if 2 * shares[owner][name] > shares[owner][chosen[0]]:
                 locations[owner] = locations[owner] or row["location"]
     lists = {f"{role}s": pa.array(chosen, pa.list_(pa.string())) for role, chosen in listed.items()}
     return lists | {"location": pa.array(locations, LOCATION)}, shares
@@ -72,7 +72,7 @@ def card_days(members: pa.Table, event: np.ndarray, reports: np.ndarray) -> pa.A
 
     A report has one vote for each day that it names, two if it does so in its lead, and half a vote for a hint. A day
     that nobody announced counts for less, the more was written of the event before it. The day needs a clear lead,
-    and more than one vote if the event has over two reports.
+    and more than one vote if the event has over two reports. Among many, one lead is not enough.
     """
     day = pc.coalesce(members["happened"], members["hinted"]).cast(pa.int32()).fill_null(_NO_DAY).to_numpy().astype(int)
     today = members["dated"].cast(pa.date32()).cast(pa.int32()).fill_null(_NO_DAY - 1).to_numpy()
@@ -96,6 +96,7 @@ def card_days(members: pa.Table, event: np.ndarray, reports: np.ndarray) -> pa.A
     rival = np.zeros(len(reports))
     np.maximum.at(rival, owner[ranked[~is_best]], votes[ranked[~is_best]])
     wins = (votes >= _CLEAR_LEAD * rival[owner]) & (support >= _LEAST_VOTES * (reports[owner] > 2))
+    wins &= (np.bincount(choice) > 1) | (reports[owner] < _MANY_ARTICLES)
     # What goes on for months has many days, and a few reports for each.
     wins &= (support >= _SHARE_OF_REPORTS * reports[owner]) & (4 * votes >= np.bincount(owner, votes)[owner])
     days = np.full(len(reports), _NO_DAY, np.int32)

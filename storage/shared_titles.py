@@ -86,7 +86,8 @@ def shared_title(contexts: list[tuple[int, str]], lang: str, card: Card) -> Shar
     title = words[0].upper() + words[1:] + f" ({', '.join(qualifiers)})" * bool(qualifiers)
     needed = _TO_BEAT_HEADLINE if card.reports < _MANY_REPORTS else _TO_BEAT_HEADLINE_OF_MANY
     # "The court's ruling" says less than a headline, if its articles are about the ruling.
-    says_less = is_vague(naming.whole.words[-1]) and card.share_of_leads >= _LEADS_OF_MAIN_NEWS
+    says_less = card.share_of_leads >= _LEADS_OF_MAIN_NEWS and is_vague(naming.whole.words[-1])
+    says_less &= not naming.whole.classes.endswith("ww")  # "jobs report"
     return SharedTitle(title, card.reports > 2 and naming.merit >= needed and not says_less)
 
 

@@ -31,10 +31,12 @@ HAVING main OR (bool_or(leads) AND count(DISTINCT coalesce(duplicate_of, article
 QUALIFY main OR count(DISTINCT outlet_id) != 1 OR max(count(DISTINCT outlet_id)) OVER (PARTITION BY story_id) = 1;
 
 -- Linking may leave a happening in pieces. Two are taken for one if they have the same title; or, unless their days
--- lie far apart, much the same title, or the same word and first participant.
+-- lie far apart, much the same title, or the same word and first participant; or on one day, if the lesser's title
+-- only adds to the other's.
 CREATE OR REPLACE MACRO _store.same_happening(one, other) AS
 (one.words = other.words AND len(one.words) > 0) OR coalesce(abs(one.happened - other.happened), 0) <= 3 AND (
     3 * len(list_intersect(one.words, other.words)) >= greatest(1, len(one.words) + len(other.words))
+    OR one.happened = other.happened AND len(other.words) > 1 AND list_has_all(one.words, other.words)
     OR one.stem = other.stem AND one.who = other.who AND abs(one.day - other.day) <= 3);
 
 -- To share a month does not make two titles alike, and a full name counts once.

@@ -53,6 +53,11 @@ def test_a_card_says_who_where_when_and_who_was_first(index):
             "The minister [resigned] on Friday morning; the party lost the vote.",
             "The minister resigned on Friday morning",
         ),
+        (
+            "The council has [struck] every island north of Orrin off its long list of harbours"
+            " from which ferries may sail.",
+            "The council has struck every island north of Orrin off its long list of harbours",
+        ),
         ("Valdora (AP) — The mayor of the town [resigned].", "The mayor of the town resigned"),
     ],
 )
@@ -124,6 +129,7 @@ def test_a_card_unifies_names_and_drops_strays(index):
         ([9, 9, 4, None], 9),
         ([9, None, None], None),
         (["9 in the lead", None, None], 9),
+        (["9 in the lead", *[None] * 7], None),
         ([9, 9, 4, 4], None),
         ([20, 20, None, None, None], 20),
         (["9 hinted"], 9),
