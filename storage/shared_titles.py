@@ -85,10 +85,8 @@ def shared_title(contexts: list[tuple[int, str]], lang: str, card: Card) -> Shar
         qualifiers += _qualifiers(naming, words, card, lang)
     title = words[0].upper() + words[1:] + f" ({', '.join(qualifiers)})" * bool(qualifiers)
     needed = _TO_BEAT_HEADLINE if card.reports < _MANY_REPORTS else _TO_BEAT_HEADLINE_OF_MANY
-    # "The court's ruling" says less than a headline, if its articles are about the ruling.
-    says_less = card.share_of_leads >= _LEADS_OF_MAIN_NEWS and is_vague(naming.whole.words[-1])
-    says_less &= not naming.whole.classes.endswith("ww")  # "jobs report"
-    return SharedTitle(title, card.reports > 2 and naming.merit >= needed and not says_less)
+    yields = card.share_of_leads >= _LEADS_OF_MAIN_NEWS and _says_little(naming, words, card)
+    return SharedTitle(title, card.reports > 2 and naming.merit >= needed and not yields)
 
 
 def telling_words(title: str | None, participants: list[str]) -> frozenset[str]:
@@ -96,6 +94,13 @@ def telling_words(title: str | None, participants: list[str]) -> frozenset[str]:
     forenames = {word for name in participants for word in search_terms(name)[:-1]}
     words = search_terms(_DATE.sub("", title or ""))
     return frozenset(word for word in words if len(word) > 3 or word.isdigit()) - forenames
+
+
+def _says_little(naming: Naming, words: str, card: Card) -> bool:
+    """As "ship hit the bridge" and "court's ruling" do, and "jobs report" does not."""
+    if naming.head.classes == "v" and not _has_own_name(words, card):
+        return True
+    return is_vague(naming.whole.words[-1]) and not naming.whole.classes.endswith("ww")
 
 
 def _has_own_name(words: str, card: Card) -> bool:

@@ -34,7 +34,8 @@ _OPENING_ASIDE = re.compile(
     r"[^,]*(?:, \d{4})?, )+(?!(?:who|which|and|but|as)\b)(?=\S+ )"
 )
 _AFTERTHOUGHT = re.compile(
-    r",\s(?!\d)|\s(?:who|(?:(?:of|from|to|by) )?which|that|as|over|during|following|in|on|at|for(?! [A-Z])|with|and|nadat|die)\s"
+    r",\s(?!\d)|\s(?:who|(?:(?:of|from|to|by) )?which|that|as|over|during|following"
+    r"|in|on|at|for(?! [A-Z])|with|and|nadat|die)\s"
 )
 # What keeps words from standing alone as a title, with what each costs.
 _FLAWS = [
