@@ -72,7 +72,8 @@ WITH keyed AS (
 )
 SELECT story_id, event_id, story_articles, first_report, main, day, background,
        NOT background AND (rank = 1 OR repeats IS NULL AND leading_articles > 1 AND 10 * story_articles >= widest
-           AND len(piece.words) > 1 AND row_number() OVER (PARTITION BY story_id
+           AND coalesce(title, '') NOT SIMILAR TO '\S+ \(.*'  -- "Incident (May 2020)"
+           AND row_number() OVER (PARTITION BY story_id
                                   ORDER BY background OR repeats IS NOT NULL, leading_articles DESC, rank) <= 5) AS major,
        repeats
 FROM folded;

@@ -145,6 +145,12 @@ def test_a_timeline_has_each_happening_once_and_its_background_apart(index):
         91: ("title", "2026-03-02"),
         92: ("'Lighthouse is built'", "1901-05-01"),
         93: ("'Aid lands'", "2026-03-04"),
+        94: ("'Incident (March 2026)'", "2026-03-05"),
+        95: (
+            "title || ' and frightened hundreds of sleeping fishermen, their wives, children, parents, cousins'"
+            " || ', neighbours, customers, suppliers, bankers, lawyers, doctors and teachers'",
+            "2026-03-02",
+        ),
     }
     with index.local() as workspace, workspace.store.write() as transaction:
         for event_id, (title, day) in others.items():
@@ -163,7 +169,8 @@ def test_a_timeline_has_each_happening_once_and_its_background_apart(index):
     assert [(row["event_id"], str(row["day"]), row["major"], row["background"]) for row in story["timeline"]] == [
         (quake, "2026-03-02", True, False),
         (93, "2026-03-04", True, False),
+        (94, "2026-03-05", False, False),
         (92, "1901-05-01", False, True),
     ]
-    assert column(index, "SELECT repeats FROM timelines WHERE event_id = 91") == [quake]
+    assert column(index, "SELECT repeats FROM timelines WHERE event_id IN (91, 95)") == [quake, quake]
     assert (story["main_event_id"], str(story["happened"])) == (quake, "2026-03-02")
