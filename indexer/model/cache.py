@@ -16,7 +16,7 @@ from filelock import FileLock
 
 from indexer.errors import CorefeedError
 
-_EXPORT_VERSION = 3
+_EXPORT_VERSION = 4
 _CHECKSUMS = "checksums.json"
 
 

@@ -2,6 +2,8 @@
 
 import logging
 import threading
+from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,16 +15,16 @@ from indexer.model.devices import gpu_fault
 from indexer.model.padding import padded_groups
 
 _WINDOW = 256
-_EPSILON = 1e-5  # torch's, in a layer norm
+# Small enough that a layer's activations stay in the processor's cache.
+_CPU_TOKENS = 512
+# The numbers of some sequences, their token ids and their mask.
+Group = tuple[np.ndarray, np.ndarray, np.ndarray]
+# Given a group's token ids and mask: a row for each of some places in the flattened group.
+Run = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
 
 class Runtime:
     tokenizer: Tokenizer
-    token_budget: int
-
-    def run(self, token_ids: np.ndarray, mask: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-        """A row for each of the `wanted` places in the flattened group."""
-        raise NotImplementedError
 
     def outputs(self, sequences: list[np.ndarray], tokens: np.ndarray) -> np.ndarray:
         """A row for each of these places in the sequences laid end to end. A long sequence is read in windows."""
@@ -31,56 +33,58 @@ class Runtime:
         window = np.searchsorted(edges, tokens, side="right") - 1
         by_window = np.split(np.argsort(window, kind="stable"), np.cumsum(np.bincount(window, minlength=len(windows))))
         rows = np.empty((0, 0), np.float32)
-        for numbers, token_ids, mask in padded_groups(windows, self.token_budget):
+        groups, run = self._prepare(windows)
+        for numbers, token_ids, mask in groups:
             own = [by_window[number] for number in numbers]
             if len(wanted := np.concatenate(own)):
                 starts = np.repeat(np.arange(len(numbers)) * mask.shape[1] - edges[numbers], list(map(len, own)))
-                output = self.run(token_ids, mask, starts + tokens[wanted])
+                output = run(token_ids, mask, starts + tokens[wanted])
                 if not len(rows):
                     rows = np.empty((len(tokens), output.shape[-1]), np.float32)
                 rows[wanted] = output
         return rows
 
+    def _prepare(self, windows: list[np.ndarray]) -> tuple[Iterator[Group], Run]:
+        raise NotImplementedError
+
 
 class CpuRuntime(Runtime):
-    # Small enough that a layer's activations stay in the processor's cache.
-    token_budget = 512
+    """Runs the two graphs that are made of `cpu_network.py`."""
 
     def __init__(self, shape: dict[str, Any], weights: bytes) -> None:
-        import onnxruntime
-
         folder = exported(shape, weights)
-        options = onnxruntime.SessionOptions()
-        # Whole batches run side by side, which scales better than threads inside one.
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 3
         try:
-            # The fused kernel is not vectorised, and takes five times as long as its two parts.
-            self._session = onnxruntime.InferenceSession(
-                folder / "graph.onnx", options, ["CPUExecutionProvider"], disabled_optimizers={"SkipLayerNormFusion"}
-            )
+            self._of_tokens, self._of_sentences = (_graph(folder / f"{name}.onnx") for name in ("tokens", "sentences"))
             self._table = np.asarray(np.load(folder / "table.npy", mmap_mode="r"))
-            self._bare_heads = np.load(folder / "bare_heads.npy")
             self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         except Exception as error:  # these libraries raise no common class
             raise CorefeedError(
                 f"Cannot load the cached model ({error}). Delete {folder} to have it made anew."
             ) from None
 
-    def run(self, token_ids: np.ndarray, mask: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-        return self._session.run(None, {"embedded": self._table[token_ids], "mask": mask, "wanted": wanted})[0]
+    def _prepare(self, windows: list[np.ndarray]) -> tuple[Iterator[Group], Run]:
+        distinct = np.unique(np.concatenate(windows))
+        tables = self._of_tokens(self._table[distinct])
 
-    def outputs(self, sequences: list[np.ndarray], tokens: np.ndarray) -> np.ndarray:
-        """The graph leaves out what the heads make of the bare token, which is the same wherever that stands."""
-        rows = super().outputs(sequences, tokens)
-        distinct, token = np.unique(np.concatenate(sequences)[tokens], return_inverse=True)
-        bare = self._table[distinct].astype(np.float32)
-        bare -= bare.mean(axis=1, keepdims=True)
-        bare /= np.sqrt(np.einsum("ij,ij->i", bare, bare) / bare.shape[1] + _EPSILON)[:, None]
-        added = bare @ self._bare_heads
-        for start in range(0, len(rows), self.token_budget):
-            rows[start : start + self.token_budget] += added[token[start : start + self.token_budget]]
-        return rows
+        def run(token_ids: np.ndarray, _mask: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+            return self._of_sentences(np.searchsorted(distinct, token_ids), wanted, *tables)[0]
+
+        return padded_groups(windows, _CPU_TOKENS, pad=False), run
+
+
+def _graph(path: Path) -> Callable[..., list[np.ndarray]]:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    # Whole batches run side by side, which scales better than threads inside one.
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 3
+    # The fused kernel is not vectorised, and takes five times as long as its two parts.
+    session = onnxruntime.InferenceSession(
+        path, options, ["CPUExecutionProvider"], disabled_optimizers={"SkipLayerNormFusion"}
+    )
+    names = [each.name for each in session.get_inputs()]
+    return lambda *inputs: session.run(None, dict(zip(names, inputs, strict=True)))
 
 
 class TorchRuntime(Runtime):
@@ -94,6 +98,9 @@ class TorchRuntime(Runtime):
         self._device = device
         self._network = Network.trained(shape, weights).to(device, torch.float16 if device == "cuda" else torch.float32)
         self.tokenizer = self._network.tokenizer
+
+    def _prepare(self, windows: list[np.ndarray]) -> tuple[Iterator[Group], Run]:
+        return padded_groups(windows, self.token_budget), self.run
 
     def run(self, token_ids: np.ndarray, mask: np.ndarray, wanted: np.ndarray) -> np.ndarray:
         return self._forward(token_ids, mask).reshape(token_ids.size, -1)[wanted]

@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from tokenizers import Tokenizer
+from tokenizers.models import BPE
 
 from indexer.batches import Draft
 from indexer.encoding.encoder import encode
@@ -61,6 +63,28 @@ def test_the_int8_graph_gives_any_tokens_the_rows_that_torch_gives_them(runtime,
         tokens = np.random.default_rng(count).integers(len(exact), size=count)
         errors = np.linalg.norm(quantised.outputs(sequences, tokens) - exact[tokens], axis=1)
         assert (errors < 0.15 * np.linalg.norm(exact[tokens], axis=1)).all()
+
+
+@pytest.mark.parametrize("kind", ["roberta", "distilbert"])
+def test_other_kinds_of_encoder_give_on_the_cpu_what_torch_gives(kind, tmp_path, monkeypatch):
+    import torch
+    import transformers
+
+    from indexer.model.export import export
+    from indexer.model.network import Network
+
+    sizes = {"hidden_size": 32, "num_attention_heads": 2, "intermediate_size": 32, "initializer_range": 0.2}
+    body = transformers.AutoModel.from_config(
+        transformers.AutoConfig.for_model(kind, vocab_size=50, num_hidden_layers=2, **sizes)
+    )
+    monkeypatch.setattr("indexer.model.network.load_pretrained", lambda *_, **__: (body, Tokenizer(BPE())))
+    monkeypatch.setattr("indexer.model.runtime.exported", lambda *_: tmp_path)
+    network, token_ids = Network(NETWORK[0]).eval(), torch.randint(3, 50, (4, 11))
+    with torch.no_grad():
+        exact = network(network.embed(token_ids), torch.ones_like(token_ids)).flatten(0, 1).numpy()
+    export(network, tmp_path)
+    found = CpuRuntime(*NETWORK).outputs(list(token_ids.numpy()), np.arange(len(exact)))
+    assert np.linalg.norm(found - exact) < 0.05 * np.linalg.norm(exact)
 
 
 def test_a_batch_too_large_for_memory_is_halved_and_the_size_remembered(runtime, sequences, monkeypatch):
