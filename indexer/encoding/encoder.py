@@ -16,9 +16,11 @@ from indexer.encoding.features import Features, pack, to_byte
 from indexer.encoding.layout import Layout, pool, pooled_outputs
 from indexer.encoding.terms import RARITY_SCALE, Terms
 from indexer.model import heads
+from indexer.model.gate import LANGUAGES, Gate, Gating
 from indexer.model.runtime import Runtime
 
 _SHORT = 64
+_SENTENCES_READ_IN_FULL = 3  # at the start of a text
 # Above this chance, a participant, place or day is stored as the mention's own.
 _OWN = 0.4
 _EPOCH = date(1970, 1, 1).toordinal()
@@ -43,12 +45,14 @@ class Encoded:
         )
 
 
-def encode(drafts: list[batches.Draft], runtime: Runtime, detection_threshold: float) -> Encoded:
+def encode(
+    drafts: list[batches.Draft], runtime: Runtime, detection_threshold: float, gate: Gate | None = None
+) -> Encoded:
     layout = Layout.of(drafts, runtime.tokenizer)
     outputs = np.zeros((0, heads.WIDTH), np.float32)
     if len(layout.words):
         token_ids, ranges = layout.tokenize(runtime.tokenizer)
-        outputs = pooled_outputs(runtime, token_ids, ranges)
+        outputs = pooled_outputs(runtime, token_ids, ranges, gate and Gating(gate, _may_stop(layout, drafts)))
     roles = outputs[:, heads.ROLE].argmax(axis=1)
     mentions = find_mentions(layout, outputs, drafts, detection_threshold)
     attachments = Attachments.of(layout, outputs, mentions)
@@ -65,6 +69,15 @@ def encode(drafts: list[batches.Draft], runtime: Runtime, detection_threshold: f
     key_rows = _key_word_rows(layout, outputs, terms, key_words)
     found = Features(article_rows, mention_rows, terms.word_rows(layout), terms.rows, key_rows)
     return Encoded(article_ids, layout.langs, found, table, _argument_table(layout, terms, attachments, table))
+
+
+def _may_stop(layout: Layout, drafts: list[batches.Draft]) -> np.ndarray:
+    """The sentences that the gate decides on. Leads and articles with given mentions are read in full."""
+    is_gated = [
+        lang in LANGUAGES and draft.spans is None and not draft.kept
+        for draft, lang in zip(drafts, layout.langs, strict=True)
+    ]
+    return np.array(is_gated)[layout.sentences["article"]] & (layout.sentences["place"] > _SENTENCES_READ_IN_FULL)
 
 
 def _mention_rows(

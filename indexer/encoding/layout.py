@@ -10,6 +10,7 @@ from tokenizers import Tokenizer
 from indexer.batches import Draft
 from indexer.encoding import lexicon, subwords
 from indexer.encoding.cleaning import CleanText, clean
+from indexer.model.gate import Gating
 from indexer.model.runtime import Runtime
 
 # `place` is 0 in the title, 1 in the text's first sentence, and so on. Offsets are into the joined text.
@@ -141,10 +142,12 @@ def pool(
     return sparse.csr_array((shares, (owners, rows)), shape=(count, len(values))) @ values
 
 
-def pooled_outputs(runtime: Runtime, sequences: list[np.ndarray], ranges: np.ndarray) -> np.ndarray:
+def pooled_outputs(
+    runtime: Runtime, sequences: list[np.ndarray], ranges: np.ndarray, gating: Gating | None = None
+) -> np.ndarray:
     """The mean of the network's outputs over each range of the sequences' tokens, laid end to end."""
     owners, tokens = spread(ranges[:, 0], ranges[:, 1])
-    return pool(runtime.outputs(sequences, tokens), owners, np.arange(len(tokens)), len(ranges))
+    return pool(runtime.outputs(sequences, tokens, gating), owners, np.arange(len(tokens)), len(ranges))
 
 
 def _pairs(pairs: list[tuple[int, int]]) -> np.ndarray:

@@ -40,7 +40,7 @@ class Worker:
             return self._runtimes[file]
 
     def encode(self, drafts: list[Draft]) -> Encoded:
-        return encode(drafts, self.runtime(), self._bundle.thresholds["detect"])
+        return encode(drafts, self.runtime(), self._bundle.thresholds["detect"], self._bundle.gate)
 
     def search(self, batch: Shard, *shards: Shard) -> np.ndarray:
         return neighbours.nearest_articles(batch, list(shards))

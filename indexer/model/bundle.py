@@ -11,6 +11,7 @@ import numpy as np
 import safetensors.numpy
 
 from indexer.errors import CorefeedError
+from indexer.model.gate import Gate
 from indexer.model.perceptron import Perceptron
 from indexer.model.story_network import StoryNetwork
 from indexer.model.version import SETTINGS, VERSION, version_of_model
@@ -19,6 +20,7 @@ DEFAULT_FOLDER = Path(__file__).parent / "default"
 ENCODER = "encoder.safetensors"
 LINKER = "linker.safetensors"
 STORY = "story.safetensors"
+GATE = "gate.safetensors"
 CROSS_ENCODER = "cross-encoder.safetensors"
 PLUGIN_FILES = "plugin-*"
 
@@ -69,6 +71,10 @@ class ModelBundle:
     @cached_property
     def story_network(self) -> StoryNetwork:
         return StoryNetwork(safetensors.numpy.load(self.files[STORY]))
+
+    @cached_property
+    def gate(self) -> Gate | None:
+        return Gate(**safetensors.numpy.load(self.files[GATE])) if GATE in self.files else None
 
     @cached_property
     def _tensors(self) -> dict[str, np.ndarray]:

@@ -23,20 +23,21 @@ def export(network: Network, folder: Path) -> None:
     table = torch.cat([network.embed(ids).half() for ids in torch.arange(len(network.table)).split(16_384)])
     np.save(folder / "table.npy", table.numpy())
     network.tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
-    of_tokens, of_sentences = cpu_parts(network)
-    rows, embedded = {0: torch.export.Dim.DYNAMIC}, table[:7].clone()
+    of_tokens, opening, closing = cpu_parts(network)
+    rows, sentences = (dict.fromkeys(range(count), torch.export.Dim.DYNAMIC) for count in (1, 2))
+    embedded, tokens = table[:7].clone(), torch.zeros(3, 9, dtype=torch.long)
     onnx.save(_graph(of_tokens, (embedded,), [rows]), folder / "tokens.onnx")
-    tables = of_tokens(embedded)
-    example = torch.zeros(3, 9, dtype=torch.long), torch.arange(5), tables
-    axes = [rows | {1: torch.export.Dim.DYNAMIC}, rows, (rows,) * len(tables)]
+    of_bare_token, *tables = of_tokens(embedded)
+    graph = _graph(opening, (tokens, tuple(tables)), [sentences, (rows,) * len(tables)])
+    _save_in_int8(graph, folder / "opening.onnx")
+    example = torch.zeros(*tokens.shape, network.body.config.hidden_size), torch.arange(5), tokens, of_bare_token
+    _save_in_int8(_graph(closing, example, [sentences, rows, sentences, rows]), folder / "closing.onnx")
+
+
+def _save_in_int8(graph: onnx.ModelProto, path: Path) -> None:
     # Seven-bit weights: eight can overflow on CPUs without VNNI, and all CPUs should agree.
     quantize_dynamic(
-        _graph(of_sentences, example, axes),
-        folder / "sentences.onnx",
-        op_types_to_quantize=["MatMul"],
-        weight_type=QuantType.QInt8,
-        per_channel=True,
-        reduce_range=True,
+        graph, path, op_types_to_quantize=["MatMul"], weight_type=QuantType.QInt8, per_channel=True, reduce_range=True
     )
 
 

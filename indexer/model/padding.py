@@ -1,8 +1,19 @@
 """Group token sequences of like length, so that little of the encoder's work goes to padding."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
+
+_WINDOW = 256
+
+
+class Group(NamedTuple):
+    sequences: np.ndarray  # their numbers
+    token_ids: np.ndarray
+    mask: np.ndarray
+    wanted: np.ndarray  # places in the flattened group
 
 
 def padded_groups(
@@ -22,3 +33,30 @@ def padded_groups(
         token_ids = np.zeros(mask.shape, np.int64)
         token_ids[mask] = np.concatenate([sequences[number] for number in numbers])
         yield numbers, token_ids, mask.astype(np.int64)
+
+
+def run_in_groups(
+    run: Callable[[Group], np.ndarray],
+    token_ids: np.ndarray,
+    lengths: list[int],
+    tokens: np.ndarray,
+    budget: int,
+    *,
+    pad: bool = True,
+) -> np.ndarray:
+    """The row that `run` gives each of these `tokens` of sequences laid end to end. A long one is read in windows."""
+    ends = np.cumsum(lengths).tolist()
+    edges = np.array([start for first, end in pairwise([0, *ends]) for start in range(first, end, _WINDOW)] + ends[-1:])
+    windows = [token_ids[start:end] for start, end in pairwise(edges.tolist())]
+    sequence, window = np.searchsorted(ends, edges, side="right"), np.searchsorted(edges, tokens, side="right") - 1
+    by_window = np.split(np.argsort(window, kind="stable"), np.cumsum(np.bincount(window, minlength=len(windows))))
+    rows = np.empty((0, 0), np.float32)
+    for numbers, grouped, mask in padded_groups(windows, budget, pad=pad):
+        own = [by_window[number] for number in numbers]
+        if len(wanted := np.concatenate(own)):
+            starts = np.repeat(np.arange(len(numbers)) * mask.shape[1] - edges[numbers], list(map(len, own)))
+            output = run(Group(sequence[numbers], grouped, mask, starts + tokens[wanted]))
+            if not len(rows):
+                rows = np.empty((len(tokens), output.shape[-1]), np.float32)
+            rows[wanted] = output
+    return rows

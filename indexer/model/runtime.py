@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,51 +10,32 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from indexer.errors import CorefeedError
+from indexer.model import heads
 from indexer.model.cache import exported
 from indexer.model.devices import gpu_fault
-from indexer.model.padding import padded_groups
+from indexer.model.gate import Gating
+from indexer.model.padding import Group, run_in_groups
 
-_WINDOW = 256
 # Small enough that a layer's activations stay in the processor's cache.
-_CPU_TOKENS = 512
-# The numbers of some sequences, their token ids and their mask.
-Group = tuple[np.ndarray, np.ndarray, np.ndarray]
-# Given a group's token ids and mask: a row for each of some places in the flattened group.
-Run = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+_CPU_TOKENS = 640
 
 
 class Runtime:
     tokenizer: Tokenizer
 
-    def outputs(self, sequences: list[np.ndarray], tokens: np.ndarray) -> np.ndarray:
-        """A row for each of these places in the sequences laid end to end. A long sequence is read in windows."""
-        windows = [ids[start : start + _WINDOW] for ids in sequences for start in range(0, len(ids), _WINDOW)]
-        edges = np.cumsum([0, *map(len, windows)])
-        window = np.searchsorted(edges, tokens, side="right") - 1
-        by_window = np.split(np.argsort(window, kind="stable"), np.cumsum(np.bincount(window, minlength=len(windows))))
-        rows = np.empty((0, 0), np.float32)
-        groups, run = self._prepare(windows)
-        for numbers, token_ids, mask in groups:
-            own = [by_window[number] for number in numbers]
-            if len(wanted := np.concatenate(own)):
-                starts = np.repeat(np.arange(len(numbers)) * mask.shape[1] - edges[numbers], list(map(len, own)))
-                output = run(token_ids, mask, starts + tokens[wanted])
-                if not len(rows):
-                    rows = np.empty((len(tokens), output.shape[-1]), np.float32)
-                rows[wanted] = output
-        return rows
-
-    def _prepare(self, windows: list[np.ndarray]) -> tuple[Iterator[Group], Run]:
+    def outputs(self, sequences: list[np.ndarray], tokens: np.ndarray, gating: Gating | None = None) -> np.ndarray:
+        """A row for each of these places in the sequences laid end to end. Only a CPU needs the `gating`."""
         raise NotImplementedError
 
 
 class CpuRuntime(Runtime):
-    """Runs the two graphs that are made of `cpu_network.py`."""
+    """Runs the graphs that are made of `cpu_network.py`."""
 
     def __init__(self, shape: dict[str, Any], weights: bytes) -> None:
         folder = exported(shape, weights)
         try:
-            self._of_tokens, self._of_sentences = (_graph(folder / f"{name}.onnx") for name in ("tokens", "sentences"))
+            graphs = (_graph(folder / f"{name}.onnx") for name in ("tokens", "opening", "closing"))
+            self._of_tokens, self._opening, self._closing = graphs
             self._table = np.asarray(np.load(folder / "table.npy", mmap_mode="r"))
             self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         except Exception as error:  # these libraries raise no common class
@@ -62,14 +43,34 @@ class CpuRuntime(Runtime):
                 f"Cannot load the cached model ({error}). Delete {folder} to have it made anew."
             ) from None
 
-    def _prepare(self, windows: list[np.ndarray]) -> tuple[Iterator[Group], Run]:
-        distinct = np.unique(np.concatenate(windows))
-        tables = self._of_tokens(self._table[distinct])
+    def outputs(self, sequences: list[np.ndarray], tokens: np.ndarray, gating: Gating | None = None) -> np.ndarray:
+        def finish(group: Group, states: np.ndarray, of_bare_token: np.ndarray) -> np.ndarray:
+            if not gating or not (stops := gating.stops(group.sequences, states)).any():
+                return self._closing(states, group.wanted, group.token_ids, of_bare_token)[0]
+            sentence, place = np.divmod(group.wanted, states.shape[1])
+            rows, goes_on = np.empty((len(place), heads.WIDTH), np.float32), ~stops[sentence]
+            rows[~goes_on] = gating.gate.estimates(states[sentence[~goes_on], place[~goes_on]])
+            if goes_on.any():
+                wanted = (group.wanted - np.cumsum(stops)[sentence] * states.shape[1])[goes_on]
+                rows[goes_on] = self._closing(states[~stops], wanted, group.token_ids[~stops], of_bare_token)[0]
+            return rows
 
-        def run(token_ids: np.ndarray, _mask: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-            return self._of_sentences(np.searchsorted(distinct, token_ids), wanted, *tables)[0]
+        return self._read(sequences, tokens, finish)
 
-        return padded_groups(windows, _CPU_TOKENS, pad=False), run
+    def openings(self, sequences: list[np.ndarray], tokens: np.ndarray) -> np.ndarray:
+        """The states that a gate is shown, in place of the outputs."""
+        return self._read(sequences, tokens, lambda group, states, _: np.vstack(states)[group.wanted])
+
+    def _read(
+        self, sequences: list[np.ndarray], tokens: np.ndarray, finish: Callable[[Group, np.ndarray, np.ndarray], Any]
+    ) -> np.ndarray:
+        distinct, token_ids = np.unique(np.concatenate(sequences), return_inverse=True)
+        of_bare_token, *tables = self._of_tokens(self._table[distinct])
+
+        def run(group: Group) -> np.ndarray:
+            return finish(group, self._opening(group.token_ids, *tables)[0], of_bare_token)
+
+        return run_in_groups(run, token_ids, list(map(len, sequences)), tokens, _CPU_TOKENS, pad=False)
 
 
 def _graph(path: Path) -> Callable[..., list[np.ndarray]]:
@@ -99,11 +100,11 @@ class TorchRuntime(Runtime):
         self._network = Network.trained(shape, weights).to(device, torch.float16 if device == "cuda" else torch.float32)
         self.tokenizer = self._network.tokenizer
 
-    def _prepare(self, windows: list[np.ndarray]) -> tuple[Iterator[Group], Run]:
-        return padded_groups(windows, self.token_budget), self.run
+    def outputs(self, sequences: list[np.ndarray], tokens: np.ndarray, gating: Gating | None = None) -> np.ndarray:
+        return run_in_groups(self.run, np.concatenate(sequences), list(map(len, sequences)), tokens, self.token_budget)
 
-    def run(self, token_ids: np.ndarray, mask: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-        return self._forward(token_ids, mask).reshape(token_ids.size, -1)[wanted]
+    def run(self, group: Group) -> np.ndarray:
+        return self._forward(group.token_ids, group.mask).reshape(group.mask.size, -1)[group.wanted]
 
     def _forward(self, token_ids: np.ndarray, mask: np.ndarray) -> np.ndarray:
         import torch
@@ -131,9 +132,9 @@ class GpuRuntime(Runtime):
         self._current: Runtime = self._gpu
         self.tokenizer = self._gpu.tokenizer
 
-    def outputs(self, sequences: list[np.ndarray], tokens: np.ndarray) -> np.ndarray:
+    def outputs(self, sequences: list[np.ndarray], tokens: np.ndarray, gating: Gating | None = None) -> np.ndarray:
         try:
-            return self._current.outputs(sequences, tokens)
+            return self._current.outputs(sequences, tokens, gating)
         except RuntimeError:
             if not (fault := gpu_fault()):
                 raise
@@ -141,7 +142,7 @@ class GpuRuntime(Runtime):
             if self._current is self._gpu:
                 logging.getLogger(__name__).warning("Carrying on with CPUs, because the GPU is lost (%s).", fault)
                 self._current = CpuRuntime(*self._network)
-        return self._current.outputs(sequences, tokens)
+        return self._current.outputs(sequences, tokens, gating)
 
 
 def load_runtime(shape: dict[str, Any], weights: bytes, device: str) -> Runtime:

@@ -22,13 +22,13 @@ from indexer.engine.pool import Pool
 from indexer.engine.worker import Worker
 from indexer.ingest import admission, loop
 from indexer.linking.shards import Shard
-from indexer.model.runtime import Runtime
+from indexer.model.runtime import CpuRuntime
 from jobs.benchmark.timing import Seconds, now, stopwatch
 from storage.encodings import StoredEncodings
 
 ON_WORKERS = {
     "sentences, tokens and features": (Worker, "encode"),
-    "encoder": (Runtime, "outputs"),
+    "encoder": (CpuRuntime, "outputs"),
     "search for neighbouring articles": (Worker, "search"),
     "profiles, chains and story links": (Worker, "compare"),
 }

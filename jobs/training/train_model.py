@@ -18,7 +18,7 @@ from indexer.errors import CorefeedError, UsageError
 from indexer.graph import filling
 from indexer.linking import evidence
 from indexer.linking.linker import judge_with
-from indexer.model.bundle import CROSS_ENCODER, ENCODER, LINKER, SETTINGS, STORY, VERSION, ModelBundle
+from indexer.model.bundle import CROSS_ENCODER, ENCODER, GATE, LINKER, SETTINGS, STORY, VERSION, ModelBundle
 from indexer.model.network import load_pretrained
 from indexer.model.perceptron import Perceptron
 from indexer.model.runtime import load_runtime
@@ -30,6 +30,7 @@ from jobs.training.sources import Source
 from jobs.training.story_sources import StorySource
 from jobs.training.train_cross_encoder import Pair, best_trust, doubtful_pairs, train_cross_encoder
 from jobs.training.train_encoder import train_encoder
+from jobs.training.train_gate import fit_gate
 from jobs.training.train_linker import Lesson, adapt_event_model, fit_event_model, fit_graph_model
 from jobs.training.train_story_model import fit_story_model
 
@@ -64,8 +65,11 @@ def train_model(sources: list[Source], plan: Plan, out: Path) -> ModelBundle:
     thresholds = tuning.DEFAULTS | {"detect": tuning.LOWEST_DETECTION}
     settings = {"name": out.resolve().name, "version": VERSION, "encoder": shape, "thresholds": thresholds}
 
+    def so_far() -> ModelBundle:
+        return ModelBundle({SETTINGS: json.dumps(settings).encode(), ENCODER: encoder})
+
     def worker() -> Worker:
-        return Worker(ModelBundle({SETTINGS: json.dumps(settings).encode(), ENCODER: encoder}), plan.device)
+        return Worker(so_far(), plan.device)
 
     def replays(source: Source) -> list[Replay]:
         log.info("Reading %s", source.name)
@@ -83,6 +87,8 @@ def train_model(sources: list[Source], plan: Plan, out: Path) -> ModelBundle:
     thresholds |= story_thresholds
     thresholds |= _once(work / "thresholds", lambda: tuning.linking_thresholds(held, event, graph)) if held else {}
     files = {ENCODER: encoder, LINKER: _linker_file(event=event, graph=graph), STORY: story}
+    if streams:  # with less news than the recipe has, a gate would lose mentions
+        files[GATE] = _once(work / "gate", lambda: fit_gate(so_far(), teaching))
 
     if pairs := _doubtful_pairs(lessons, event, plan.cross_encoder_pairs):
         files[CROSS_ENCODER] = train_cross_encoder(shape, encoder, pairs, work / "cross-encoder.pt", plan.device)
@@ -152,7 +158,8 @@ def _written(out: Path, files: dict[str, bytes], settings: dict[str, Any]) -> Mo
     files = files | {SETTINGS: json.dumps(settings, indent=2).encode() + b"\n"}
     try:
         out.mkdir(parents=True, exist_ok=True)
-        (out / CROSS_ENCODER).unlink(missing_ok=True)
+        for optional in (CROSS_ENCODER, GATE):
+            (out / optional).unlink(missing_ok=True)
         for name, content in files.items():
             (out / name).write_bytes(content)
     except OSError as error:

@@ -118,7 +118,7 @@ def test_an_article_that_is_forgotten_on_its_way_in_stays_forgotten(running, mon
 
 def test_a_damaged_model_cache_is_named_and_rejects_nothing(running, monkeypatch, tmp_path):
     index, inbox, indexing = running
-    (tmp_path / "graph.onnx").write_bytes(b"half a file")
+    (tmp_path / "tokens.onnx").write_bytes(b"half a file")
     monkeypatch.setattr("indexer.model.runtime.exported", lambda *_: tmp_path)
     inbox.put(ARTICLES, Lane.PUSH)
     assert f"Delete {tmp_path}" in eventually(lambda: indexing.problem)
