@@ -98,11 +98,9 @@ def _sentences(text: str, lang: str) -> list[tuple[int, int]]:
 def _recase(text: str, shouted: list[tuple[int, int]], lang: str, cased_by: str) -> str:
     """Spell the words of an all-capitals sentence as the article spells them elsewhere."""
     spellings: dict[str, str] = {}
-    for line in cased_by.splitlines():
-        if not line.isupper():
-            for word in WORD.findall(line):
-                if word.islower() or word.upper() not in spellings:
-                    spellings[word.upper()] = word
+    for word in dict.fromkeys(WORD.findall("\n".join(line for line in cased_by.splitlines() if not line.isupper()))):
+        if word.islower() or word.upper() not in spellings:
+            spellings[word.upper()] = word
 
     def spelling(match: re.Match[str]) -> str:
         word = match[0]

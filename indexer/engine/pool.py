@@ -38,6 +38,8 @@ class Pool:
         self._device = "cpu" if compute.ray_address else local_device(compute.device)
         self.local = Worker(bundle, self._device)
         self._threads = ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS), "worker")
+        # The writer waits for the other steps, so they must not queue behind batches that it does not need yet.
+        self._encoding_threads = ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS), "encoder")
         self._actors: Actors | None = None
         self._moving: Future[None] | None = None
         self._starting = threading.Lock()
@@ -75,7 +77,8 @@ class Pool:
     ) -> Future[Result]:
         """Run a method of `Worker`, such as `Worker.encode`, on whichever worker is free."""
         if not self._actors:
-            return self._threads.submit(step, self.local, *args, **kwargs)
+            threads = self._encoding_threads if step == Worker.encode else self._threads
+            return threads.submit(step, self.local, *args, **kwargs)
         if step == Worker.encode and self._needs_export:
             # Here, where the user can see why the first run takes longer.
             exported(self._bundle.settings["encoder"], self._bundle.files[ENCODER])
@@ -83,7 +86,8 @@ class Pool:
         return self._actors.submit(step.__name__, *args, on_gpu=step in (Worker.encode, Worker.rescore), **kwargs)
 
     def close(self) -> None:
-        self._threads.shutdown(cancel_futures=True)
+        for threads in (self._encoding_threads, self._threads):
+            threads.shutdown(cancel_futures=True)
         self.settle()
         if self._actors:
             self._actors.close()

@@ -126,10 +126,9 @@ class Page:
     def _signing_words(self) -> set[str]:
         sides = (part.text for place, part in enumerate(self.parts) if place > self.main and part.looks_like_a_name)
         words = word_set(" ".join([self.article.source or "", *sides, *self.names]))
-        return words | {word for word in word_set(self.text[:2000]) if len(word) > 4 and self._is_in_a_name(word)}
-
-    def _is_in_a_name(self, word: str) -> bool:
-        return any(name.startswith(word) or name.endswith(word) for name in self.names)
+        ends = {end for name in self.names for size in range(5, len(name)) for end in (name[:size], name[-size:])}
+        opening = self.text[:2000].casefold()
+        return words | {end for end in ends if end in opening and re.search(rf"\b{re.escape(end)}\b", opening)}
 
     def _passages(self, text: str) -> Iterator[Passage]:
         text = _WRAP.sub(" ", text) if is_hard_wrapped(text) else text

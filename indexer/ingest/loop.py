@@ -95,6 +95,7 @@ class Ingestion:
         self._admission = Admission(workspace.store, workspace.keep)
         self._in_flight: deque[_Flight] = deque()
         self._characters = 0
+        self._is_ending = False
         self._unreported = AddSummary()
         self.total = AddSummary()
 
@@ -105,6 +106,7 @@ class Ingestion:
         # What was read before the input broke still goes in, but Ctrl-C waits for nothing.
         if error and not isinstance(error, Exception):
             self._abandon()
+        self._is_ending = True
         while self._in_flight:
             self._finish_first()
 
@@ -178,6 +180,9 @@ class Ingestion:
             if not flight.encoding:
                 continue
             if not flight.chaining:
+                # With no more to encode, a writer that waited here would have the last commits to do alone.
+                if self._is_ending and uncommitted and not flight.encoding.done():
+                    return
                 try:
                     flight.chaining = self._engine.chain(
                         _drafts(flight.batch.entries), flight.encoding.result(), uncommitted

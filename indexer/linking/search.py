@@ -31,6 +31,9 @@ _ARTICLES_PER_NEWS_LIST = 128
 LONGEST_LIST = 1024
 _OPENING = np.log1p(7.5)  # sentences
 _RANGE, _MIDDLE_LEVEL = 0.25, 7
+_STEP = 2 * _RANGE / 15
+# For each byte of a code, its two axes in steps. FAISS compares whole bytes three times as fast as halves.
+_STEPS = np.stack([np.arange(256) & 15, np.arange(256) >> 4], axis=1).astype(np.float32) - _MIDDLE_LEVEL
 HITS = 3  # in each list
 _LIST_BONUS = 0.1
 _OWN_CLAIMS = np.array([0.25, 1, 1, 0.4, 0.1, 0], np.float32)
@@ -72,6 +75,10 @@ def worth(standing: np.ndarray, newest_article: int) -> np.ndarray:
     return standing["weight"] / (age + _ARTICLES_PER_NEWS_LIST)
 
 
+def _steps(keys: np.ndarray) -> np.ndarray:
+    return _STEPS.take(keys["code"], axis=0).reshape(-1, _WIDTH)
+
+
 class KeyIndex:
     """Keys are numbered as they are added. One that is out of date is passed over, not removed."""
 
@@ -79,10 +86,10 @@ class KeyIndex:
         import faiss
 
         self._quantizer = faiss.IndexFlatIP(_WIDTH)  # never asked: terms choose the lists
+        whole_numbers = faiss.ScalarQuantizer.QT_8bit_direct_signed
         self._index: Any = faiss.IndexIVFScalarQuantizer(
-            self._quantizer, _WIDTH, _LISTS, faiss.ScalarQuantizer.QT_4bit_uniform, faiss.METRIC_INNER_PRODUCT, False
+            self._quantizer, _WIDTH, _LISTS, whole_numbers, faiss.METRIC_INNER_PRODUCT, False
         )
-        faiss.copy_array_to_vector(np.array([-_RANGE, 2 * _RANGE], np.float32), self._index.sq.trained)
         self._index.is_trained = True
         self._current = np.zeros(0, np.uint8)  # a bit for each key
         self._lengths = np.zeros(_LISTS, np.int64)
@@ -97,7 +104,8 @@ class KeyIndex:
         is_filed[:, _LISTS_OF_A_MENTION] = True
         rows, columns = np.nonzero(keys["lists"] * is_filed)
         lists = keys["lists"][rows, columns].astype("<u2")
-        self._index.add_sa_codes(np.hstack([lists[:, None].view(np.uint8), keys["code"][rows]]), numbers[rows])
+        codes = (_steps(keys) + 128).astype(np.uint8)[rows]
+        self._index.add_sa_codes(np.hstack([lists[:, None].view(np.uint8), codes]), numbers[rows])
         self._lengths += np.bincount(lists, minlength=_LISTS)
         return numbers
 
@@ -129,8 +137,8 @@ class KeyIndex:
         faiss.omp_set_num_threads(1)
         lists = np.hstack([keys["lists"], np.maximum(keys["lists"][:, -1:], 1) - 1]).astype(np.int64)
         queries, columns = np.nonzero(lists)
-        vectors = self._index.sq.decode(np.ascontiguousarray(keys["code"]))[queries]
-        vectors[:, -1] = _SIZE_WEIGHT
+        vectors = _steps(keys)[queries]
+        vectors[:, -1] = round(_SIZE_WEIGHT / _STEP)
         probed, unused = np.ascontiguousarray(lists[queries, columns]), np.zeros(len(queries), np.float32)
         likeness, found = np.empty((len(queries), hits), np.float32), np.empty((len(queries), hits), np.int64)
         # FAISS's Python wrapper of this search takes no selector, and its type hints lack the bare one.
@@ -143,6 +151,6 @@ class KeyIndex:
         pairs, first, lists_shared = np.unique(
             queries[rows] << 32 | found[found >= 0], return_index=True, return_counts=True
         )
-        likeness = likeness[found >= 0][first] + _LIST_BONUS * lists_shared
+        likeness = _STEP**2 * likeness[found >= 0][first] + _LIST_BONUS * lists_shared
         best = ranks(pairs >> 32, likeness.clip(min=0)) < limit
         return pairs[best] >> 32, pairs[best] & 0xFFFFFFFF, likeness[best]

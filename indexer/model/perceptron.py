@@ -1,6 +1,7 @@
 """The small classifiers that score pairs of mentions and of events, run with NumPy alone."""
 
 from dataclasses import asdict, dataclass, fields
+from functools import cached_property
 
 import numpy as np
 from scipy.special import expit
@@ -26,10 +27,16 @@ class Perceptron:
         return {f"{name}.{part}": np.ascontiguousarray(value, np.float32) for part, value in asdict(self).items()}
 
     def logits(self, inputs: np.ndarray) -> np.ndarray:
-        standard = (inputs - self.centre) / self.scale
-        hidden = standard @ self.hidden
-        hidden += self.hidden_bias
-        return np.maximum(hidden, 0, out=hidden) @ self.output + standard @ self.direct + self.bias
+        weights, floor, direct, bias = self._folded
+        hidden = inputs @ weights
+        return np.maximum(hidden, floor, out=hidden) @ self.output + inputs @ direct + bias
 
     def probabilities(self, inputs: np.ndarray) -> np.ndarray:
         return expit(self.logits(inputs))
+
+    @cached_property
+    def _folded(self) -> tuple[np.ndarray, ...]:
+        """The same network for inputs as they come. Since max(x + b, 0) is max(x, -b) + b, no bias need be added."""
+        weights, direct = self.hidden / self.scale[:, None], self.direct / self.scale
+        floor = self.centre @ weights - self.hidden_bias
+        return weights, floor, direct, self.bias - self.centre @ direct - floor @ self.output
