@@ -52,7 +52,7 @@ def encode(
     outputs = np.zeros((0, heads.WIDTH), np.float32)
     if len(layout.words):
         token_ids, ranges = layout.tokenize(runtime.tokenizer)
-        outputs = pooled_outputs(runtime, token_ids, ranges, gate and Gating(gate, _may_stop(layout, drafts)))
+        outputs = pooled_outputs(runtime, token_ids, ranges, Gating(gate, _may_stop(layout, drafts)) if gate else None)
     roles = outputs[:, heads.ROLE].argmax(axis=1)
     mentions = find_mentions(layout, outputs, drafts, detection_threshold)
     attachments = Attachments.of(layout, outputs, mentions)

@@ -136,5 +136,7 @@ def _only(wanted: torch.Tensor, by_sentence: torch.Tensor) -> torch.Tensor:
 
 def _linear(weight: torch.Tensor, bias: torch.Tensor | None = None) -> nn.Linear:
     linear = nn.Linear(weight.shape[1], weight.shape[0], bias=bias is not None)
-    linear.weight, linear.bias = nn.Parameter(weight.contiguous()), None if bias is None else nn.Parameter(bias)
+    linear.weight = nn.Parameter(weight.contiguous())
+    if bias is not None:
+        linear.bias = nn.Parameter(bias)
     return linear

@@ -59,7 +59,7 @@ class CpuRuntime(Runtime):
 
     def openings(self, sequences: list[np.ndarray], tokens: np.ndarray) -> np.ndarray:
         """The states that a gate is shown, in place of the outputs."""
-        return self._read(sequences, tokens, lambda group, states, _: np.vstack(states)[group.wanted])
+        return self._read(sequences, tokens, lambda group, states, _: states.reshape(group.mask.size, -1)[group.wanted])
 
     def _read(
         self, sequences: list[np.ndarray], tokens: np.ndarray, finish: Callable[[Group, np.ndarray, np.ndarray], Any]

@@ -51,13 +51,14 @@ def fit_gate(bundle: ModelBundle, sources: list[Source]) -> bytes:
             log.info("Reading %s", source.name)
             taught += _sentences(runtime, [one for n, one in enumerate(documents) if n % _HELD_OUT], threshold)
             held += _sentences(runtime, documents[::_HELD_OUT], threshold)
-    gate = Gate(*_classifier(taught, threshold), np.zeros(1), *_stand_in([one for one in taught if not one.mentions]))
+    parts = [*_classifier(taught, threshold), np.zeros(1), *_stand_in([one for one in taught if not one.mentions])]
+    gate = Gate(*parts)
     promise = np.concatenate([gate.promise(one.states[None].astype(np.float32)) for one in held])
     least = np.quantile(np.repeat(promise, [one.mentions for one in held]), [_MENTIONS_LOST])
     stopped = np.average(promise < least, weights=[len(one.states) for one in held])
     log.info("The gate stops %.0f%% of the held-out tokens", 100 * stopped)
-    parts = asdict(replace(gate, least_promise=least))
-    return safetensors.numpy.save({name: np.ascontiguousarray(part, np.float32) for name, part in parts.items()})
+    named = asdict(replace(gate, least_promise=least))
+    return safetensors.numpy.save({name: np.ascontiguousarray(part, np.float32) for name, part in named.items()})
 
 
 def _sample(source: Source) -> list[Document]:
