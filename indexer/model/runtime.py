@@ -17,7 +17,7 @@ from indexer.model.gate import Gating
 from indexer.model.padding import Group, run_in_groups
 
 # Small enough that a layer's activations stay in the processor's cache.
-_CPU_TOKENS = 640
+_CPU_TOKENS = 512
 
 
 class Runtime:
