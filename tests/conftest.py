@@ -52,7 +52,7 @@ def shared():
     """The folder of corpora and real news that lies beside the checkout."""
     folder = ROOT.parent / "shared"
     if not folder.exists():
-        missing("../shared is absent")
+        missing(f"{folder} is absent")
     return folder
 
 

@@ -28,6 +28,7 @@ from tests.news import reports
 RUN_SMALLER_IN = {
     r" --system (?!lemma)| --model baseline": "jobs/research/test_systems.py",
     r"^train ": "jobs/training/test_training.py",
+    r" --model rebuilt$": "jobs/evaluation/test_streams.py",
     r"^reproduce ": "jobs/research/test_reproduce.py",
     r"^bench ": "jobs/benchmark/test_bench.py",
     r"^node | --ray ": "indexer/engine/test_local_ray.py",
