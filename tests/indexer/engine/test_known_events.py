@@ -72,7 +72,7 @@ def test_keys_stay_few_and_a_dormant_event_wakes_when_its_story_goes_on(tmp_path
         with index.local() as workspace, workspace.store.write() as transaction:
             transaction.new_ids("article", 50_000)
         index.add(sample_articles[:20])
-        index.add(reports("strike", 1))
+        index.add([report("strike", 2)])  # the first has the same second sentence as the bank's, and would wake it
         assert value(index, "SELECT count(*) FROM _store.event_keys") <= 17 < index.status()["events"]
         assert not value(index, has_key, event_of(index, "bank0")) and index.check() == []
     with Index(tmp_path / "news.duckdb", workers=0) as index:
