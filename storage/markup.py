@@ -2,23 +2,28 @@
 
 import html
 import re
+from html.entities import name2codepoint
 
 BLOCKS = "p|div|hr|li|tr|d[dt]|h[1-6]|pre|blockquote|section|article|table|[ou]l"
 _BREAKS = f"{BLOCKS}|br|t[dh]|figure|figcaption"
 _INLINE = "[abiuq]|em|strong|span|img|font|su[bp]|small|big|mark|cite|abbr|time|nobr|wbr"
-_ATTRIBUTES = r"(?:\s[^<>]*)?/?"
-TAG = re.compile(rf"<(/?[A-Za-z][\w:]*){_ATTRIBUTES}>")
-# What marks up prose, named in full and in lower case, because a ticker such as <B> is no tag.
-MARKUP = re.compile(
-    r"&(?:#\d{1,6}|#[xX][0-9a-fA-F]{1,5}|[a-zA-Z]{2,8}\d{0,2});"
-    rf"|<(?:(?P<block>/?(?:{_BREAKS}){_ATTRIBUTES})|(?P<inline>/?(?:{_INLINE}){_ATTRIBUTES}))>"
+TAG = re.compile(r"<(/?[A-Za-z][\w:]*)(?:\s[^<>]*)?/?>")
+# Text is often escaped once more on its way into a feed or an export, so `&lt;b&gt;` and `&amp;amp;` count too.
+_ENTITY = (
+    rf"&(?:amp;(?:apos|{'|'.join(name2codepoint)})"
+    r"|(?:amp;)?#(?:\d{1,6}|[xX][0-9a-fA-F]{1,5})|[a-zA-Z]{2,8}\d{0,2});"
 )
-_CLOSING_TAG = re.compile(rf"</(?:{_BREAKS}|{_INLINE})>|<br ?/?>")
+# What marks up prose, named in full and in lower case, because a ticker such as <B> is no tag.
+_ELEMENT = rf"/?(?:(?P<block>{_BREAKS})|(?P<inline>{_INLINE}))"
+_AFTER_NAME = r"(?(escaped)(?:\s(?:(?!&[lg]t;)[^<>])*)?/?&gt;|(?:\s[^<>]*)?/?>)"
+MARKUP = re.compile(rf"(?:<|&(?P<escaped>lt;)){_ELEMENT}{_AFTER_NAME}|{_ENTITY}")
+_CLOSING_TAG = rf"</(?:{_BREAKS}|{_INLINE})>|<br ?/?>"
+_CLOSING_TAGS = {"<": re.compile(_CLOSING_TAG), "&lt;": re.compile(html.escape(_CLOSING_TAG))}
 
 
 def stand_in(markup: re.Match[str]) -> str:
     """What a reader sees of a match of MARKUP."""
-    return "\n" if markup["block"] else "" if markup["inline"] else html.unescape(markup[0])
+    return "\n" if markup["block"] else "" if markup["inline"] else _unescaped(markup[0])
 
 
 def shown(part: str, whole: str) -> str:
@@ -28,11 +33,13 @@ def shown(part: str, whole: str) -> str:
     """
     if "&" not in part and "<" not in part:
         return part
-    plain = _without_markup(part, whole)
-    # Text is often escaped once more on its way into a feed or an export.
-    return _without_markup(plain, plain) if "&" in part else plain
+    openings = tuple(
+        opening
+        for opening, closing_tag in _CLOSING_TAGS.items()
+        if closing_tag.search(whole) and f"{opening}/" not in closing_tag.sub("", part)
+    )
+    return MARKUP.sub(lambda found: stand_in(found) if found[0].startswith(openings) else _unescaped(found[0]), part)
 
 
-def _without_markup(text: str, whole: str) -> str:
-    is_html = _CLOSING_TAG.search(whole) and "</" not in _CLOSING_TAG.sub("", text)
-    return MARKUP.sub(lambda found: stand_in(found) if is_html or not found.lastgroup else found[0], text)
+def _unescaped(markup: str) -> str:
+    return html.unescape(markup.replace("&amp;", "&"))

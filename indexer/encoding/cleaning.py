@@ -43,17 +43,6 @@ def is_hard_wrapped(text: str) -> bool:
 
 
 def _without_markup(given: str) -> tuple[str, np.ndarray | None, np.ndarray | None]:
-    """Text that was escaped twice is read as it is shown, or the "amp" of "&amp;amp;" could become a mention."""
-    text, starts, ends = _without_outer_markup(given)
-    if starts is None or ends is None or "&" not in given:
-        return text, starts, ends
-    text, inner_starts, inner_ends = _without_outer_markup(text)
-    if inner_starts is None or inner_ends is None:
-        return text, starts, ends
-    return text, starts[inner_starts], ends[inner_ends - 1]
-
-
-def _without_outer_markup(given: str) -> tuple[str, np.ndarray | None, np.ndarray | None]:
     found = list(_MARKUP.finditer(given)) if "&" in given or "<" in given or "://" in given else []
     if not found:
         return given, None, None

@@ -52,6 +52,10 @@ def test_what_was_escaped_twice_is_read_as_it_is_shown():
     assert (pieces[5], pieces[9], "".join(pieces[-5:])) == ("&amp;amp;", "&amp;#8217;", "burns")
 
 
+def test_an_escaped_link_keeps_its_words():
+    assert sentences('A &lt;a href="https://a.test/1"&gt;fire&lt;/a&gt; spread.') == ["A fire spread."]
+
+
 PIECES = ["word", " ", "\n", "\r\n", ". ", "&amp;", "&#233;", "<p>", "</b>", "İß", "LOUD ", "😀", "x" * 700, "\u2028"]
 
 
