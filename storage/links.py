@@ -66,11 +66,3 @@ def delete_links(transaction: Transaction, mention_ids: Ids) -> None:
     add_edges(transaction, "pairs", distinct_edges([among_copies]))
     for table in LINK_TABLES:
         transaction.delete(table.name, mention_ids, *table.mentions)
-
-
-def cut_graph_links(transaction: Transaction, mention_ids: Ids) -> None:
-    """Delete those that lead from these mentions to others."""
-    transaction.execute(
-        "DELETE FROM _store.graph_links WHERE (mention_a IN (FROM moved)) != (mention_b IN (FROM moved))",
-        moved=mention_ids,
-    )

@@ -22,7 +22,6 @@ from storage.corrections import (
     sides,
 )
 from storage.events import Moves, existing_event, move_mentions, redirect_alias
-from storage.links import cut_graph_links
 from storage.mentions import existing_mentions, members_of
 from storage.rows import existing_row
 from storage.session import Session, Transaction
@@ -136,7 +135,6 @@ def _members(session: Session, event_id: int) -> np.ndarray:
 
 def _move(transaction: Transaction, mention_ids: np.ndarray, old: int, new: int) -> None:
     move_mentions(transaction, Moves(mention_ids, *(np.full(len(mention_ids), event) for event in (old, new))), "user")
-    cut_graph_links(transaction, mention_ids)
 
 
 def _parting(session: Session, one: int, other: int, among: np.ndarray | None = None) -> set[int]:

@@ -130,7 +130,8 @@ def _why_joined(event_id: int, path: list[dict[str, Any]], corrections: list[dic
     if corrections:
         return f"{both}: a person put them together (correction {corrections[0]['correction_id']})."
     if not path:
-        return f"{both}, though no link joins them now: the mentions between them were edited, forgotten or moved."
+        cause = "the mentions between them were edited, forgotten or moved, or a correction was undone"
+        return f"{both}, though no link joins them now: {cause}."
     if len(path) == 1:
         return f"{both}: {_RULES[path[0]['rule']][0].format(**path[0])}."
     *others, last = dict.fromkeys(_RULES[step["rule"]][1] for step in path)
@@ -157,14 +158,14 @@ def _why_apart(
         return f"{apart}, and cannot be compared, because the text of one is forgotten."
     threshold = Threshold.named(rule, engine.thresholds)
     bar = float(threshold.between(np.array([articles]))[0])
-    least = f"more than {bar:.2f}" + f" with an event of {max(articles):,} articles" * (
-        round(bar - threshold.least, 2) > 0
-    )
+    least = f"more than {bar:.2f}"
+    if round(bar - threshold.least, 2) > 0:
+        least += f" with an event of {max(articles):,} articles"
     chance = f"{apart}: as wholes, the event model now gives them a chance of {score:.2f} of being one."
     if rule == "graph":
         step = "its graph step weighs that chance with other evidence"
         return f"{chance} A recluster left them apart: {step}, and the result needs {least}."
     if rule == "merge":
         return f"{chance} A recluster without the graph left them apart, as a merge needs {least}."
-    later = "; only a recluster merges two events, and none has seen both" * (score > bar)
+    later = "; only a recluster merges two events, and none has seen both" if score > bar else ""
     return f"{chance} To join on arrival, a mention needs {least}{later}."

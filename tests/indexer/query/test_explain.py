@@ -46,6 +46,8 @@ def test_why_names_the_graph_step_where_it_merged_two_pieces(index):
     found = index.why(link["mention_a"], late)
     assert rules(found) == ["graph"] and "the graph step merged" in found["verdict"]
     assert link in index.link_graph(event_of(index, "quake0"))["edges"]
+    index.undo(index.split(late)["correction_id"])
+    assert index.why(link["mention_a"], late)["path"] == found["path"]
 
 
 def test_why_says_what_keeps_two_mentions_apart(index):
