@@ -90,7 +90,7 @@ def evaluate(
     if distractor_count and not distractors:
         raise UsageError("--distractor-count needs --distractors, the articles to draw from")
     listed = _MISTAKES_IN_TABLE * (format == "table") if mistakes is None else mistakes
-    opener = partial(open_index, create=True, workers=workers, ray=ray, device=device, model=model)
+    opener = partial(open_index, create=True, keep="all", workers=workers, ray=ray, device=device, model=model)
     protocol = Protocol(
         raw=raw, order=order, runs=runs, recluster=recluster, without_graph=without_graph, accurate=accurate
     )

@@ -42,6 +42,12 @@ def test_plain_cases_score_full_marks_at_every_stage(corpus, tmp_path):
     assert not corpus.with_suffix(".duckdb").exists()
 
 
+def test_the_setting_keep_drops_no_document(corpus, monkeypatch):
+    monkeypatch.setenv("COREFEED_KEEP", "1d")
+    corpus.write_text(corpus.read_text().replace("2026-03-02", "2026-02-20", 3))
+    assert json.loads(evaluate(corpus, "--no-recluster", "-f", "json").stdout)[0]["mention_recall"] == 100
+
+
 def test_the_table_reports_detection_and_names_mistakes(corpus):
     corpus.write_text(corpus.read_text().replace('"event": "quake"', '"event": "another"', 1))
     result = evaluate(corpus, "--raw", "--no-recluster", "--topic", "quake", "--order", "shuffled", "--runs", "2")
