@@ -37,6 +37,8 @@ _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*([\[{]|\]\s*$))')
 _MARKUP_START = re.compile(r"\s*(?:<\?.*?\?>\s*|<!--.*?-->\s*|<!DOCTYPE[^>]*>\s*)*+<(?:\w+:)?(\w+)", re.I | re.DOTALL)
 # What the parsing libraries raise for damaged input, by name so that none has to be imported.
 _DAMAGE = {"LZMAError", "ZstdError", "TarError", "CalamineError", "ArrowException", "LxmlError", "FastWARCError"}
+# zipfile takes a damaged header for a feature that it lacks.
+_BUILT_IN_DAMAGE = OSError | EOFError | zlib.error | zipfile.BadZipFile | NotImplementedError
 
 
 def read_file(file: Input) -> Records:
@@ -78,7 +80,7 @@ def with_clear_failures(records: Records, options: ReadOptions) -> Records:
         if isinstance(error, OSError) and error.strerror:
             raise UnreadableFile(f"cannot read it: {error.strerror}") from None
         from_library = _DAMAGE.intersection(kind.__name__ for kind in type(error).__mro__)
-        if from_library or isinstance(error, OSError | EOFError | zlib.error | zipfile.BadZipFile):
+        if from_library or isinstance(error, _BUILT_IN_DAMAGE):
             raise UnreadableFile(f"it is damaged or cut short: {' '.join(str(error).split())[:200]}") from None
         raise
 

@@ -7,7 +7,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 from typing import IO
@@ -170,6 +170,8 @@ def _read_url(url: str, options: ReadOptions, tally: ReadTally) -> Iterator[Arti
     for record in read_file(file):
         if isinstance(record, Article):
             hide_keys(record, url)
+        elif without_credentials(url) != url:
+            record = replace(record, raw=without_credentials(record.raw))
         yield record
 
 

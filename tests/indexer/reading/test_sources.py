@@ -119,18 +119,30 @@ def test_a_pipe_is_read_as_it_arrives(monkeypatch):
         records.close()
 
 
+def test_an_archive_with_a_damaged_header_costs_only_itself(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("a.csv", "title\nLost")
+        archive.infolist()[0].extract_version = 99
+    (tmp_path / "b.csv").write_text("title\nKept")
+    refused, kept = read_sources([tmp_path])
+    assert "damaged" in refused.reason and kept.title == "Kept"
+
+
 def test_urls(tmp_path):
     prose = "<p>The old mill by the river burned down on Monday night, and nobody was hurt, the fire service said.</p>"
     (write_folder(tmp_path) / "mill.html").write_text(f"<html><body><article><h1>Mill burns</h1>{prose * 2}</article>")
     (tmp_path / "own.jsonl").write_text('{"title": "Private", "url": "https://a.test/7?token=hush-hush"}')
+    with (tmp_path / "own.jsonl").open("a") as file:
+        file.write('\n{"title": "", "url": "https://a.test/8?token=hush-hush"}')
     with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         site = f"http://127.0.0.1:{server.server_port}"
         names = ("mill.html", "sub/feed.xml", "page10.csv?apiKey=hush", "gone")
         page, item, row, gone = read_sources([f"{site}/{name}" for name in names])
-        [private] = read_sources([f"{site}/own.jsonl?token=hush-hush"])
+        private, refused = read_sources([f"{site}/own.jsonl?token=hush-hush"])
         server.shutdown()
     assert private.url == "https://a.test/7?token=…"
+    assert "a.test/8" in refused.raw and "hush" not in refused.raw
     assert (page.title, page.url, item.title, row.title) == ("Mill burns", f"{site}/mill.html", "From a feed", "Tenth")
     assert "404" in gone.reason and "hush" not in row.origin
 
