@@ -46,14 +46,14 @@ class Comparison:
             if is_wall_text(entry.article.text or "") and entry.own_link:
                 entry.article.text, entry.article.text_status = None, "teaser"
         # A time that all entries share is the time of the poll, not of an edit.
-        edit_times = len({entry.article.extra.get("updated") for entry in self._entries}) > 1
+        has_edit_times = len({entry.article.extra.get("updated") for entry in self._entries}) > 1
         self._due: list[tuple[Entry, str]] = []
         for entry in self._entries:
             article = entry.article
             edited = article.extra.get("updated") if article.text_status != "whole" else None
-            version = f"{fingerprint(article.title, article.text)} {fingerprint(edited)}"
-            compared = slice(None) if edit_times else slice(0, version.index(" "))
-            changed = version[compared] != (entry.item.version or "")[compared]
+            wording = fingerprint(article.title, article.text)
+            version = f"{wording} {fingerprint(edited)}"
+            changed = not (entry.item.version or "").startswith(version if has_edit_times else wording)
             if (changed or entry.item.retries) and not entry.item.forgotten:
                 self._due.append((entry, version))
         # Feeds list the newest first, and the index wants the oldest first.

@@ -4,8 +4,8 @@ import io
 from typing import Any
 
 import pyarrow as pa
-from fastapi import Response
-from fastapi.responses import JSONResponse
+from fastapi import Request, Response
+from fastapi.responses import JSONResponse, RedirectResponse
 
 from jobs.cli.output import print_rows, to_json
 from storage.guard import QueryResult
@@ -38,6 +38,11 @@ def table_answer(result: QueryResult, accept: str) -> Response:
     if kind == "application/json":
         body = f'{{"columns": {to_json(table.column_names)}, "truncated": {truncated}, "rows": {body}}}'
     return Response(body, headers=headers, media_type=kind)
+
+
+def merged_into(path: str, request: Request) -> Response:
+    """Not permanent: a later merge moves it on."""
+    return RedirectResponse(f"{path}?{request.url.query}".rstrip("?"), 307)
 
 
 def described_as(*media_types: str) -> dict[int | str, dict[str, Any]]:

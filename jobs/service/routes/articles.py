@@ -1,4 +1,4 @@
-"""Pushing articles."""
+"""Pushing articles, and reading them and their outlets."""
 
 import asyncio
 import io
@@ -16,9 +16,10 @@ from indexer.reading import ReadOptions, ReadTally
 from indexer.reading.formats import with_clear_failures
 from indexer.reading.json_files import read_json
 from indexer.reading.streams import Input
-from jobs.service.access import ToAdminister
+from jobs.service.access import ToAdminister, ToRead
 from jobs.service.answers import Json
-from jobs.service.schemas.articles import Pushed
+from jobs.service.parameters import Limit, Words
+from jobs.service.schemas import articles as schemas
 from jobs.service.schemas.upkeep import Problem
 
 MAX_RECORDS = 25_000
@@ -41,9 +42,9 @@ _BODY = {
 
 @router.post(
     "/api/articles",
-    response_model=Pushed,
+    response_model=schemas.Pushed,
     status_code=202,
-    responses={422: {"model": Pushed | Problem, "description": "Nothing could be accepted"}},
+    responses={422: {"model": schemas.Pushed | Problem, "description": "Nothing could be accepted"}},
     openapi_extra={"requestBody": {"required": True, "content": _BODY}},
 )
 async def push_articles(service: ToAdminister, request: Request, backfill: bool | None = None) -> Json:
@@ -58,6 +59,18 @@ async def push_articles(service: ToAdminister, request: Request, backfill: bool 
             raise HTTPException(408, f"the body did not arrive within {UPLOAD_SECONDS} s") from None
         outcome = await to_thread.run_sync(_queue, service.inbox, body, backfill, limiter=_threads)
     return Json(outcome, 202 if outcome["accepted"] or not outcome["rejected"] else 422)
+
+
+@router.get("/api/articles/{article_id}", response_model=schemas.Article)
+def get_article(service: ToRead, article_id: int) -> Json:
+    """An article with its mentions and their events."""
+    return Json(service.index.article(article_id))
+
+
+@router.get("/api/outlets", response_model=list[schemas.OutletCount])
+def suggest_outlets(service: ToRead, q: Words = None, limit: Limit = 10) -> Json:
+    """The outlets that a name, or the start of one, may mean. Without `q`, the busiest."""
+    return Json(service.index.suggest_outlets(q or "", limit=limit))
 
 
 def _queue(inbox: Inbox, body: bytes, backfill: bool | None) -> dict[str, Any]:

@@ -3,12 +3,12 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
-from fastapi.responses import RedirectResponse
 
 from jobs.service.access import ToRead
-from jobs.service.answers import Json
-from jobs.service.parameters import Search
-from jobs.service.schemas.events import FoundEvent, WholeEvent
+from jobs.service.answers import Json, merged_into
+from jobs.service.parameters import Limit, Search
+from jobs.service.schemas.events import Change, Coverage, FoundEvent, WholeEvent
+from jobs.service.schemas.evidence import LinkGraph
 
 router = APIRouter(tags=["events"])
 
@@ -30,6 +30,23 @@ def get_event(
     """An event with its first mentions in context."""
     event = service.index.event(event_id, mention_limit=mentions)
     if event["event_id"] != event_id:
-        # Not permanent: a later merge moves it on.
-        return RedirectResponse(f"/api/events/{event['event_id']}?{request.url.query}".rstrip("?"), 307)
+        return merged_into(f"/api/events/{event['event_id']}", request)
     return Json(event)
+
+
+@router.get("/api/events/{event_id}/coverage", response_model=Coverage)
+def get_coverage(service: ToRead, event_id: int) -> Json:
+    """Which outlets reported an event, when, and which did not."""
+    return Json(service.index.coverage(event_id))
+
+
+@router.get("/api/events/{event_id}/graph", response_model=LinkGraph)
+def get_graph(service: ToRead, event_id: int, limit: Limit = 150) -> Json:
+    """An event's first mentions and the links among them."""
+    return Json(service.index.link_graph(event_id, limit=limit))
+
+
+@router.get("/api/events/{event_id}/history", response_model=list[Change])
+def get_history(service: ToRead, event_id: int, limit: Limit = 200) -> Json:
+    """An event's creation, merges and splits, newest first."""
+    return Json(service.index.history(event_id, limit=limit).to_pylist())

@@ -5,10 +5,6 @@ from pathlib import Path
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import FileResponse
 
-from jobs.service.access import ToRead
-from jobs.service.answers import Json
-from jobs.service.schemas.upkeep import Token
-
 FOLDER = Path(__file__).parent.parent / "page"
 # Not guessed: some systems register .js as plain text, and browsers then refuse the modules.
 MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
@@ -18,7 +14,7 @@ POLICY = (
     "form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
 )
 
-router = APIRouter(tags=["upkeep"])
+router = APIRouter()
 _files = {path.relative_to(FOLDER).as_posix(): path for path in FOLDER.rglob("*") if path.suffix in MEDIA_TYPES}
 
 
@@ -42,9 +38,3 @@ async def page_file(request: Request, name: str) -> Response:
     if request.headers.get("If-None-Match") == answer.headers["ETag"]:
         return Response(status_code=304, headers=headers)
     return answer
-
-
-@router.get("/api/token", response_model=Token)
-async def describe_token(_: ToRead, request: Request) -> Json:
-    """The name and scope of the token that asks."""
-    return Json({"name": request.state.grant.name, "scope": request.state.grant.scope})

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from jobs.service.access import ToAdminister, ToRead
 from jobs.service.answers import Json, described_as
 from jobs.service.parameters import Limit
-from jobs.service.schemas.upkeep import Health, Reclustered, Run, Status
+from jobs.service.schemas.upkeep import Health, Reclustered, Run, Status, Token
 
 router = APIRouter(tags=["upkeep"])
 
@@ -51,3 +51,9 @@ def recluster(service: ToAdminister, options: ReclusterOptions | None = None) ->
     """Recluster now, and answer with the counts when it is done. 409 if a run is under way."""
     summary = service.index.recluster(wait=False, **(options or ReclusterOptions()).model_dump())
     return Json(summary.counts() | {"seconds": round(summary.seconds, 3)})
+
+
+@router.get("/api/token", response_model=Token)
+async def describe_token(_: ToRead, request: Request) -> Json:
+    """The name and scope of the token that asks."""
+    return Json({"name": request.state.grant.name, "scope": request.state.grant.scope})
