@@ -11,11 +11,17 @@ import pytest
 from indexer import Index
 from indexer.engine import worker
 from indexer.model import runtime
+from indexer.model.bundle import DEFAULT_FOLDER
+from jobs.cli.startup import collect_less_garbage
 from tests.commands import run_here
 
 ROOT = Path(__file__).parents[1]
 SAMPLE = ROOT / "jobs/sample/articles.jsonl"
 known_fault = pytest.mark.xfail(reason="the default model gets this wrong: see its card")
+
+
+def pytest_configure():
+    collect_less_garbage()
 
 
 def missing(what):
@@ -81,9 +87,23 @@ def sample_index(sample_db):
         yield index
 
 
+@pytest.fixture(scope="session")
+def _empty_file(tmp_path_factory):
+    """Making an index and storing its model takes longer than most tests use it."""
+    with Index(tmp_path_factory.mktemp("empty") / "empty.duckdb", workers=0, model=DEFAULT_FOLDER) as index:
+        index.add_records([], job=None)
+    return index.path
+
+
 @pytest.fixture
-def index(tmp_path):
-    with Index(tmp_path / "news.duckdb", workers=0) as index:
+def empty_db(_empty_file, tmp_path):
+    """The path of an index without articles."""
+    return Path(shutil.copy(_empty_file, tmp_path / "news.duckdb"))
+
+
+@pytest.fixture
+def index(empty_db):
+    with Index(empty_db, workers=0) as index:
         yield index
 
 

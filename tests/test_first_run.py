@@ -41,14 +41,14 @@ def cut_off(monkeypatch, hub):
     monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", hub.url + "/{repo_id}/resolve/{revision}/{filename}")
 
 
-def test_a_first_run_without_a_network_says_so_after_one_attempt(corefeed, unreachable_hub, tmp_path):
+def test_a_first_run_without_a_network_says_so_after_one_attempt(corefeed, corefeed_here, unreachable_hub, tmp_path):
     empty = {name: str(tmp_path / "cache") for name in ("HF_HOME", "HF_HUB_CACHE", "COREFEED_CACHE")}
     settings = os.environ | empty | {"HF_ENDPOINT": unreachable_hub.url, "HF_HUB_OFFLINE": "0"}
     result = corefeed("ingest", SAMPLE, "--device", "cpu", env=settings)
     explanation, failure = result.stderr.splitlines()
     assert result.returncode == 1 and "downloads" in explanation and "needs a connection" in failure
     assert len(unreachable_hub.requests) == 1
-    assert corefeed("sql", "SELECT count(*) AS n FROM rejects", "--format", "csv").stdout == "n\n0\n"
+    assert corefeed_here("sql", "SELECT count(*) AS n FROM rejects", "--format", "csv").stdout == "n\n0\n"
 
 
 def test_an_encoder_that_is_here_loads_without_asking_the_hub(unreachable_hub, monkeypatch):

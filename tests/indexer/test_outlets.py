@@ -107,7 +107,7 @@ def test_a_source_to_forget_is_all_of_that_site_and_nothing_like_it(index):
     }.items():
         listed = index.would_forget(source=source)["article_id"].to_pylist()
         assert [index.article(one)["external_id"] for one in listed] == names.split(), source
-    assert index.forget(source="guardian.ng")["articles"] == 1 and index.article("london")
+    assert index.forget(source="guardian.ng", scrub=False)["articles"] == 1 and index.article("london")
 
 
 def test_an_alias_can_be_undone(index):

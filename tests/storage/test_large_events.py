@@ -31,6 +31,6 @@ def test_old_titles_are_kept_without_their_texts_being_read_until_those_are_forg
     with sample_index.local() as workspace, workspace.store.write() as transaction:
         summaries.summarise(transaction, event_ids, intact=event_ids)
     assert column(sample_index, titles) == before and len(fetched) < len(event_ids) / 20
-    sample_index.forget(column(sample_index, "SELECT article_id FROM articles"), text_only=True)
+    sample_index.forget(column(sample_index, "SELECT article_id FROM articles"), text_only=True, scrub=False)
     in_text_only = "SELECT event_id FROM mentions GROUP BY ALL HAVING bool_and(field = 'text')"
     assert column(sample_index, f"SELECT DISTINCT title FROM events WHERE event_id IN ({in_text_only})") == [None]

@@ -252,7 +252,7 @@ def test_an_upgrade_keeps_ids_corrections_and_the_events_of_forgotten_text(outda
     assert sorted(file.name for file in outdated.parent.iterdir()) == [outdated.name]
 
 
-def test_a_killed_upgrade_goes_on_where_it_was_and_keeps_no_forgotten_text(outdated, corefeed):
+def test_a_killed_upgrade_goes_on_where_it_was_and_keeps_no_forgotten_text(outdated, corefeed_here):
     assert subprocess.run([sys.executable, "-c", KILLED_UPGRADE, outdated]).returncode == -signal.SIGKILL
     with Index(outdated, workers=0) as index:
         assert (index.status()["needs_upgrade"], index.check()) == (True, [])
@@ -263,7 +263,7 @@ def test_a_killed_upgrade_goes_on_where_it_was_and_keeps_no_forgotten_text(outda
         index.forget([doomed["article_id"]], text_only=True)
         assert files_with(outdated.parent, words) == []
 
-    result = corefeed("recluster", "--no-graph", "--db", outdated, "--workers", 0)
+    result = corefeed_here("recluster", "--no-graph", "--db", outdated, "--workers", 0)
     assert result.returncode == 0 and "(19 of them in an earlier run)" in result.stderr, result.stderr
     with Index(outdated) as index:
         assert (index.status()["needs_upgrade"], index.check()) == (False, [])

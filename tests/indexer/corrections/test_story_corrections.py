@@ -96,7 +96,7 @@ def test_a_merge_shows_what_each_side_was_until_that_is_forgotten(index, text_on
     [merge] = index.corrections().to_pylist()
     assert [merge["title"], merge["other_title"]] == [event["title"] for event in events]
     assert (merge["moved_articles"], merge["other_articles"]) == (1, 2)
-    index.forget("bank0", text_only=text_only)
+    index.forget("bank0", text_only=text_only, scrub=False)
     assert index.corrections()["other_title"].to_pylist() == [None]
 
 

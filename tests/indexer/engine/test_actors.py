@@ -20,6 +20,7 @@ from indexer.errors import CorefeedError, UsageError, WorkerLost
 from indexer.linking.shards import SHARD_SIZE, Shard
 from indexer.linking.signatures import SIGNATURE
 from indexer.model.bundle import ModelBundle
+from tests.live_service import eventually
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -54,14 +55,6 @@ def probes(monkeypatch):
 
     monkeypatch.setattr(actors, "Worker", Probe)
     return lambda workers=2, **files: closing(actors.Actors(ModelBundle(files), Compute(workers), 2))
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 120
-    while not (result := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
-    return result
 
 
 def holders(folder):

@@ -64,10 +64,10 @@ def test_an_event_is_found_again_after_a_restart_and_much_other_news(sample_db, 
         assert event_of(index, "later") == event_of(index, "bank0")
 
 
-def test_keys_stay_few_and_a_dormant_event_wakes_when_its_story_goes_on(tmp_path, sample_articles, monkeypatch):
+def test_keys_stay_few_and_a_dormant_event_wakes_when_its_story_goes_on(empty_db, sample_articles, monkeypatch):
     monkeypatch.setattr(known_events, "MOST_KEYS", 16)
     has_key = "SELECT count(*) FROM _store.event_keys WHERE event_id = ?"
-    with Index(tmp_path / "news.duckdb", workers=0) as index:
+    with Index(empty_db, workers=0) as index:
         index.add(reports("bank", 1))
         with index.local() as workspace, workspace.store.write() as transaction:
             transaction.new_ids("article", 50_000)
@@ -75,7 +75,7 @@ def test_keys_stay_few_and_a_dormant_event_wakes_when_its_story_goes_on(tmp_path
         index.add([report("strike", 2)])  # the first has the same second sentence as the bank's, and would wake it
         assert value(index, "SELECT count(*) FROM _store.event_keys") <= 17 < index.status()["events"]
         assert not value(index, has_key, event_of(index, "bank0")) and index.check() == []
-    with Index(tmp_path / "news.duckdb", workers=0) as index:
+    with Index(empty_db, workers=0) as index:
         index.add([report("bank", 1)])
         assert event_of(index, "bank1") == event_of(index, "bank0") and index.check() == []
 
@@ -112,7 +112,7 @@ def assert_keys_are_right(index, was):
 
 
 @pytest.mark.parametrize("seed", [0, 1])
-def test_keys_stay_right_whatever_is_done(tmp_path, monkeypatch, seed):
+def test_keys_stay_right_whatever_is_done(empty_db, monkeypatch, seed):
     chance = random.Random(seed)
 
     def some_reports(count):
@@ -150,7 +150,7 @@ def test_keys_stay_right_whatever_is_done(tmp_path, monkeypatch, seed):
         lambda: index.call(lambda workspace: workspace.close_engine()),
         *(edit, fail_in_commit, undo),
     ]
-    with Index(tmp_path / "news.duckdb", workers=0) as index:
+    with Index(empty_db, workers=0) as index:
         index.add([report(story, number) for story in ("quake", "strike", "bank") for number in range(4)])
         for step in chance.sample(steps, len(steps)) + chance.choices(steps, k=6):
             was = events_of_mentions(index)

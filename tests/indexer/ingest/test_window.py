@@ -24,8 +24,8 @@ from tests.rows import column, value
 
 
 @pytest.fixture
-def rolling(tmp_path):
-    with Index(tmp_path / "news.duckdb", workers=0, keep="10d") as index:
+def rolling(empty_db):
+    with Index(empty_db, workers=0, keep="10d") as index:
         yield index
 
 

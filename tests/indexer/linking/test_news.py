@@ -81,20 +81,26 @@ ARTICLES = {
 }
 
 
-@pytest.fixture(scope="module", params=["streamed", "reclustered"])
-def events(request, tmp_path_factory):
-    """The events of each article."""
+@pytest.fixture(scope="module")
+def stages(tmp_path_factory):
     with Index(tmp_path_factory.mktemp("news") / "news.duckdb", workers=0) as index:
         index.add(
             dict(zip(("id", "published", "lang", "title", "text"), (name, *fields), strict=True))
             for name, fields in ARTICLES.items()
         )
-        if request.param == "reclustered":
-            index.recluster()
-        rows = index.sql(
-            "SELECT external_id, list(event_id) AS events FROM mentions JOIN articles USING (article_id) GROUP BY ALL"
-        )
-    return {row["external_id"]: set(row["events"]) for row in rows.to_pylist()}
+        streamed = events_of_articles(index)
+        index.recluster()
+        return {"streamed": streamed, "reclustered": events_of_articles(index)}
+
+
+@pytest.fixture(params=["streamed", "reclustered"])
+def events(stages, request):
+    return stages[request.param]
+
+
+def events_of_articles(index):
+    query = "SELECT external_id, list(event_id) AS events FROM mentions JOIN articles USING (article_id) GROUP BY ALL"
+    return {row["external_id"]: set(row["events"]) for row in index.sql(query).to_pylist()}
 
 
 @pytest.mark.parametrize("pair", ["quake quake-again", "quake quake-dutch", "sacked sacked-reworded"])

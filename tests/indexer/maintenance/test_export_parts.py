@@ -46,9 +46,9 @@ def assert_same_as_a_full_export(warehouse, index, folder):
 
 
 @pytest.mark.parametrize(("seed", "keep"), [(0, None), (1, "10d")])
-def test_applying_the_parts_equals_a_full_export(tmp_path, seed, keep):
+def test_applying_the_parts_equals_a_full_export(empty_db, tmp_path, seed, keep):
     chance, warehouse, parts = random.Random(seed), duckdb.connect(), tmp_path / "parts"
-    with Index(tmp_path / "news.duckdb", workers=0, keep=keep) as index:
+    with Index(empty_db, workers=0, keep=keep) as index:
         users = Users(index, chance, hours=30)
         users.add(8)
         index.export_changes(parts)

@@ -78,7 +78,7 @@ def test_the_vectors_of_a_forgotten_text_do_not_spell_it_and_its_events_stay_who
 def test_no_key_that_a_forgotten_article_went_into_stays(sample_index):
     touched = set(column(sample_index, "SELECT event_id FROM mentions WHERE article_id = 1"))
     keyed = set(stored(sample_index, "event_keys")["event_id"].to_pylist())
-    sample_index.forget(["article:1"])
+    sample_index.forget(["article:1"], scrub=False)
     assert touched & keyed and set(stored(sample_index, "event_keys")["event_id"].to_pylist()) == keyed - touched
 
 
@@ -103,7 +103,7 @@ def test_a_number_that_names_two_articles_is_refused(sample_index):
     sample_index.add([{"id": "1", "title": "Ferry sinks"}])
     with pytest.raises(UsageError, match="article:1, article:"):
         sample_index.forget("1")
-    sample_index.forget("id:1")
+    sample_index.forget("id:1", scrub=False)
     assert sample_index.article(1)["external_id"] == "sample-001"
 
 
@@ -127,7 +127,7 @@ def test_articles_that_wait_in_the_inbox_are_forgotten_too(index, conditions, te
     put_in_inbox(index, SECRET | details, {"id": "other", "title": "Ferry sinks", "source": "Herald"})
     assert index.forget(**conditions, dry_run=True) == {"articles": 0, "waiting": 1}
     assert index.would_forget(**conditions)["url"].to_pylist() == [details["url"]]
-    index.forget(**conditions, text_only=text_only)
+    index.forget(**conditions, text_only=text_only, scrub=False)
     assert tables_with(index, "Zyxwv") == [] and index.status()["inbox_waiting"] == 1
     assert column(index, "SELECT title FROM articles") == [SECRET["title"]] * text_only
 
@@ -149,7 +149,7 @@ def test_ids_may_be_a_column_and_an_empty_one_names_nothing(sample_index):
     ids = sample_index.sql("SELECT article_id FROM articles ORDER BY 1 LIMIT 4")["article_id"]
     assert sample_index.forget(ids[:0], before="2100-01-01")["articles"] == 0
     for named, count in ((ids[:2], 2), (ids.to_numpy()[2], 1), (ids[3:].to_pandas(), 1)):
-        assert sample_index.forget(named)["articles"] == count
+        assert sample_index.forget(named, scrub=False)["articles"] == count
 
 
 @pytest.mark.parametrize("before", [pd.NaT, float("nan"), 2026, ""])

@@ -100,5 +100,5 @@ def test_every_name_of_an_entity_finds_the_same(index):
 def test_a_place_that_the_text_lent_to_the_headline_is_forgotten_with_it(index):
     index.add([{"id": "a", "title": "Boy shot in the leg", "text": "TAUNTON, Mass. — More to follow.", "lang": "en"}])
     assert "Taunton" in column(index, "SELECT name FROM entities")
-    index.forget("a", text_only=True)
+    index.forget("a", text_only=True, scrub=False)
     assert "Taunton" not in column(index, "SELECT name FROM entities")

@@ -118,7 +118,7 @@ def test_a_teaser_that_one_outlet_repeats_stays_off_the_timeline(index):
             " FROM _store.mentions WHERE article_id <= 2"
         )
     assert column(index, "SELECT event_id FROM timelines") == [event_of(index, "quake0")]
-    index.forget("quake2")
+    index.forget("quake2", scrub=False)
     assert 99 in column(index, "SELECT event_id FROM timelines")
 
 

@@ -24,8 +24,8 @@ def test_bench_reports_the_chosen_parts_and_leaves_nothing(corefeed, tmp_path):
     ("arguments", "status", "cause"),
     [(["--parts", "sped"], 2, "no part 'sped'"), (["absent.jsonl"], 1, "absent.jsonl"), (["one.jsonl"], 1, "too few")],
 )
-def test_wrong_input_gets_one_line(corefeed, tmp_path, arguments, status, cause):
+def test_wrong_input_gets_one_line(corefeed_here, tmp_path, arguments, status, cause):
     (tmp_path / "one.jsonl").write_text('{"title": "Storm closes the port"}')
-    result = corefeed("bench", *arguments)
+    result = corefeed_here("bench", *arguments)
     assert (result.returncode, result.stderr.count("\n")) == (status, 1)
     assert cause in result.stderr

@@ -99,6 +99,6 @@ def test_a_dry_run_shows_the_mapping_and_stores_nothing(run, tmp_path):
     assert not (tmp_path / "new.duckdb").exists()
 
 
-def test_sql_output_replaces_nothing_but_parquet(corefeed, index):
+def test_sql_output_replaces_nothing_but_parquet(corefeed_here, index):
     for name in (f"{index.path}.wal", "archive.jsonl.gz", "missing/rows.parquet"):
-        assert corefeed("sql", "SELECT 1", "--db", index.path, "--output", name).returncode == 2
+        assert corefeed_here("sql", "SELECT 1", "--db", index.path, "--output", name).returncode == 2
