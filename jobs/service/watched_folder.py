@@ -86,8 +86,8 @@ class WatchedFolder:
     def _records(self, path: Path) -> Iterator[Article | Reject]:
         try:
             yield from read_sources([path], ReadOptions(index_path=self._store.path, spell=None))
-        except CorefeedError as error:
-            log.warning("%s", error)
+        except Exception as error:  # one file must not stop the service, now and after every restart
+            log.warning("%s", error, exc_info=not isinstance(error, CorefeedError))
             yield Reject(storable(str(path)), None, storable(str(error)), "")
 
     def _note(self, states: dict[str, str | None], read: dict[str, str]) -> None:

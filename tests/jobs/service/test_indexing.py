@@ -1,6 +1,7 @@
 """The loop between inbox and index, with the real model and faults put into the commit."""
 
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -10,14 +11,15 @@ from indexer.ingest import loop
 from indexer.ingest.inbox import Inbox, Lane, next_batch
 from jobs.service.indexing import Indexing
 from jobs.service.schedule import Schedule
+from jobs.service.watched_folder import WatchedFolder
 from tests.feed_site import STORIES
 from tests.live_service import eventually
 
 
 @pytest.fixture
-def running(tmp_path):
+def running(empty_db):
     stopping = threading.Event()
-    with Index(tmp_path / "news.duckdb", workers=0) as index, index.local() as workspace:
+    with Index(empty_db, workers=0) as index, index.local() as workspace:
         inbox = Inbox(workspace.store, 100, 10**6)
         indexing = Indexing(workspace, inbox)
         thread = threading.Thread(target=indexing.run, args=(stopping,))
@@ -123,3 +125,18 @@ def test_a_damaged_model_cache_is_named_and_rejects_nothing(running, monkeypatch
     inbox.put(ARTICLES, Lane.PUSH)
     assert f"Delete {tmp_path}" in eventually(lambda: indexing.problem)
     assert (inbox.backlog()["waiting"], index.sql("FROM rejects").num_rows) == (5, 0)
+
+
+def test_a_watched_file_that_breaks_its_reader_is_rejected_and_stops_nothing(index, tmp_path, monkeypatch):
+    monkeypatch.setattr("indexer.reading.formats.read_rtf", lambda _: 1 / 0)
+    monkeypatch.setattr("jobs.service.watched_folder.LOOK_EVERY_SECONDS", 0.01)
+    (folder := tmp_path / "watched").mkdir()
+    (folder / "a.rtf").write_text("{\\rtf1}")
+    (folder / "b.csv").write_text("title\nFerry sinks")
+    with index.local() as workspace, ThreadPoolExecutor() as pool:
+        stopping, inbox = threading.Event(), Inbox(workspace.store, 100, 10**6)
+        watching = pool.submit(WatchedFolder(folder, workspace.store, inbox).run, stopping)
+        eventually(lambda: watching.done() or inbox.backlog()["waiting"] == 2)
+        stopping.set()
+    assert watching.exception() is None
+    assert index.would_forget(before="2100-01-01")["title"].to_pylist() == ["Ferry sinks"]
