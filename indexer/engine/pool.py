@@ -1,6 +1,7 @@
 """Where work runs: on threads of this process, or on Ray actors once there is enough of it."""
 
 import logging
+import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 
 # Python's lock leaves little to gain from more threads than this.
 _MOST_THREADS = 4
+# The encoder needs that lock briefly between its steps. By default it would wait 5 ms for it, and its core with it.
+_SWITCH_SECONDS = 0.0005
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -46,6 +49,8 @@ class Pool:
         self._needs_export = self._device == "cpu" and not compute.ray_address
         # The matrices are small, and idle BLAS threads spin on cores that the encoder needs.
         self._blas = threadpool_limits(1, "blas")
+        self._usual_switch_seconds = sys.getswitchinterval()
+        sys.setswitchinterval(min(self._usual_switch_seconds, _SWITCH_SECONDS))
 
     @property
     def width(self) -> int:
@@ -93,6 +98,7 @@ class Pool:
             self._actors.close()
             self._actors = None
         self._blas.restore_original_limits()
+        sys.setswitchinterval(self._usual_switch_seconds)
 
     def _start_actors(self) -> None:
         from indexer.engine.actors import Actors

@@ -37,11 +37,11 @@ def screened(store: Store, batch: Batch, in_flight: Sequence[Batch]) -> Batch:
         traces = {row["article_id"]: Trace(**row) for row in rows}
         traces |= {article_id: entry.trace for article_id, entry in earlier.items() if entry.trace}
         findings = find_furniture(pages, traces.values(), load)
-        again = []
-        for article_id in sorted(findings.keys() - pages.keys()):
-            corrected = stored_anchors(session, [article_id])[article_id].values()
+        again, revealed = [], sorted(findings.keys() - pages.keys())
+        corrected = stored_anchors(session, revealed) if revealed else {}
+        for article_id in revealed:
             old = earlier[article_id]
-            kept = places_of(corrected, old.article.title, old.article.text)
+            kept = places_of(corrected[article_id].values(), old.article.title, old.article.text)
             new = _marked(replace(old, kept=kept, is_reread=True), findings[article_id])
             if _is_much_cleaner(new, old):
                 again.append(new)
