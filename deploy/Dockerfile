@@ -1,6 +1,6 @@
 # Build from the repository's root:
-#   docker build -f deploy/Dockerfile --target cpu -t corefeed:0.1.0-cpu .
-#   docker build -f deploy/Dockerfile --target cuda -t corefeed:0.1.0-cuda .
+#   docker build -f deploy/Dockerfile --target cpu -t corefeed:0.2.0-cpu .
+#   docker build -f deploy/Dockerfile --target cuda -t corefeed:0.2.0-cuda .
 
 FROM python:3.11-slim-bookworm AS builder
 ENV PIP_NO_CACHE_DIR=1 PATH=/opt/corefeed/bin:$PATH

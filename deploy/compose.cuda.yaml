@@ -1,7 +1,7 @@
 # docker compose -f deploy/compose.yaml -f deploy/compose.cuda.yaml up -d
 services:
   corefeed:
-    image: corefeed:0.1.0-cuda
+    image: corefeed:0.2.0-cuda
     build:
       target: cuda
     deploy:

@@ -5,7 +5,7 @@ name: corefeed
 
 services:
   corefeed:
-    image: corefeed:0.1.0-cpu
+    image: corefeed:0.2.0-cpu
     build:
       context: ..
       dockerfile: deploy/Dockerfile

@@ -16,7 +16,7 @@ spec:
         securityContext: {runAsNonRoot: true, runAsUser: 10001}
         containers:
           - name: head
-            image: corefeed:0.1.0-cpu
+            image: corefeed:0.2.0-cpu
             env:
               - {name: RAY_USAGE_STATS_ENABLED, value: "0"}
               - {name: RAY_AUTH_MODE, value: token}
@@ -42,7 +42,7 @@ spec:
             - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
           containers:
             - name: encoder
-              image: corefeed:0.1.0-cuda
+              image: corefeed:0.2.0-cuda
               env:
                 - {name: RAY_USAGE_STATS_ENABLED, value: "0"}
                 - {name: RAY_AUTH_MODE, value: token}
@@ -64,7 +64,7 @@ spec:
           securityContext: {runAsNonRoot: true, runAsUser: 10001}
           containers:
             - name: worker
-              image: corefeed:0.1.0-cpu
+              image: corefeed:0.2.0-cpu
               env:
                 - {name: RAY_USAGE_STATS_ENABLED, value: "0"}
                 - {name: RAY_AUTH_MODE, value: token}

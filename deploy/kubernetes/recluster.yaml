@@ -18,7 +18,7 @@ spec:
           securityContext: {runAsNonRoot: true, runAsUser: 10001}
           containers:
             - name: recluster
-              image: corefeed:0.1.0-cpu
+              image: corefeed:0.2.0-cpu
               command:
                 - python
                 - -c

@@ -24,7 +24,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: corefeed
-          image: corefeed:0.1.0-cpu
+          image: corefeed:0.2.0-cpu
           args: [serve, --host, 0.0.0.0, --port, "8765", --hide-token]
           env:
             - {name: COREFEED_RAY, value: "corefeed-ray-head-svc:6379"}
