@@ -10,7 +10,7 @@ import sentencex
 from indexer.article import Article
 from indexer.encoding import lexicon
 from indexer.encoding.cleaning import is_hard_wrapped
-from indexer.furniture.headlines import is_named, longest, mark_of, parts_of, publisher_names
+from indexer.furniture.headlines import is_named, main_part, mark_of, parts_of, publisher_names
 from indexer.outlets import publisher_of
 from storage.markup import MARKUP, shown, stand_in
 from storage.tokenizer import tokens, word_set
@@ -60,7 +60,7 @@ class Page:
         publisher = publisher_of(article)
         self.site, self.names = mark_of(publisher.key), publisher_names(publisher)
         self.parts = parts_of(self.title)
-        self.main = longest(self.parts) if self.parts else -1
+        self.main = main_part(self.parts) if self.parts else -1
         self.headline = self.parts[self.main].text if self.parts else ""
         self.headline_mark = mark_of(self.headline)
         # Below zero, and so apart from passages that have the same words.

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
+from scipy import sparse
 
 from indexer import batches
 from indexer.encoding import features
@@ -18,22 +20,37 @@ _SURE_OF_A_DAY = 60
 _KINDS = {"names": features.NAME, "places": features.PLACE, "figures": features.NUMBER}
 # A term counts three times in the lead.
 _PROMINENT_COUNT = 3
-_PAIRS_AT_ONCE = 128  # their vectors stay in the processor's cache
+_MAIN_MENTIONS = 3
+SENSE_AXES = 64  # the first of a word's meaning, which tell what sort of word it is
 _ALL = slice(None)
 Named = Iterator[tuple[str, np.ndarray]]
 
 
 @dataclass(slots=True)
 class Evidence:
-    """The words of each pair's earlier article come first, then those of its later one. `sides` counts them."""
+    """The words of each pair's earlier article come first, then those of its later one. `sides` counts them.
+
+    A key word is in many pairs, so `meanings` has it once, and `rows` says where.
+    """
 
     pairs: dict[str, np.ndarray]
     words: dict[str, np.ndarray]
     sides: np.ndarray
+    meanings: np.ndarray
+    rows: np.ndarray
 
-    def arrays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def arrays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         pairs, words = (np.array(list(named.values()), np.float32).T for named in (self.pairs, self.words))
-        return pairs, words, self.sides
+        return pairs, words, self.sides, self.meanings, self.rows
+
+
+def input_names() -> dict[str, str]:
+    """As model.json lists them."""
+    found = evidence(Corpus({}), batches.NEIGHBOURS.empty_table())
+    return {
+        f"story_{part}": " ".join(name.replace(", ", ".").replace(" ", "_") for name in names)
+        for part, names in (("pair", found.pairs), ("word", found.words))
+    }
 
 
 def neighbour_table(corpus: Corpus, nearest: np.ndarray) -> pa.Table:
@@ -49,17 +66,26 @@ def neighbour_table(corpus: Corpus, nearest: np.ndarray) -> pa.Table:
 def evidence(corpus: Corpus, neighbours: pa.Table, rows: np.ndarray | slice = _ALL) -> Evidence:
     """For these rows of `neighbours`, which has all the neighbours of its later articles."""
     ends = np.searchsorted(corpus.article_ids, np.stack([neighbours["article_a"], neighbours["article_b"]], axis=1))
-    crowding = [(name, values[rows]) for name, values in _crowding(corpus, *ends.T)]
-    ends, similarity = ends[rows], neighbours["similarity"].to_numpy()[rows]
-    first, second = ends.T
-    pairs = [
-        ("words alike", np.sqrt(similarity)),
-        *_shared_terms(corpus, first, second),
-        *_settings(corpus, first, second),
-        *_days_told(corpus, first, second),
-        *crowding,
+    among_others = [
+        *_beside_rivals("words alike", np.sqrt(neighbours["similarity"].to_numpy()), ends[:, 1]),
+        *_beside_rivals("lead alike", _cosines(corpus.articles["lead"], *ends.T), ends[:, 1]),
+        *_crowding(corpus, *ends.T),
     ]
-    return Evidence(dict(pairs), dict(_key_words(corpus, ends)), corpus.articles["key_words"][ends].astype(np.int64))
+    chosen = ends[rows]
+    pairs = [
+        *((name, values[rows]) for name, values in among_others),
+        *_shared_terms(corpus, *chosen.T),
+        *_settings(corpus, *chosen.T),
+        *_days_told(corpus, *chosen.T),
+        *_main_mentions(corpus, *chosen.T),
+    ]
+    edges, unit = corpus.features.edges("key_words"), unpack(corpus.features.key_words["meaning"])
+    side, word = spread(edges[chosen.ravel()], edges[chosen.ravel() + 1])
+    words = dict(_key_words(corpus, chosen, side, word, unit))
+    # A word that many neighbours have, such as their country, does not single out this one.
+    holders = _neighbours_holding(corpus, ends, chosen[side // 2, 1], word)
+    words["other neighbours with it"] = np.log1p(holders - (words["found"] | (side % 2 == 0)).clip(max=holders))
+    return Evidence(dict(pairs), words, np.diff(edges)[chosen], unit[:, :SENSE_AXES], word)
 
 
 def _both(name: str, one: np.ndarray, other: np.ndarray) -> Named:
@@ -67,11 +93,28 @@ def _both(name: str, one: np.ndarray, other: np.ndarray) -> Named:
     yield f"{name}, most", np.maximum(one, other)
 
 
+def _cosines(packed: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    vectors = unpack(packed)
+    return np.einsum("ij,ij->i", vectors[first], vectors[second])
+
+
+def _beside_rivals(name: str, likeness: np.ndarray, second: np.ndarray) -> Named:
+    """A likeness says little where the later article's other neighbours have as much, as those of one form do."""
+    yield name, likeness
+    likeness = likeness.clip(0)
+    places = ranks(second, likeness)
+    best, next_best, total = (np.bincount(second, likeness * own)[second] for own in (places == 0, places == 1, 1))
+    yield f"{name}, rank", np.log1p(places)
+    yield f"{name}, best rival", np.where(places == 0, next_best, best)
+    yield f"{name}, mean rival", (total - likeness) / np.maximum(np.bincount(second)[second] - 1, 1)
+
+
 def _crowding(corpus: Corpus, first: np.ndarray, second: np.ndarray) -> Named:
     """To be of one week says much in a thin archive, and nothing in a live feed or a new index."""
     one, other = corpus.articles["day"][first], corpus.articles["day"][second]
     apart = np.where((one > 0) & (other > 0), np.abs(one - other), np.nan)
     near, far = (np.bincount(second, chosen)[second] - chosen for chosen in (apart <= 3, apart > 30))
+    yield "other neighbours", np.log(np.bincount(second)[second])
     yield "other neighbours of those days", np.log1p(near)
     yield "other neighbours of other months", far / NEIGHBOURS
 
@@ -80,11 +123,10 @@ def _shared_terms(corpus: Corpus, first: np.ndarray, second: np.ndarray) -> Name
     terms, owners = corpus.features.terms, corpus.features.owners("terms")
     numbered = corpus.bags.copy()
     numbered.data = np.arange(1, len(terms) + 1)
-    held = numbered.astype(bool)
     # The terms that each pair shares, as rows of `terms` on either side.
-    ours, theirs = numbered[first].multiply(held[second]), numbered[second].multiply(held[first])
-    pair, ours, theirs = np.repeat(np.arange(len(first)), np.diff(ours.indptr)), ours.data - 1, theirs.data - 1
-    importance = corpus.bags.data
+    common = numbered[first].multiply(numbered.astype(bool)[second])
+    pair, ours = np.repeat(np.arange(len(first)), np.diff(common.indptr)), common.data - 1
+    theirs, importance = corpus.find(second[pair], terms["hash"][ours]), corpus.bags.data
     for name, kind in _KINDS.items():
         of_kind = terms["kind"] & kind > 0
         norms = np.sqrt(np.bincount(owners, of_kind * importance**2, len(corpus.articles))) + 0.3
@@ -112,9 +154,7 @@ def _shared_terms(corpus: Corpus, first: np.ndarray, second: np.ndarray) -> Name
 def _settings(corpus: Corpus, first: np.ndarray, second: np.ndarray) -> Named:
     one, other = corpus.articles[first], corpus.articles[second]
     yield "two languages", one["lang"] != other["lang"]
-    for name in ("meaning", "lead"):
-        vectors = unpack(corpus.articles[name])
-        yield f"{name} alike", np.einsum("ij,ij->i", vectors[first], vectors[second])
+    yield "meaning alike", _cosines(corpus.articles["meaning"], first, second)
     yield from _both("length", _length(one), _length(other))
     dated, apart = (one["day"] > 0) & (other["day"] > 0), np.abs(one["day"] - other["day"])
     yield "dated", dated
@@ -160,12 +200,41 @@ def _days_told(corpus: Corpus, first: np.ndarray, second: np.ndarray) -> Named:
     yield from _both("tells the other's own days", *near)
 
 
-def _key_words(corpus: Corpus, ends: np.ndarray) -> Named:
+def _main_mentions(corpus: Corpus, first: np.ndarray, second: np.ndarray) -> Named:
+    """Their vectors were taught which words name one happening, as "quits" and "steps down" do."""
+    mentions, owners = corpus.features.mentions, corpus.features.owners("mentions")
+    places = ranks(owners, (mentions["salience"] + np.float32(5)) * mentions["confidence"])
+    main = np.flatnonzero(places < _MAIN_MENTIONS)
+    yield "both have mentions", np.minimum(corpus.articles["mentions"][first], corpus.articles["mentions"][second]) > 0
+    for name in ("event", "kind"):
+        unit = unpack(mentions["vectors"][main, features.VECTORS.index(name)])
+        vectors = np.zeros((len(corpus.articles), _MAIN_MENTIONS, unit.shape[1]), np.float32)
+        vectors[owners[main], places[main]] = unit
+        cosines = vectors[first] @ vectors[second].transpose(0, 2, 1)
+        yield f"{name} alike, main", cosines[:, 0, 0]
+        yield f"{name} alike, best", cosines.max(axis=(1, 2))
+
+
+def _term_rows(corpus: Corpus) -> np.ndarray:
+    """Of each key word."""
+    return corpus.features.edges("terms")[corpus.features.owners("key_words")] + corpus.features.key_words["slot"]
+
+
+def _neighbours_holding(corpus: Corpus, ends: np.ndarray, later: np.ndarray, word: np.ndarray) -> np.ndarray:
+    """How many neighbours of each `later` article have the `word` beside it among their key words."""
+    distinct, terms = np.unique(corpus.features.terms["hash"][_term_rows(corpus)], return_inverse=True)
+    edges = corpus.features.edges("key_words")
+    pair, held = spread(edges[ends[:, 0]], edges[ends[:, 0] + 1])
+    counts = sparse.csr_array(
+        (np.ones(len(held), np.float32), (ends[pair, 1], terms[held])), shape=(len(edges), len(distinct))
+    )
+    return counts[later, terms[word]] if len(word) else np.zeros(0)
+
+
+def _key_words(corpus: Corpus, ends: np.ndarray, side: np.ndarray, word: np.ndarray, unit: np.ndarray) -> Named:
     """What each word is, and how the other article answers it: with the word itself, a synonym or a rival."""
     articles, terms, words = corpus.articles, corpus.features.terms, corpus.features.key_words
-    rows = corpus.features.edges("terms")[corpus.features.owners("key_words")] + words["slot"]
-    edges, own = corpus.features.edges("key_words"), ends.ravel()
-    side, word = spread(edges[own], edges[own + 1])
+    rows, edges, own = _term_rows(corpus), corpus.features.edges("key_words"), ends.ravel()
     other, place = own[side ^ 1], word - edges[own[side]]
     uses = np.log1p(terms["kind"] >> COUNT_SHIFT, dtype=np.float32)
     traits = {
@@ -188,7 +257,7 @@ def _key_words(corpus: Corpus, ends: np.ndarray) -> Named:
     yield "uses in the other", found * uses[theirs]
     yield "same forename", found * (forename > 0) * (corpus.forenames[theirs] == forename)
 
-    likeness, partner = (aligned[side, place] for aligned in _aligned(words, edges, ends))
+    likeness, partner = (aligned[side, place] for aligned in _aligned(unit, edges, ends))
     # Where the other has no key words, a word is its own partner, with no likeness.
     starts, numbers = np.searchsorted(side, np.arange(len(own))), np.arange(len(word))
     partner = np.where(articles["key_words"][other] > 0, starts[side ^ 1] + partner, numbers)
@@ -199,19 +268,22 @@ def _key_words(corpus: Corpus, ends: np.ndarray) -> Named:
         yield f"partner {name}", traits[name][word[partner]]
 
 
-def _aligned(words: np.ndarray, edges: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _aligned(unit: np.ndarray, edges: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each side of each pair, and each of its key words: the best cosine with one of the other's, and its place."""
     owners, rows = spread(edges[:-1], edges[1:])
-    width, unit = max(np.diff(edges).max(), 1), unpack(words["meaning"])
+    width = np.diff(edges).max(initial=1)
     vectors = np.zeros((len(edges) - 1, width, unit.shape[1]), np.float32)
     vectors[owners, rows - edges[owners]] = unit
-    likeness, partners = np.zeros((len(ends), 2, width), np.float32), np.zeros((len(ends), 2, width), np.int64)
-    for start in range(0, len(ends), _PAIRS_AT_ONCE):
-        part = slice(start, start + _PAIRS_AT_ONCE)
-        cosines = vectors[ends[part, 0]] @ vectors[ends[part, 1]].transpose(0, 2, 1)
-        for side, by_word in enumerate((cosines, cosines.transpose(0, 2, 1))):
-            partners[part, side] = best = by_word.argmax(axis=2)
-            likeness[part, side] = np.take_along_axis(by_word, best[..., None], axis=2)[..., 0]
+    cosines = np.zeros((len(ends), width, width), np.float32)
+    # The pairs of one later article stand together, and take one product.
+    for start, end in pairwise(np.flatnonzero(np.diff(ends[:, 1], prepend=-1, append=-1))):
+        earlier = vectors[ends[start:end, 0]].reshape(-1, unit.shape[1])
+        np.matmul(earlier, vectors[ends[start, 1]].T, out=cosines[start:end].reshape(-1, width))
+    # Words of one token, such as "2-0", have one vector. The first must win, and not the rounding of this batch.
+    cosines -= (1e-6 * np.add.outer(np.arange(width), np.arange(width))).astype(np.float32)
+    partners = np.stack([cosines.argmax(axis=2), cosines.argmax(axis=1)], axis=1)
+    of_earlier = np.take_along_axis(cosines, partners[:, 0, :, None], axis=2).transpose(0, 2, 1)
+    likeness = np.hstack([of_earlier, np.take_along_axis(cosines, partners[:, 1:], axis=1)])
     # Padding wins where no cosine is positive. That must not depend on the other articles of a batch.
     partners[likeness <= 0] = 0
     return likeness.clip(0).reshape(-1, width), partners.reshape(-1, width)

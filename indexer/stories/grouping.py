@@ -1,7 +1,7 @@
 """Groups articles by the story model's scores. Groups are judged as wholes, so that no one article ties two."""
 
 import heapq
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 
@@ -11,13 +11,15 @@ import numpy as np
 Tie = tuple[int, int, float]
 # So many articles of a group may be round-ups or double headlines, if they are at most half of it.
 _BRIDGES = 3
+# An article is taken for a round-up if this share of the pairs among its close neighbours are strangers.
+_CLOSE, _STRANGERS, _SHARE_OF_STRANGERS = 0.7, 0.15, 0.2
 
 
 @dataclass(slots=True, frozen=True)
 class Rules:
     """The defaults stand where nothing was tuned."""
 
-    join: float = 0.4
+    join: float = 0.35
     # Each article of the smaller group should have this many neighbours in the other; those it lacks count as 0.
     expected_ties: float = 2
     # What must be left of the support without the articles that give most of it: round-ups leave nothing.
@@ -61,7 +63,40 @@ def best_story(ties: Mapping[int, list[Tie]], sizes: Mapping[int, int], rules: R
 
 
 def regroup(count: int, a: np.ndarray, b: np.ndarray, scores: np.ndarray, rules: Rules) -> np.ndarray:
-    """A label for each of `count` articles, by joining the best-fitting groups first. Each pair is given once."""
+    """A label for each of `count` articles. Each pair is given once.
+
+    Round-ups wait until the stories stand. Then each joins one, as a new article would.
+    """
+    waits = _round_ups(count, a, b, scores)
+    plain = ~waits[a] & ~waits[b]
+    labels = _agglomerated(count, a[plain], b[plain], scores[plain], rules)
+    ties: dict[int, dict[int, list[Tie]]] = defaultdict(lambda: defaultdict(list))
+    for members, round_ups in ((a, b), (b, a)):
+        chosen = waits[round_ups] & ~waits[members]
+        for tie in zip(members[chosen].tolist(), round_ups[chosen].tolist(), scores[chosen].tolist(), strict=True):
+            ties[tie[1]][int(labels[tie[0]])].append(tie)
+    sizes = Counter(labels.tolist())
+    for round_up, own in ties.items():
+        if (story := best_story(own, sizes, rules)) is not None:
+            labels[round_up] = story
+    return labels
+
+
+def _round_ups(count: int, a: np.ndarray, b: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Whether each article is close to others that are strangers to each other."""
+    from scipy import sparse
+
+    def graph(chosen: np.ndarray) -> sparse.csr_array:
+        edges = sparse.csr_array((np.ones(chosen.sum(), np.int32), (a[chosen], b[chosen])), shape=(count, count))
+        return edges + edges.T
+
+    close = graph(scores > _CLOSE)
+    apart, compared = ((close @ graph(chosen) * close).sum(axis=1) for chosen in (scores < _STRANGERS, scores >= 0))
+    return apart > _SHARE_OF_STRANGERS * compared
+
+
+def _agglomerated(count: int, a: np.ndarray, b: np.ndarray, scores: np.ndarray, rules: Rules) -> np.ndarray:
+    """Joins the best-fitting groups first."""
     from indexer.graph.components import components
 
     strong = scores > rules.join

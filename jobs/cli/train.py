@@ -87,5 +87,6 @@ def train(
     else:
         sources = recipes.public_sources(recipe) if recipe else []
         sources += recipes.news_sources(news, streams) if recipe and news else []
-        bundle = train_model(sources + own + (recipes.bundled_sources() if stories else []), plan, out)
+        of_stories = recipes.sources_of_stories(recipe, news, bundled=stories) if recipe and news else []
+        bundle = train_model(sources + own + (recipes.bundled_sources() if stories else []), of_stories, plan, out)
     say(f"Wrote {out} ({sum(map(len, bundle.files.values())) / 1e6:.1f} MB). Use it with --model {out}.")

@@ -68,18 +68,23 @@ def _period(path: Path, period: dict[str, Any]) -> dict[str, Document]:
     first, last = (date.fromisoformat(period[end]).isoformat() for end in ("from", "to"))
     for record in _records(path):
         if first <= (record.get("published") or "")[:10] <= last:
-            heading = f"{record['title']}\n" if record.get("title") else ""
-            documents[record["id"]] = Document(
-                id=record["id"],
-                text=heading + record["text"],
-                body_start=len(heading),
-                lang=record.get("lang"),
-                published=record["published"],
-                story=record.get("story"),
-                annotated=[],
-                extra={"source": record.get("source"), "url": record.get("url")},
-            )
+            documents[record["id"]] = document_of(record)
     return documents
+
+
+def document_of(record: dict[str, Any]) -> Document:
+    """An article of a news file, with none of its words labelled."""
+    heading = f"{record['title']}\n" if record.get("title") else ""
+    return Document(
+        id=record["id"],
+        text=heading + record["text"],
+        body_start=len(heading),
+        lang=record.get("lang"),
+        published=record["published"],
+        story=record.get("story"),
+        annotated=[],
+        extra={"source": record.get("source"), "url": record.get("url")},
+    )
 
 
 def _add_label(documents: dict[str, Document], row: dict[str, Any], file: int) -> None:

@@ -1,5 +1,6 @@
 """Which documents train the default model, and for what. No test split is read here."""
 
+from functools import partial
 from pathlib import Path
 
 from jobs.evaluation.corpus import Document, read_corpus
@@ -42,14 +43,20 @@ def is_held_out(document: Document) -> bool:
     return draw(f"held out {document.mentions[0].event}") < 0.5
 
 
-def public_sources(corpora: Path) -> list[Source]:
-    def read(name: str) -> list[Document]:
-        return read_corpus(corpora / f"{name}.jsonl.gz")
+def _read(corpora: Path, name: str) -> list[Document]:
+    return read_corpus(corpora / f"{name}.jsonl.gz")
 
-    meantime = [document for lang in ("en", "nl") for document in read(f"meantime/{lang}") if document.topic == "apple"]
-    for document in meantime:
+
+def _meantime(corpora: Path) -> list[Document]:
+    documents = [d for lang in ("en", "nl") for d in _read(corpora, f"meantime/{lang}") if d.topic == "apple"]
+    for document in documents:
         # An article and its translation make a story.
         document.story = document.id.partition("_")[2]
+    return documents
+
+
+def public_sources(corpora: Path) -> list[Source]:
+    read, meantime = partial(_read, corpora), _meantime(corpora)
     english, dutch = ({m.event for d in meantime if d.lang == lang for m in d.mentions} for lang in ("en", "nl"))
     for mention in (mention for document in meantime for mention in document.mentions):
         # Most translations of a mention were never linked to it, and must not be taught as other events.
@@ -57,15 +64,15 @@ def public_sources(corpora: Path) -> list[Source]:
     # The incidents of the last quarter of 2016 are kept for testing.
     gun_violence = [d for d in read("gvc/train") if not "2016-10" <= (d.published or "") < "2017-01"]
     wec = [document for document in read("wec/dev") if not is_held_out(document)]
-    ecb, ecb_dev = read("ecbplus/train"), read("ecbplus/dev")
     return [
-        Source("ecbplus", ecb, "all", linker_share=0.7, weight=2.6, twin_share=0.2, group_by_topic=True),
-        Source("ecbplus-dev", ecb_dev, linker_share=1, tunes=True),
+        Source(
+            "ecbplus", read("ecbplus/train"), "all", linker_share=0.7, weight=2.6, twin_share=0.2, group_by_topic=True
+        ),
+        Source("ecbplus-dev", read("ecbplus/dev"), linker_share=1, tunes=True),
         Source("eventstoryline", read("eventstoryline/train"), "all", has_chains=False, rate=0.3),
         Source("gvc", gun_violence, "some", linker_share=0.6, weight=1.6, twin_share=0.2, rate=0.6),
         Source("meantime", meantime, "all", linker_share=0.5, weight=0.3),
         Source("wec", wec, "some", linker_share=1, weight=0.6),
-        *story_sources.from_corpora(ecb, ecb_dev, meantime),
     ]
 
 
@@ -80,7 +87,7 @@ def news_sources(news: Path, streams: Path | None) -> list[Source]:
         )
     for path in (path for name in _TUNING_PERIODS for path in (streams.glob(f"{name}.jsonl") if streams else ())):
         sources.append(Source(path.stem, read_stream([path], news), is_stream=True, tunes=True))
-    return sources + story_sources.from_news(news)
+    return sources
 
 
 def bundled_sources() -> list[Source]:
@@ -91,8 +98,13 @@ def bundled_sources() -> list[Source]:
         Source("periods", read_corpus(LABELS / "invented-periods.jsonl.gz"), linker_share=1, weight=1.2),
         Source("subjects", read_corpus(LABELS / "invented-subjects.jsonl.gz"), has_chains=False),
         Source("thesaurus", word_lists(), "some", has_chains=False),
-        *story_sources.bundled(invented, stories("dev")),
     ]
+
+
+def sources_of_stories(corpora: Path, news: Path, *, bundled: bool = True) -> list[story_sources.StorySource]:
+    ecb, ecb_dev = (_read(corpora, f"ecbplus/{part}") for part in ("train", "dev"))
+    sources = story_sources.from_corpora(ecb, ecb_dev, _meantime(corpora)) + story_sources.from_news(news)
+    return sources + (story_sources.bundled(stories("train"), stories("dev")) if bundled else [])
 
 
 def unseen_stories() -> Source:

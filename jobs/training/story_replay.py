@@ -13,7 +13,6 @@ from indexer.linking.corpus import Corpus
 from indexer.linking.neighbours import nearest_articles
 from indexer.linking.shards import Shard
 from indexer.linking.signatures import sign
-from jobs.evaluation.corpus import Document
 from jobs.training.replay import move_days, weighed_batches
 from jobs.training.story_sources import StorySource
 
@@ -25,6 +24,7 @@ _STAYING = 0.6
 _STRANGERS, _STORIES_OF_A_BIG_NAME = 8, 5
 _SOME_DAY = 739_004
 _ARTICLES_TO_A_YOUNG_INDEX = 20
+_WEIGHT_OF_SETS = 2  # look-alikes that were chosen as such, against the other replays of their source
 _RIVAL_STORIES, _ARTICLES_OF_A_STORY = 4, 4
 
 
@@ -57,8 +57,8 @@ def replays_of(source: StorySource, forms: dict[str, list[bytes]]) -> Iterator[S
     """`forms` has the features of the source's documents in each of its forms."""
     documents, random = source.documents, np.random.default_rng(0)
     stories = np.unique([str(document.story) for document in documents], return_inverse=True)[1]
-    truth = _truth(documents, stories)
-    if len(forms) > 2:
+    truth = _truth(source, stories)
+    if len(forms) > 1:
         forms = forms | {"mixed": [own[random.integers(len(forms))] for own in zip(*forms.values(), strict=True)]}
     if source.in_two_scripts:
         short = forms[source.forms[-1]]
@@ -70,7 +70,10 @@ def replays_of(source: StorySource, forms: dict[str, list[bytes]]) -> Iterator[S
             topics = defaultdict(list)
             for number, document in enumerate(documents):
                 topics[document.topic].append(number)
-            replays["young"] = _read(blobs, [np.array(numbers) for numbers in topics.values()])
+            sets = [np.array(numbers) for numbers in topics.values()]
+            replays["young"] = _read(blobs, sets)
+            if form == "whole":
+                replays["undated"] = _read(_undated(blobs), sets)
         else:
             replays["archive"] = _read(_spread_out(blobs, stories, random), [_some_stories(stories, random)])
             if source.is_sparse:
@@ -78,18 +81,26 @@ def replays_of(source: StorySource, forms: dict[str, list[bytes]]) -> Iterator[S
                 replays["crowd"] = _read(blobs, everything)
             _, pairs, _, numbers = replays.get("crowd", replays["stream"])
             replays["young"] = _read(blobs, list(_look_alikes(numbers[pairs], stories, random)))
-        if form in ("headline", source.forms[-1]):
+        if form in ("headline", "mixed", source.forms[-1]):
             replays["strangers"] = _read(_on_one_day(blobs, stories), list(_strangers(blobs, stories, random)))
+        shares = dict.fromkeys(replays, 1) | ({"young": _WEIGHT_OF_SETS} if documents[0].topic else {})
         for kind, read in replays.items():
-            yield StoryReplay(f"{source.name}, {form}, {kind}", source.weight / len(forms) / len(replays), *read, truth)
+            weight = source.weight / len(forms) * shares[kind] / sum(shares.values())
+            yield StoryReplay(f"{source.name}, {form}, {kind}", weight, *read, truth)
 
 
-def _truth(documents: list[Document], stories: np.ndarray) -> np.ndarray:
+def _truth(source: StorySource, stories: np.ndarray) -> np.ndarray:
+    documents = source.documents
     affairs = [document.extra.get("affairs", []) for document in documents]
     columns = np.unique([name for own in affairs for name in own], return_inverse=True)[1]
     edges = np.cumsum([0, *map(len, affairs)])
     held = sparse.csr_array((np.ones(len(columns), bool), columns, edges), shape=(len(documents), len(columns) + 1))
-    return np.where(stories[:, None] == stories, 1, np.where((held @ held.T).toarray(), UNKNOWN, 0)).astype(np.int8)
+    in_doubt = (held @ held.T).toarray()
+    if source.topics_overlap:
+        topics = np.unique([str(document.topic) for document in documents], return_inverse=True)[1]
+        is_retold = np.bincount(stories)[stories] > 1
+        in_doubt |= (topics[:, None] != topics) & is_retold[:, None] & is_retold
+    return np.where(stories[:, None] == stories, 1, np.where(in_doubt, UNKNOWN, 0)).astype(np.int8)
 
 
 def _read(blobs: list[bytes], indexes: list[np.ndarray]) -> tuple[Corpus, np.ndarray, np.ndarray, np.ndarray]:
@@ -153,6 +164,13 @@ def _moved(blobs: list[bytes], shifts: np.ndarray, delays: np.ndarray | int = 0)
     return features.to_blobs()
 
 
+def _undated(blobs: list[bytes]) -> list[bytes]:
+    features = Features.from_blobs(blobs)
+    features.articles, features.mentions = features.articles.copy(), features.mentions.copy()
+    features.articles["day"] = features.articles["days"] = features.mentions["days"] = 0
+    return features.to_blobs()
+
+
 def _foreign(blob: bytes, random: np.random.Generator) -> bytes:
     """As if in another script: no word is spelt the same, no capital shows a name, and the encoder is less sure."""
     features = Features.from_blobs([blob])
@@ -175,7 +193,10 @@ def _look_alikes(pairs: np.ndarray, stories: np.ndarray, random: np.random.Gener
 
 
 def _strangers(blobs: list[bytes], stories: np.ndarray, random: np.random.Generator) -> Iterator[np.ndarray]:
-    """Small sets with a document each of several stories. Two in three share a name that is often in the news."""
+    """Small sets with a document each of several stories, and some more of the first.
+
+    Two in three share a name that is often in the news.
+    """
     features = Features.from_blobs(blobs)
     words, owners = features.key_words, features.owners("key_words")
     terms = features.terms[features.edges("terms")[owners] + words["slot"]]
@@ -186,5 +207,6 @@ def _strangers(blobs: list[bytes], stories: np.ndarray, random: np.random.Genera
     pools = [own for own in holders.values() if len(set(stories[own])) >= _STORIES_OF_A_BIG_NAME]
     pools += [list(range(len(blobs)))] * (1 + len(pools) // 2)
     for pool in random.integers(len(pools), size=1 + len(blobs) // _ARTICLES_TO_A_YOUNG_INDEX):
-        drawn = random.permutation(pools[pool])[: random.integers(3, _STRANGERS + 1)]
-        yield drawn[np.unique(stories[drawn], return_index=True)[1]]
+        drawn = random.permutation(pools[pool])[: random.integers(2, _STRANGERS + 1)]
+        more = random.permutation(np.flatnonzero(stories == stories[drawn[0]]))[: random.integers(_ARTICLES_OF_A_STORY)]
+        yield np.union1d(drawn[np.unique(stories[drawn], return_index=True)[1]], more)

@@ -6,18 +6,22 @@ from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from itertools import combinations
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
+from indexer.article import Article
+from indexer.furniture.finding import find_furniture
+from indexer.furniture.page import Page
 from indexer.graph.components import components
 from jobs.evaluation.corpus import Document
+from jobs.evaluation.labelled_stream import document_of
 from jobs.evaluation.short_forms import FORMS
 from jobs.evaluation.story_split import Record, may_teach, openings, read_news
 from jobs.evaluation.tf_idf import similarities
-from jobs.training.sources import Source, draw
+from jobs.training.sources import draw
+from storage.furniture import blanked
 
 HEADLINES = Path(__file__).parent / "headlines"
 _FIRST_DAY = date(2026, 3, 2)
@@ -36,18 +40,23 @@ _OPENING_CHARS, _WHOLE_CHARS = 1500, 8000
 
 
 @dataclass(slots=True)
-class StorySource(Source):
+class StorySource:
     """Documents of one `story` belong together. Others do not, unless they share one of `extra["affairs"]`.
 
     Those of one `topic` are look-alikes, which are also read by themselves as a new index.
     """
 
-    forms: tuple[str, ...] = _WHOLE
+    name: str
+    documents: list[Document]
+    weight: float
+    forms: tuple[str, ...]
+    tunes: bool = False  # it chooses the thresholds, and teaches nothing
     is_sparse: bool = False  # a few articles a day
     in_two_scripts: bool = False  # it is also read as if half of it were in another script
+    topics_overlap: bool = False  # a story of several documents may come again in another topic
 
 
-def from_corpora(ecb: list[Document], ecb_dev: list[Document], meantime: list[Document]) -> list[Source]:
+def from_corpora(ecb: list[Document], ecb_dev: list[Document], meantime: list[Document]) -> list[StorySource]:
     """ECB+ has two look-alike stories to a topic, and MEANTIME many stories of one company, each in two languages."""
 
     def in_one_week(document: Document) -> Document:
@@ -62,39 +71,44 @@ def from_corpora(ecb: list[Document], ecb_dev: list[Document], meantime: list[Do
         ]
 
     return [
-        _source("ecbplus", a_few(ecb), 0.6, _BOTH_ENDS),
-        _source("ecbplus-dev", a_few(ecb_dev), 0.5, _BOTH_ENDS, tunes=True),
-        _source("meantime", [_titled(document) for document in meantime], 0.1, FORMS),
+        StorySource("ecbplus", a_few(ecb), 0.6, _BOTH_ENDS),
+        StorySource("ecbplus-dev", a_few(ecb_dev), 0.5, _BOTH_ENDS, tunes=True),
+        StorySource("meantime", [_titled(document) for document in meantime], 0.1, FORMS),
     ]
 
 
-def from_news(news: Path) -> list[Source]:
+def from_news(news: Path) -> list[StorySource]:
     articles, items, politics = (read_news(news / f"{name}.jsonl.gz") for name in _NEWS)
     opened = openings(articles)
     # An incident that was still in the news in the last quarter of 2016 is left to the tests of that quarter.
     reserved = {article["story"] for article in articles if "2016-10" <= article["published"] < "2017-01-08"}
-    guns = [_document(a) for a in articles if may_teach(opened[a["story"]]) and a["story"] not in reserved]
+    allowed = [a for a in articles if may_teach(opened[a["story"]]) and a["story"] not in reserved]
+    guns = [_document(article) for article in _without_site_names(allowed)]
     tuning = {story for story, month in opened.items() if month == "2016-06"}
     return [
-        _source("guns", [d for d in guns if d.story not in tuning], 4, FORMS, is_sparse=True),
-        _source("guns-dev", [d for d in guns if d.story in tuning], 2, FORMS, tunes=True, is_sparse=True),
-        _source("currentevents", _affairs(items, "2021-07", "2024-05"), 1, _WHOLE, in_two_scripts=True, is_sparse=True),
-        _source("currentevents-dev", _affairs(items, "2024-05", "2025"), 1, _WHOLE, tunes=True, is_sparse=True),
-        _source("allsides", _by_whole_text(politics, "2019-11-01", "2020-03-16"), 2, ("teaser", "headline")),
-        _source("allsides-long", _by_whole_text(politics, "2019-05-01", "2019-06-01", _WHOLE_CHARS), 1, _WHOLE),
-        _source("allsides-dev", _by_whole_text(politics, "2019-04-01", "2019-05-01"), 1, _BOTH_ENDS, tunes=True),
+        StorySource("guns", [d for d in guns if d.story not in tuning], 5, FORMS, is_sparse=True),
+        StorySource("guns-dev", [d for d in guns if d.story in tuning], 2, FORMS, tunes=True, is_sparse=True),
+        StorySource(
+            "currentevents", _affairs(items, "2021-07", "2024-05"), 1, _WHOLE, in_two_scripts=True, is_sparse=True
+        ),
+        StorySource("currentevents-dev", _affairs(items, "2024-05", "2025"), 1, _WHOLE, tunes=True, is_sparse=True),
+        StorySource("allsides", _by_whole_text(politics, "2019-11-01", "2020-03-16"), 2, ("teaser", "headline")),
+        StorySource("allsides-long", _by_whole_text(politics, "2019-05-01", "2019-06-01", _WHOLE_CHARS), 1, _WHOLE),
+        StorySource("allsides-dev", _by_whole_text(politics, "2019-04-01", "2019-05-01"), 1, _BOTH_ENDS, tunes=True),
     ]
 
 
-def bundled(stories: list[Document], unseen: list[Document]) -> list[Source]:
+def bundled(stories: list[Document], unseen: list[Document]) -> list[StorySource]:
     written = read_headlines()
     tuning = {document.topic for document in written if draw(f"tunes {document.topic}") < _TUNING_SHARE}
     some = [document for document in stories if draw(f"kept {document.story}") < 0.6]
     return [
-        _source("invented", _by_main_events(some), 1.2, _BOTH_ENDS, in_two_scripts=True),
-        _source("invented-dev", _by_main_events(unseen), 0.5, _BOTH_ENDS, tunes=True),
-        _source("headlines", [d for d in written if d.topic not in tuning], 3, _WHOLE),
-        _source("headlines-dev", [d for d in written if d.topic in tuning], 2, _WHOLE, tunes=True),
+        StorySource("invented", _by_main_events(some), 1.2, _BOTH_ENDS, in_two_scripts=True),
+        StorySource("invented-dev", _by_main_events(unseen), 0.5, _BOTH_ENDS, tunes=True),
+        StorySource("headlines", [d for d in written if d.topic not in tuning], 4, _BOTH_ENDS, topics_overlap=True),
+        StorySource(
+            "headlines-dev", [d for d in written if d.topic in tuning], 2, _WHOLE, tunes=True, topics_overlap=True
+        ),
     ]
 
 
@@ -114,19 +128,22 @@ def read_headlines() -> list[Document]:
     return documents
 
 
-def _source(name: str, documents: list[Document], weight: float, forms: tuple[str, ...], **traits: Any) -> Source:
-    return StorySource(f"{name}-stories", documents, "some", has_chains=False, weight=weight, forms=forms, **traits)
-
-
 def _day(number: int) -> str:
     return (_FIRST_DAY + timedelta(number)).isoformat()
 
 
 def _document(record: Record, affairs: set[str] | None = None) -> Document:
-    title = f"{record['title']}\n" if record["title"] else ""
-    given: dict[str, Any] = {name: record.get(name) for name in ("lang", "published", "topic", "story")}
-    extra = {"affairs": sorted(affairs or ())}
-    return Document(id=record["id"], text=title + record["text"], body_start=len(title), extra=extra, **given)
+    return replace(document_of(record), topic=record.get("topic"), extra={"affairs": sorted(affairs or ())})
+
+
+def _without_site_names(articles: list[Record]) -> list[Record]:
+    """With their titles as an index reads them."""
+    pages = [Page(Article(**{name: one[name] for name in ("title", "source", "url", "lang")}), 0) for one in articles]
+    found = find_furniture(dict(enumerate(pages)), [], lambda _: {})
+    return [
+        article | {"title": blanked(page.title, found[number].places, in_title=True)}
+        for number, (article, page) in enumerate(zip(articles, pages, strict=True))
+    ]
 
 
 def _titled(document: Document) -> Document:

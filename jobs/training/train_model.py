@@ -16,7 +16,7 @@ from huggingface_hub import hf_hub_download
 from indexer.engine.worker import Worker
 from indexer.errors import CorefeedError, UsageError
 from indexer.graph import filling
-from indexer.linking import evidence
+from indexer.linking import evidence, story_evidence
 from indexer.linking.linker import judge_with
 from indexer.model.bundle import CROSS_ENCODER, ENCODER, GATE, LINKER, SETTINGS, STORY, VERSION, ModelBundle
 from indexer.model.network import load_pretrained
@@ -36,7 +36,7 @@ from jobs.training.train_story_model import fit_story_model
 
 BASE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 BASE_REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
-INPUTS = {"event": " ".join(evidence.NAMES), "graph": " ".join(filling.NAMES)}
+INPUTS = {"event": " ".join(evidence.NAMES), "graph": " ".join(filling.NAMES), **story_evidence.input_names()}
 _PAIRS_TO_TUNE_TRUST = 3_000
 Result = TypeVar("Result")
 log = logging.getLogger(__name__)
@@ -53,9 +53,7 @@ class Plan:
     device: str = "cpu"
 
 
-def train_model(sources: list[Source], plan: Plan, out: Path) -> ModelBundle:
-    of_stories = [source for source in sources if isinstance(source, StorySource)]
-    sources = [source for source in sources if not isinstance(source, StorySource)]
+def train_model(sources: list[Source], of_stories: list[StorySource], plan: Plan, out: Path) -> ModelBundle:
     teaching = [source for source in sources if not source.tunes]
     _require_chains(teaching)
     work, shape = _work_folder(out, (sources, plan)), _shape(plan)
@@ -129,11 +127,13 @@ def _lessons(source: Source, replays: list[Replay]) -> list[Lesson]:
 
 
 def _story_model(worker: Worker, sources: list[StorySource]) -> tuple[bytes, dict[str, float]]:
-    """It needs real news. Without that, the default model's serves: its inputs are alike for any encoder."""
-    if any(source.is_sparse for source in sources):
+    """It needs real news. Without that, the default model's serves."""
+    if sources:
         return fit_story_model(worker, sources)
     default = ModelBundle.default()
-    return default.files[STORY], Rules.of(default.thresholds).thresholds()
+    return safetensors.numpy.save(default.story_network.for_any_encoder().weights), Rules.of(
+        default.thresholds
+    ).thresholds()
 
 
 def _doubtful_pairs(lessons: list[Lesson], event: Perceptron, size: int) -> list[Pair]:

@@ -18,7 +18,7 @@ from torch.nn import functional
 
 from indexer.encoding.layout import spread
 from indexer.engine.worker import Worker
-from indexer.linking.story_evidence import Evidence, evidence, neighbour_table
+from indexer.linking.story_evidence import SENSE_AXES, Evidence, evidence, input_names, neighbour_table
 from indexer.model.bundle import SETTINGS, STORY, ModelBundle
 from indexer.model.story_network import StoryNetwork, logits
 from indexer.stories.grouping import Rules, regroup
@@ -28,10 +28,12 @@ from jobs.training.replay_sources import encoded
 from jobs.training.story_replay import UNKNOWN, StoryReplay, replays_of
 from jobs.training.story_sources import StorySource
 
-_TALLIES, _WORD_UNITS, _PAIR_UNITS = 8, 32, 48
-_STEPS, _BATCH, _PACE, _DECAY = 4000, 192, 0.01, 0.1
-# A lower `without_bridge` would let round-ups fuse stories, which are too rare to show in a mean.
-_TRIED = {"join": (0.35, 0.4, 0.45, 0.5), "expected_ties": (2, 3), "without_bridge": (0.07, 0.1)}
+_TALLIES, _SENSES, _WORD_UNITS, _PAIR_UNITS = 8, 8, 28, 64
+_STEPS, _BATCH, _PACE, _DECAY = 9000, 192, 0.01, 0.15
+# So the model leans less on them, and can do without them under another encoder.
+_SHARE_WITHOUT_SENSES = 0.2
+# Not `without_bridge`: a lower one would let round-ups fuse stories, and they are too rare to show in a mean.
+_TRIED = {"join": (0.3, 0.35, 0.4, 0.45), "expected_ties": (2, 3)}
 _SHARE_OF_PRECISION = 0.55  # a wrong merge misleads more than a missed one
 _LEAST_GAIN = 0.002  # another seed moves the figure by as much
 log = logging.getLogger(__name__)
@@ -76,7 +78,10 @@ def _examples(replay: StoryReplay, random: np.random.Generator) -> Examples:
 
 
 def _fit(examples: list[Examples]) -> StoryNetwork:
-    pairs, words, sides = map(np.concatenate, zip(*(own.evidence.arrays() for own in examples), strict=True))
+    *arrays, own_rows = zip(*(own.evidence.arrays() for own in examples), strict=True)
+    pairs, words, sides, meanings = map(_in_rows, arrays)
+    starts = np.cumsum([0] + [len(own.evidence.meanings) for own in examples[:-1]])
+    meaning_rows = np.concatenate([rows + start for rows, start in zip(own_rows, starts, strict=True)])
     labels, weights = (np.concatenate([getattr(own, name) for own in examples]) for name in ("labels", "weights"))
     edges = np.concatenate([[0], np.cumsum(sides.sum(axis=1))])
     standards = {"word": _standardise(words), "pair": _standardise(pairs)}
@@ -85,7 +90,8 @@ def _fit(examples: list[Examples]) -> StoryNetwork:
     likeness = np.concatenate([own.evidence.pairs["words alike"] for own in examples])
     boosts = (1 + labels) * np.exp(4 * likeness.clip(max=0.5))
     chances = weights * boosts / (weights * boosts).sum()
-    drawn = np.random.default_rng(0).choice(len(labels), (_STEPS, _BATCH), p=chances)
+    random = np.random.default_rng(0)
+    drawn = random.choice(len(labels), (_STEPS, _BATCH), p=chances)
     counts = torch.tensor(1 / boosts / (1 / boosts[drawn]).mean(), dtype=torch.float32)
     wanted = torch.tensor(labels, dtype=torch.float32)
 
@@ -97,8 +103,11 @@ def _fit(examples: list[Examples]) -> StoryNetwork:
     optimizer = torch.optim.AdamW(groups, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, _PACE, total_steps=_STEPS, pct_start=0.15)
     for rows in drawn:
-        own = torch.from_numpy(words[spread(edges[rows], edges[rows + 1])[1]])
-        found = logits(parts, torch.from_numpy(pairs[rows]), own, _summing(sides[rows]), torch)
+        pair, own = spread(edges[rows], edges[rows + 1])
+        has_senses = torch.from_numpy(random.random((_BATCH, 1))[pair] > _SHARE_WITHOUT_SENSES)
+        senses = torch.from_numpy(meanings[meaning_rows[own]]) @ parts["senses"] * has_senses
+        inputs = torch.from_numpy(pairs[rows]), torch.from_numpy(words[own]), senses
+        found = logits(parts, *inputs, _summing(sides[rows]), torch)
         optimizer.zero_grad()
         functional.binary_cross_entropy_with_logits(found, wanted[rows], counts[rows]).backward()
         optimizer.step()
@@ -112,6 +121,11 @@ def _fit(examples: list[Examples]) -> StoryNetwork:
     return StoryNetwork(trained)
 
 
+def _in_rows(parts: tuple[np.ndarray, ...]) -> np.ndarray:
+    """Joined, with each row in one piece of memory, since a step draws rows from all over."""
+    return np.ascontiguousarray(np.concatenate(parts))
+
+
 def _standardise(inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """In place. Returns the centre and the scale."""
     sample = inputs[:: 1 + len(inputs) // 100_000]
@@ -123,7 +137,11 @@ def _standardise(inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _untrained(pair_inputs: int, word_inputs: int) -> dict[str, torch.Tensor]:
     random, parts = torch.Generator().manual_seed(0), {}
-    shapes = {"word": (word_inputs, _WORD_UNITS, 2 * _TALLIES), "pair": (pair_inputs + 6 * _TALLIES, _PAIR_UNITS, 1)}
+    parts["senses"] = 2 * torch.randn(SENSE_AXES, _SENSES, generator=random) / SENSE_AXES**0.5
+    shapes = {
+        "word": (word_inputs + _SENSES, _WORD_UNITS, 2 * _TALLIES),
+        "pair": (pair_inputs + 6 * _TALLIES, _PAIR_UNITS, 1),
+    }
     for name, (inputs, units, outputs) in shapes.items():
         parts[f"{name}.hidden"] = 0.7 * torch.randn(inputs, units, generator=random) / inputs**0.5
         parts[f"{name}.output"] = 0.5 * torch.randn(units, outputs, generator=random) / units**0.5
@@ -163,11 +181,11 @@ def _best_rules(network: StoryNetwork, replays: list[StoryReplay]) -> Rules:
 
 def main(data: Path, folder: Path) -> None:
     files = {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
-    sources = recipe.public_sources(data / "corpora") + recipe.news_sources(data / "news", None)
-    chosen = [source for source in sources + recipe.bundled_sources() if isinstance(source, StorySource)]
-    weights, thresholds = fit_story_model(Worker(ModelBundle(files), "cpu"), chosen)
+    sources = recipe.sources_of_stories(data / "corpora", data / "news")
+    weights, thresholds = fit_story_model(Worker(ModelBundle(files), "cpu"), sources)
     settings = json.loads(files[SETTINGS])
     settings["thresholds"] |= thresholds
+    settings["inputs"] |= input_names()
     (folder / STORY).write_bytes(weights)
     (folder / SETTINGS).write_text(json.dumps(settings, indent=2) + "\n")
 

@@ -75,6 +75,9 @@ def test_a_card_of_links_is_cut_from_its_sentence():
         ("{} - The Harbour Lantern", {"source": "All The News"}, 2),
         ("Opinion | {}", {}, 2),
         ("{} | news, weather and sport", {}, 3),
+        ("{} | The Harbour and District Evening Lantern and Advertiser", {}, 3),
+        ("{} | Lantern - Breaking news, sport and weather from the harbour and the coast", {"source": "Lantern"}, 1),
+        ("{} - Lantern.example news, sport and weather from the harbour and the coast", {}, 3),
     ],
 )
 def test_a_site_name_is_no_part_of_the_headline(form, fields, count):

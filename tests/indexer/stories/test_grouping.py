@@ -25,6 +25,16 @@ def test_round_ups_never_join_two_stories(size, round_ups, across):
         assert not (set(group) & set(left) and set(group) & set(right))
 
 
+@pytest.mark.parametrize(("size", "round_ups"), [(1, 2), (2, 2), (2, 3), (3, 3)])
+def test_round_ups_do_not_join_look_alikes_that_they_outnumber(size, round_ups):
+    left, right, bridges = range(size), range(size, 2 * size), range(2 * size, 2 * size + round_ups)
+    ties = clique(left, 0.6) + clique(right, 0.6) + clique(bridges, 0.99)
+    ties += [(member, bridge, 0.95) for member in (*left, *right) for bridge in bridges]
+    ties += [(one, other, 0.12) for one in left for other in right]
+    found = groups(2 * size + round_ups, ties)
+    assert [[one for one in group if one not in bridges] for group in found] == [[*left], [*right]]
+
+
 def test_two_stories_stay_apart_when_each_has_taken_in_a_round_up():
     ties = [(0, 1, 0.99), (2, 3, 0.99), (0, 3, 0.9), (1, 2, 0.9), (1, 3, 0.9), (0, 2, 0.01)]
     assert groups(4, ties) == [[0, 1], [2, 3]]

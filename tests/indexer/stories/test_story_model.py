@@ -36,6 +36,11 @@ CASES = {
         a 4 Neighbour charged with murder of teacher Ilse Marwick
         b 5 Plumber charged with fraud in Reno
         a 12 Funeral held for murdered Tacoma teacher Ilse Marwick""",
+    "stubs": """
+        a 1 Grain silo explodes in Rostock, injuring four workers
+        a 1 Four hurt in Rostock silo blast
+        b 1 Newsletter
+        c 1 Try again""",
     "Chinese and Japanese": """
         a 1 青岛港一货轮起火 船员全部获救
         a 1 青岛港货轮火灾已被扑灭 无人伤亡
@@ -64,8 +69,10 @@ def test_headlines_are_grouped_into_their_stories(index, case):
     assert len(pairs) == len({story for story, _ in pairs}) == len({story_id for _, story_id in pairs})
 
 
-def test_a_chance_depends_neither_on_the_batch_nor_on_the_order_of_the_two():
+@pytest.mark.parametrize("has_senses", [True, False])
+def test_a_chance_depends_neither_on_other_articles_of_the_batch_nor_on_the_order_of_a_lone_pair(has_senses):
     bundle = ModelBundle.default()
+    network = bundle.story_network if has_senses else bundle.story_network.for_any_encoder()
     texts = [line.split(maxsplit=2)[2] for case in CASES.values() for line in case.strip().splitlines()]
     drafts = [Draft(0, text, "") for text in [*texts, "", "the", "?!"]] + [Draft(0, "", ". ".join(texts[:20]))]
     features = Worker(bundle, "cpu").encode(drafts).features
@@ -74,12 +81,16 @@ def test_a_chance_depends_neither_on_the_batch_nor_on_the_order_of_the_two():
 
     def chances(pairs):
         corpus = Corpus({article: blobs[article] for article in pairs.ravel().tolist()})
-        return bundle.story_network.probabilities(*evidence(corpus, neighbour_table(corpus, pairs)).arrays())
+        return network.probabilities(*evidence(corpus, neighbour_table(corpus, pairs)).arrays())
 
-    pairs = np.stack(np.triu_indices(len(blobs), 1), axis=1)
+    pairs = np.stack(np.tril_indices(len(blobs), -1)[::-1], axis=1)
     together = chances(pairs)
-    assert np.allclose(together, chances(pairs[:, ::-1]), atol=0.02)
+    for later in range(1, len(blobs)):
+        own = pairs[:, 1] == later
+        assert chances(pairs[own]) == pytest.approx(together[own], abs=1e-3)
     for row in [*range(0, len(pairs), 40), *range(len(pairs) - 6, len(pairs))]:
-        assert chances(pairs[[row]]) == pytest.approx(together[row], abs=1e-3)
+        assert chances(pairs[[row]]) == pytest.approx(chances(pairs[[row], ::-1]), abs=0.02)
+    cocoa, cholera = (together[(pairs == pair).all(axis=1)].item() for pair in ((0, 4), (0, 3)))
+    assert cocoa > bundle.thresholds["story_join"] > cholera
     is_empty = np.isin(pairs, np.flatnonzero(features.articles["key_words"] == 0)).any(axis=1)
     assert is_empty.any() and together[is_empty].max() < bundle.thresholds["story_join"]

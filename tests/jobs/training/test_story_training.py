@@ -17,8 +17,8 @@ def test_a_story_model_is_fitted_and_tuned_in_one_call(monkeypatch):
     documents, bundle = read_headlines(), ModelBundle.default()
     loose = [replace(document, topic=None) for document in documents[:60]]
     sources = [
-        StorySource("loose", loose, forms=("whole", "teaser", "headline"), is_sparse=True, in_two_scripts=True),
-        StorySource("sets", documents[60:100], tunes=True),
+        StorySource("loose", loose, 1, forms=("whole", "teaser", "headline"), is_sparse=True, in_two_scripts=True),
+        StorySource("sets", documents[60:100], 1, ("whole",), tunes=True, topics_overlap=True),
     ]
     weights, thresholds = train_story_model.fit_story_model(Worker(bundle, "cpu"), sources)
     trained = safetensors.numpy.load(weights)

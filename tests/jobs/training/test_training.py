@@ -14,7 +14,6 @@ from jobs.training.recipe import LABELS, Source, is_held_out, news_sources, publ
 from jobs.training.rewording import with_synonyms
 from jobs.training.sources import linkable
 from jobs.training.story_markup import read_stories
-from jobs.training.story_sources import StorySource
 from tests.news import mention_of, reports
 
 
@@ -43,7 +42,6 @@ def test_nothing_that_is_reported_on_trains(shared):
 
     corpora = shared / "data/corpora"
     sources = public_sources(corpora) + news_sources(shared / "data/news", shared / "data/streams")
-    sources = [source for source in sources if not isinstance(source, StorySource)]  # these have a test of their own
     assert {source.name for source in sources if source.tunes} == {"ecbplus-dev", "summer2020", "dutch2019"}
     teaching = [source for source in sources if not source.tunes]
     trained = {d.id for source in teaching for d in source.documents if d.mentions or d.annotated != []}
