@@ -3,6 +3,8 @@
 from datetime import timedelta
 from typing import Any
 
+import pyarrow as pa
+
 from storage.session import Ids, Session
 
 # An outlet counts as silent only if it published something else this soon after the event's first report.
@@ -84,16 +86,15 @@ def coverage_over_time(session: Session, event_id: int) -> list[dict[str, Any]]:
     )
 
 
-def reports_of(session: Session, event_ids: Ids) -> dict[int, set[int]]:
-    """For each event, the original articles that mention it, or whose copies do."""
-    found = session.mapping(
+def reports_of(session: Session, event_ids: Ids) -> pa.Table:
+    """`id, report`: each event with the original articles that mention it, or whose copies do."""
+    return session.table(
         """
-        SELECT event_id, list(DISTINCT coalesce(duplicate_of, article_id))
-        FROM _store.mentions JOIN _store.articles USING (article_id) WHERE event_id IN (FROM listed) GROUP BY ALL
+        SELECT DISTINCT event_id AS id, coalesce(duplicate_of, article_id) AS report
+        FROM _store.mentions JOIN _store.articles USING (article_id) WHERE event_id IN (FROM listed)
         """,
         listed=event_ids,
     )
-    return {event_id: set(reports) for event_id, reports in found.items()}
 
 
 def _articles_of(event_id: int) -> str:

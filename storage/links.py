@@ -2,7 +2,9 @@
 
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from storage.adjacency import CERTAIN, add_edges, distinct_edges
 from storage.session import Ids, Session, Transaction
@@ -10,14 +12,11 @@ from storage.tables import LINK_TABLES
 
 
 def links_among(session: Session, mention_ids: Ids) -> pa.Table:
-    """One link for each linked pair."""
-    return session.table(
-        """
-        FROM links WHERE mention_a IN (FROM members) AND mention_b IN (FROM members)
-        QUALIFY 1 = row_number() OVER (PARTITION BY mention_a, mention_b ORDER BY origin DESC) ORDER BY 1, 2
-        """,
-        members=mention_ids,
-    )
+    """One link for each linked pair. Of several, a person's counts first."""
+    # A second join would cost DuckDB three times as much as the first.
+    links = session.table("FROM links WHERE mention_b IN (FROM members)", members=mention_ids)
+    links = links.filter(np.isin(links["mention_a"].to_numpy(), mention_ids, kind="table"))
+    return distinct_edges([links.filter(pc.equal(links["origin"], origin)) for origin in ("user", "pair", "graph")])
 
 
 def closest_pair(session: Session, event_id: int, other_event_id: int) -> dict[str, Any] | None:

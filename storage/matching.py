@@ -11,7 +11,7 @@ from storage.session import Ids, Session
 
 _OF_ARTICLE = "article_id, report, outlet_id"
 # The events of more lie all over the file, and it is quicker to read every title than to pick theirs.
-_FEW_ARTICLES = 10_000
+FEW_ARTICLES = 10_000
 
 
 def matching_articles(session: Session, criteria: Criteria, period: str, nearest: pa.Table | None) -> pa.Table:
@@ -57,6 +57,18 @@ def story_matches(session: Session, articles: pa.Table, criteria: Criteria) -> p
     )
 
 
+def story_tellings(session: Session, story_ids: Ids, period: str) -> pa.Table:
+    """Every article of the period in one of these stories, whether or not it matches."""
+    return session.table(
+        f"""
+        SELECT story_id AS id, article_id, coalesce(duplicate_of, article_id) AS report, outlet_id, true AS leads,
+               0 AS mentions
+        FROM _store.story_members JOIN _store.articles USING (article_id) WHERE story_id IN (FROM chosen) AND {period}
+        """,
+        chosen=story_ids,
+    )
+
+
 def event_matches(session: Session, articles: pa.Table, criteria: Criteria, events: str, by_meaning: bool) -> pa.Table:
     """Of the events that meet the condition `events`. A name must belong to the article's mentions of the event.
 
@@ -68,7 +80,7 @@ def event_matches(session: Session, articles: pa.Table, criteria: Criteria, even
     tables = {"found": articles}
     if words := criteria.words:
         in_title = words.sql(lambda term: f"coalesce({words.terms[term].found_in('title')}, false)")
-        if len(articles) <= _FEW_ARTICLES:
+        if len(articles) <= FEW_ARTICLES:
             events += f" AND event_id IN (SELECT event_id FROM _store.mentions WHERE {mentioned})"
         titles = f"(SELECT event_id, title FROM _store.events WHERE {events} OFFSET 0)"
         tables["titled"] = session.table(f"SELECT event_id FROM {titles} WHERE {in_title}", found=articles)
@@ -107,9 +119,10 @@ def best_matches(session: Session, matches: pa.Table, ids: list[int], most: int)
     """`id, matching_articles`: for each, a few articles to show. Headlines and leads come first, then the latest."""
     best = session.table(
         f"""
-        SELECT id, article_id, row_number() OVER (
-            PARTITION BY id ORDER BY relevance DESC, leads DESC, report != article_id, dated DESC, article_id) AS place
-        FROM matches WHERE id IN (FROM shown) QUALIFY place <= {most}
+        SELECT id, unnest(best) AS article_id, generate_subscripts(best, 1) AS place FROM (
+            SELECT id, min_by(article_id, (-relevance, NOT leads, report != article_id, -epoch_us(dated), article_id),
+                              {most}) AS best
+            FROM matches WHERE id IN (FROM shown) GROUP BY id)
         """,
         matches=matches,
         shown=ids,

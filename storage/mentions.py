@@ -67,11 +67,10 @@ def events_to_recluster(session: Session, after_seq: int) -> pa.Table:
 
 
 def mentions_of_events(session: Session, event_ids: Ids) -> pa.Table:
-    return session.table(
-        "SELECT mention_id, article_id, ordinal, event_id FROM _store.mentions WHERE event_id IN (FROM chosen)"
-        " ORDER BY 1",
-        chosen=event_ids,
-    )
+    query = "SELECT mention_id, article_id, ordinal, event_id FROM _store.mentions WHERE event_id IN (FROM chosen)"
+    found = session.table(query, chosen=event_ids)
+    # They come nearly in order, which NumPy's stable sort makes use of and DuckDB's does not.
+    return found.take(np.argsort(found["mention_id"].to_numpy(), kind="stable"))
 
 
 def mentions_in_context(session: Session, mentions: pa.Table) -> list[dict[str, Any]]:

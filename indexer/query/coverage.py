@@ -30,7 +30,8 @@ def link_graph(workspace: Workspace, event_id: int, limit: int) -> dict[str, Any
     with workspace.store.read() as session:
         event_id = existing_event(session, event_id)
         nodes = first_mentions(session, event_id, limit + 1)
-        edges = links_among(session, [node["mention_id"] for node in nodes[:limit]]).to_pylist()
+        links = links_among(session, [node["mention_id"] for node in nodes[:limit]])
+    edges = links.sort_by([("mention_a", "ascending"), ("mention_b", "ascending")]).to_pylist()
     return {"event_id": event_id, "nodes": nodes[:limit], "edges": edges, "truncated": len(nodes) > limit}
 
 

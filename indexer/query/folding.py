@@ -1,5 +1,8 @@
 """Gives one row to events that a reader would take for the same news."""
 
+from collections import defaultdict
+
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -26,31 +29,48 @@ def folded(
     summaries = rows_by_id(session, "events", "event_id", ranked, "event_id, title, participants, story_id").to_pylist()
     stories = {row["event_id"]: row["story_id"] for row in summaries}
     words = {row["event_id"]: telling_words(row["title"], row["participants"]) for row in summaries}
-    reports = reports_of(session, ranked) if matches is None else _matching_reports(matches, ranked)
+    reports = _Reports(reports_of(session, ranked) if matches is None else matches, ranked)
+    sizes = reports.counts
 
-    def repeats(event_id: int, better: int) -> bool:
+    def repeats(event_id: int, better: int, in_common: int) -> bool:
         if jaccard(words[event_id], words[better]) >= _SAME_WORDS:
             return True
-        if not by_articles or len(reports[event_id]) == 1 < len(reports[better]):
+        if not by_articles or sizes[event_id] == 1 < sizes[better]:
             return False
         sides = (event_id,) if stories[event_id] == stories[better] else (event_id, better)
-        return len(reports[event_id] & reports[better]) >= _SAME_ARTICLES * max(len(reports[side]) for side in sides)
+        return in_common >= _SAME_ARTICLES * max(sizes[side] for side in sides)
 
     related: dict[int, int] = {}
-    shown_with: dict[int | frozenset[str], list[tuple[int, int]]] = {}
+    # The ranks of the shown events that have a title, and of those that have some of an event's reports.
+    titled: dict[frozenset[str], list[int]] = defaultdict(list)
+    shared: dict[int, dict[int, int]] = defaultdict(dict)
     for rank, event_id in enumerate(ranked):
-        ties: list[int | frozenset[str]] = [*reports[event_id], words[event_id]]
-        rivals = sorted({shown for tie in ties for shown in shown_with.get(tie, [])})
-        if better := next((rival for _, rival in rivals if repeats(event_id, rival)), None):
+        rivals = sorted((dict.fromkeys(titled[words[event_id]], 0) | shared[event_id]).items())
+        if better := next((ranked[at] for at, in_common in rivals if repeats(event_id, ranked[at], in_common)), None):
             related[better] += 1
         elif len(related) < limit:
             related[event_id] = 0
-            for tie in ties:
-                shown_with.setdefault(tie, []).append((rank, event_id))
+            titled[words[event_id]].append(rank)
+            for other, in_common in reports.shared_with(rank).items():
+                shared[other][rank] = in_common
     return related
 
 
-def _matching_reports(matches: pa.Table, event_ids: list[int]) -> dict[int, set[int]]:
-    listed = matches.filter(pc.is_in(matches["id"], pa.array(event_ids, pa.int64())))
-    rows = listed.group_by("id").aggregate([("report", "list")]).to_pylist()
-    return {row["id"]: set(row["report_list"]) for row in rows}
+class _Reports:
+    """The reports of ranked events, from rows of `id, report`. In arrays, as an event may span the index."""
+
+    def __init__(self, told: pa.Table, ranked: list[int]) -> None:
+        event_ids = pa.array(ranked, pa.int64())
+        told = told.select(["id", "report"]).filter(pc.is_in(told["id"], event_ids))
+        pairs = np.sort(told["report"].to_numpy() * len(ranked) + pc.index_in(told["id"], event_ids).to_numpy())
+        reports, ranks = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], len(ranked))
+        opens = np.diff(reports, prepend=-1) > 0
+        counts = np.bincount(ranks, minlength=len(ranked))
+        self.counts = dict(zip(ranked, counts.tolist(), strict=True))
+        self._events_by_report = pa.ListArray.from_arrays(np.flatnonzero(np.r_[opens, True]), event_ids.take(ranks))
+        self._reports_by_rank = np.split((opens.cumsum() - 1)[np.argsort(ranks)], counts.cumsum())
+
+    def shared_with(self, rank: int) -> dict[int, int]:
+        """How many of this one's reports each event has."""
+        events, counts = self._events_by_report.take(self._reports_by_rank[rank]).flatten().value_counts().flatten()
+        return dict(zip(events.to_pylist(), counts.to_pylist(), strict=True))

@@ -1,8 +1,10 @@
+from functools import partial
 from itertools import chain
 
 import pytest
 
 from indexer.errors import NotFoundError, UsageError
+from storage import ranking
 from tests.news import event_of, join_unasked, reports
 from tests.rows import column, value
 
@@ -15,6 +17,20 @@ def test_the_news_is_the_top_events_most_covered_first(sample_index):
     assert coverage == sorted(coverage, reverse=True)
     assert len(set(folded["title"].to_pylist())) == len(folded) < len(everything)
     assert len(folded) + sum(folded["related"].to_pylist()) == len(everything)
+
+
+@pytest.mark.parametrize("words", [None, "bridge", "the", "-bridge"])
+def test_a_short_list_is_the_top_of_the_long_one(sample_index, monkeypatch, words):
+    listings = (
+        partial(sample_index.events, words, all_time=True, fold=False),
+        partial(sample_index.stories, words, all_time=True),
+    )
+    in_full = [listing(limit=1000).to_pylist() for listing in listings]
+    monkeypatch.setattr(ranking, "FEW_ARTICLES", 0)
+    monkeypatch.setattr(ranking, "_WIDELY_REPORTED", 2)
+    for listing, rows in zip(listings, in_full, strict=True):
+        for limit in (1, 4):
+            assert listing(limit=limit).to_pylist() == rows[:limit] != []
 
 
 def test_an_event_that_most_articles_mention_stands_for_no_other_story(index):
