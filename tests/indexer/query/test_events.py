@@ -33,6 +33,16 @@ def test_a_short_list_is_the_top_of_the_long_one(sample_index, monkeypatch, word
             assert listing(limit=limit).to_pylist() == rows[:limit] != []
 
 
+def test_a_lesser_event_with_more_matching_reports_comes_first(index, monkeypatch):
+    quake, strike = reports("quake", 5), reports("strike", 3)
+    for article in quake[:2] + strike:
+        article["title"] = "News from Zembla"
+    index.add(quake + strike)
+    monkeypatch.setattr(ranking, "FEW_ARTICLES", 0)
+    monkeypatch.setattr(ranking, "_WIDELY_REPORTED", 3)
+    assert index.events("zembla", fold=False, limit=1)["event_id"].to_pylist() == [event_of(index, "strike0")]
+
+
 def test_an_event_that_most_articles_mention_stands_for_no_other_story(index):
     stories = {"quake": reports("quake", 5), "strike": reports("strike", 2), "bank": reports("bank", 2)}
     for article in stories["strike"] + stories["bank"]:
