@@ -24,9 +24,11 @@ def folded(
     An event folds into a better one with the same title, or with much the same title and an article in common. With
     `by_articles` it also folds into one that has most of its articles, as the details of a day's news do, if that one
     has little more or is of its story: a pandemic that every article mentions stands for no other news. A single report
-    keeps a row of its own. Given a search's `matches`, only those articles count.
+    keeps a row of its own, and so does what followed days later. Given a search's `matches`, only those articles count.
     """
-    summaries = rows_by_id(session, "events", "event_id", ranked, "event_id, title, participants, story_id").to_pylist()
+    columns = "event_id, title, participants, story_id, happened, happened <= last_seen AS is_past"
+    summaries = rows_by_id(session, "events", "event_id", ranked, columns).to_pylist()
+    days = {row["event_id"]: row["happened"] for row in summaries if row["is_past"]}
     stories = {row["event_id"]: row["story_id"] for row in summaries}
     words = {row["event_id"]: telling_words(row["title"], row["participants"]) for row in summaries}
     reports = _Reports(reports_of(session, ranked) if matches is None else matches, ranked)
@@ -36,6 +38,8 @@ def folded(
         if jaccard(words[event_id], words[better]) >= _SAME_WORDS:
             return True
         if not by_articles or sizes[event_id] == 1 < sizes[better]:
+            return False
+        if event_id in days and better in days and (days[event_id] - days[better]).days > 1:
             return False
         sides = (event_id,) if stories[event_id] == stories[better] else (event_id, better)
         return in_common >= _SAME_ARTICLES * max(sizes[side] for side in sides)

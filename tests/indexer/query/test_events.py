@@ -4,6 +4,7 @@ from itertools import chain
 import pytest
 
 from indexer.errors import NotFoundError, UsageError
+from indexer.query.folding import folded
 from storage import ranking
 from tests.news import event_of, join_unasked, reports
 from tests.rows import column, value
@@ -12,11 +13,11 @@ from tests.rows import column, value
 def test_the_news_is_the_top_events_most_covered_first(sample_index):
     everything = sample_index.events(all_time=True, fold=False, limit=1000)
     assert set(everything["event_id"].to_pylist()) == set(column(sample_index, "SELECT event_id FROM top_events"))
-    folded = sample_index.events(all_time=True, limit=1000)
-    coverage = [(event["sources"] > 1, event["reports"]) for event in folded.to_pylist()]
+    news = sample_index.events(all_time=True, limit=1000)
+    coverage = [(event["sources"] > 1, event["reports"]) for event in news.to_pylist()]
     assert coverage == sorted(coverage, reverse=True)
-    assert len(set(folded["title"].to_pylist())) == len(folded) < len(everything)
-    assert len(folded) + sum(folded["related"].to_pylist()) == len(everything)
+    assert len(set(news["title"].to_pylist())) == len(news) < len(everything)
+    assert len(news) + sum(news["related"].to_pylist()) == len(everything)
 
 
 @pytest.mark.parametrize("words", [None, "bridge", "the", "-bridge"])
@@ -96,3 +97,18 @@ def test_events_and_articles_come_with_their_mentions(sample_index, sample_artic
     ]:
         with pytest.raises(NotFoundError):
             lookup(reference)
+
+
+@pytest.mark.parametrize(("day", "rows"), [("2026-03-02", 1), ("2026-02-20", 1), ("2026-03-05", 2)])
+def test_what_followed_days_later_keeps_its_row(sample_index, day, rows):
+    top = sample_index.events(all_time=True, fold=False, limit=1000).to_pylist()
+    first = top[0]
+    detail = next(row for row in top[1:] if row["story_id"] == first["story_id"] and row["title"] != first["title"])
+    pair = [first["event_id"], detail["event_id"]]
+    with sample_index.local() as workspace, workspace.store.write() as transaction:
+        for event_id, happened in zip(pair, ("2026-03-02", day), strict=True):
+            transaction.execute(
+                "UPDATE _store.events SET happened = ?, last_seen = '2026-03-09' WHERE event_id = ?",
+                [happened, event_id],
+            )
+        assert len(folded(transaction, pair, 10, by_articles=True)) == rows
