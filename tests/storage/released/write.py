@@ -21,7 +21,7 @@ from indexer.ingest.inbox import Inbox, Lane
 from indexer.model.bundle import CROSS_ENCODER, ENCODER
 from indexer.web.fetch import Fetcher, FetchRules
 from jobs.service.watched_folder import WatchedFolder
-from jobs.training.recipe import stories
+from jobs.training.recipe import LABELS, stories
 from storage.expiry import drop_articles
 from storage.schema import FORMAT_VERSION, private_tables
 from tests.conftest import SAMPLE
@@ -32,7 +32,7 @@ from tests.storage.released import FOLDER, WAITING, shown
 from tests.webhook_receiver import webhook_receiver
 
 TINY = (
-    "--encoder sentence-transformers/all-MiniLM-L6-v2 --no-stories --layers 1 --width 16 --epochs 6"
+    "--encoder sentence-transformers/all-MiniLM-L6-v2 --no-stories --layers 1 --width 16 --epochs 10"
     " --cross-encoder-pairs 24 --device cpu"
 )
 
@@ -40,11 +40,14 @@ TINY = (
 def tiny_model(folder):
     corpus, model = folder / "stories.jsonl", folder / "tiny"
     with corpus.open("w", encoding="utf-8") as file:
-        for document in [document for document in stories("train") if document.lang == "en"][:60]:
+        for document in [document for document in stories("train") if document.lang == "en"][:120]:
             mentions = [asdict(mention) | mention.labels for mention in document.mentions]
             print(json.dumps(asdict(document) | {"mentions": mentions}), file=file)
     one_thread = os.environ | {"OMP_NUM_THREADS": "1"}  # more only wait for each other on a model this small
-    subprocess.run(command("train", corpus, "--out", model, *TINY.split()), check=True, env=one_thread)
+    with_participants = LABELS / "invented-periods.jsonl.gz"
+    subprocess.run(
+        command("train", corpus, with_participants, "--out", model, *TINY.split()), check=True, env=one_thread
+    )
     for name in (ENCODER, CROSS_ENCODER):
         coarsen(model / name)
     return model
@@ -85,7 +88,7 @@ def index_news(index):
 
 
 def correct(index):
-    """A split, a merge across two stories, and a merge that is undone."""
+    """A split, a merge across two stories, a merge that is undone, and a merge of two stories."""
     largest = value(index, "SELECT event_id FROM events ORDER BY mentions DESC, event_id LIMIT 1")
     index.split(index.event(largest)["mention_list"][-1]["mention_id"], author="desk", note="another ship")
     main_events = column(
@@ -95,6 +98,7 @@ def correct(index):
     )
     one, two, three, four = list(dict.fromkeys(main_events))[:4]
     index.merge(one, two)
+    index.merge_stories(*column(index, "SELECT story_id FROM stories ORDER BY articles, story_id LIMIT 2"))
     index.undo(index.merge(three, four)["correction_id"])
 
 
