@@ -1,6 +1,7 @@
 """Gives one row to events that a reader would take for the same news."""
 
 from collections import defaultdict
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +15,10 @@ from storage.tokenizer import jaccard
 
 _SAME_ARTICLES = 0.5
 _SAME_WORDS = 0.5
+_COLUMNS = """
+    event_id, title, participants, story_id, if(happened <= last_seen, happened, NULL) AS day,
+    reports >= 8 AND last_seen - first_seen > INTERVAL 7 DAYS AS is_lasting
+"""
 
 
 def folded(
@@ -24,24 +29,21 @@ def folded(
     An event folds into a better one with the same title, or with much the same title and an article in common. With
     `by_articles` it also folds into one that has most of its articles, as the details of a day's news do, if that one
     has little more or is of its story: a pandemic that every article mentions stands for no other news. A single report
-    keeps a row of its own, and so does what followed days later. Given a search's `matches`, only those articles count.
+    keeps a row of its own. Given a search's `matches`, only those articles count.
     """
-    columns = "event_id, title, participants, story_id, happened, happened <= last_seen AS is_past"
-    summaries = rows_by_id(session, "events", "event_id", ranked, columns).to_pylist()
-    days = {row["event_id"]: row["happened"] for row in summaries if row["is_past"]}
-    stories = {row["event_id"]: row["story_id"] for row in summaries}
-    words = {row["event_id"]: telling_words(row["title"], row["participants"]) for row in summaries}
+    rows = {row["event_id"]: row for row in rows_by_id(session, "events", "event_id", ranked, _COLUMNS).to_pylist()}
+    words = {event_id: telling_words(row["title"], row["participants"]) for event_id, row in rows.items()}
     reports = _Reports(reports_of(session, ranked) if matches is None else matches, ranked)
     sizes = reports.counts
 
     def repeats(event_id: int, better: int, in_common: int) -> bool:
+        if _have_other_figures(words[event_id], words[better]):
+            return False
         if jaccard(words[event_id], words[better]) >= _SAME_WORDS:
             return True
-        if not by_articles or sizes[event_id] == 1 < sizes[better]:
+        if not by_articles or sizes[event_id] == 1 < sizes[better] or _is_own_news(rows[event_id], rows[better]):
             return False
-        if event_id in days and better in days and (days[event_id] - days[better]).days > 1:
-            return False
-        sides = (event_id,) if stories[event_id] == stories[better] else (event_id, better)
+        sides = (event_id,) if rows[event_id]["story_id"] == rows[better]["story_id"] else (event_id, better)
         return in_common >= _SAME_ARTICLES * max(sizes[side] for side in sides)
 
     related: dict[int, int] = {}
@@ -58,6 +60,18 @@ def folded(
             for other, in_common in reports.shared_with(rank).items():
                 shared[other][rank] = in_common
     return related
+
+
+def _have_other_figures(words: frozenset[str], others: frozenset[str]) -> bool:
+    """As the elections of two years do."""
+    return all(any(map(str.isdigit, own)) for own in (words - others, others - words))
+
+
+def _is_own_news(event: dict[str, Any], better: dict[str, Any]) -> bool:
+    """It is no detail of the other if it followed days later, or is told for weeks and not dated to the same day."""
+    if event["day"] and better["day"] and (days_later := (event["day"] - better["day"]).days) >= -1:
+        return days_later > 1
+    return bool(event["is_lasting"])
 
 
 class _Reports:

@@ -99,16 +99,28 @@ def test_events_and_articles_come_with_their_mentions(sample_index, sample_artic
             lookup(reference)
 
 
-@pytest.mark.parametrize(("day", "rows"), [("2026-03-02", 1), ("2026-02-20", 1), ("2026-03-05", 2)])
-def test_what_followed_days_later_keeps_its_row(sample_index, day, rows):
-    top = sample_index.events(all_time=True, fold=False, limit=1000).to_pylist()
-    first = top[0]
-    detail = next(row for row in top[1:] if row["story_id"] == first["story_id"] and row["title"] != first["title"])
-    pair = [first["event_id"], detail["event_id"]]
+@pytest.mark.parametrize(
+    ("changes", "rows"),
+    [
+        ("happened = '2026-03-03'", 1),
+        ("happened = '2026-02-20'", 1),
+        ("happened = '2026-04-01'", 1),
+        ("happened = '2026-03-05'", 2),
+        ("happened = NULL, reports = 8, first_seen = '2026-02-01'", 2),
+        ("reports = 8, first_seen = '2026-02-01'", 1),
+        ("title = '2020 presidential election'", 2),
+    ],
+    ids=["next day", "background", "scheduled", "sequel", "lasting", "lasting detail", "other year"],
+)
+def test_only_a_detail_is_folded_into_the_news(sample_index, changes, rows):
+    first, *rest = sample_index.events(all_time=True, fold=False, limit=1000).to_pylist()
+    detail = next(row["event_id"] for row in rest if row["story_id"] == first["story_id"])
+    pair = [first["event_id"], detail]
     with sample_index.local() as workspace, workspace.store.write() as transaction:
-        for event_id, happened in zip(pair, ("2026-03-02", day), strict=True):
-            transaction.execute(
-                "UPDATE _store.events SET happened = ?, last_seen = '2026-03-09' WHERE event_id = ?",
-                [happened, event_id],
-            )
+        for event_id, own in (
+            *((one, "happened = '2026-03-02', last_seen = '2026-03-08'") for one in pair),
+            (pair[0], "title = '2016 presidential election'"),
+            (detail, changes),
+        ):
+            transaction.execute(f"UPDATE _store.events SET {own} WHERE event_id = {event_id}")
         assert len(folded(transaction, pair, 10, by_articles=True)) == rows
