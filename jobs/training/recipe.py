@@ -23,6 +23,7 @@ _PERIODS = {
     "guns2015": (0.3, False),
     "wikinews": (0.3, False),
 }
+_TEMPLATES = "results1987"
 _TUNING_PERIODS = ("summer2020", "dutch2019")
 _OWN_WEIGHT = 4.0
 _TUNING_SHARE, _FEWEST_STORIES_TO_TUNE = 0.15, 40
@@ -83,7 +84,14 @@ def news_sources(news: Path, streams: Path | None) -> list[Source]:
         paths = [LABELS / f"{name}.jsonl.gz", *(streams.glob(f"{name}.jsonl") if streams else ())]
         paths += sorted(LABELS.glob(f"{name}.*.jsonl.gz"))
         sources.append(
-            Source(name, read_stream(paths, news), linker_share=float(is_kept), weight=weight, is_stream=True)
+            Source(
+                name,
+                read_stream(paths, news),
+                linker_share=float(is_kept),
+                weight=weight,
+                is_stream=True,
+                also_young=name == _TEMPLATES,
+            )
         )
     for path in (path for name in _TUNING_PERIODS for path in (streams.glob(f"{name}.jsonl") if streams else ())):
         sources.append(Source(path.stem, read_stream([path], news), is_stream=True, tunes=True))

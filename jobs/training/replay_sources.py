@@ -28,7 +28,9 @@ def replays_of(worker: Worker, source: Source) -> list[Replay]:
     if not documents:
         return []
     if source.is_stream:
-        return [Replay(documents, encoded(worker, documents, raw=True))]
+        found = encoded(worker, documents, raw=True)
+        replays = [Replay(documents, found)]
+        return [*replays, Replay(documents, found, count_terms=False)] if source.also_young else replays
     documents = in_arrival_order(documents, 0)
     plain = encoded(worker, documents)
     if not source.twin_share:

@@ -24,6 +24,7 @@ class Source:
     weight: float = 1.0  # in fitting the linker
     twin_share: float = 0.0  # of documents that get a made-up look-alike
     also_short: bool = False  # whether the linker also meets its documents as single sentences
+    also_young: bool = False  # whether it also meets a stream as a new index does, which knows no template's words
     rate: float = 1.0  # the share of its sentences that the encoder sees in one epoch
     # Look-alike stories share a topic, and are of most use side by side.
     group_by_topic: bool = False
