@@ -174,14 +174,15 @@ def test_no_table_grows_from_one_turn_of_the_window_to_the_next(rolling):
     def rows_after(turns):
         for turn in turns:
             day = datetime(2020, 1, 1, tzinfo=UTC) + timedelta(days=100 * turn)
-            rolling.add([report("quake", n, id=f"q{turn}-{n}", published=day) for n in range(3)] + [{"id": turn}])
+            kind = ("quake", "strike")[turn % 2]  # a story that went on would rightly keep its old ids
+            rolling.add([report(kind, n, id=f"q{turn}-{n}", published=day) for n in range(3)] + [{"id": turn}])
             rolling.split(value(rolling, "SELECT max(mention_id) FROM mentions"))
             rolling.undo(turn + 1)
         with rolling.local() as workspace, workspace.store.read() as session:
             return {table.name: count_rows(session, table.name) for table in TABLES if table.name != "corrections"}
 
     rolling.watch("Valdora")
-    early, late = rows_after(range(3)), rows_after(range(3, 6))
+    early, late = rows_after(range(3)), rows_after(range(3, 7))
     assert {name: (early[name], count) for name, count in late.items() if count > early[name]} == {}
 
 

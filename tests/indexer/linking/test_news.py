@@ -3,7 +3,6 @@
 import pytest
 
 from indexer import Index
-from tests.conftest import known_fault
 
 ARTICLES = {
     "quake": (
@@ -120,8 +119,6 @@ def test_reports_of_one_happening_share_an_event(events, pair):
         "undated-fire undated-strike",
     ],
 )
-def test_look_alikes_share_none(events, pair, request):
-    if pair.startswith("results") and request.node.callspec.params["events"] == "reclustered":
-        request.applymarker(known_fault)
+def test_look_alikes_share_none(events, pair):
     first, second = pair.split()
     assert not events[first] & events[second]
