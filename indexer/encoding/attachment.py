@@ -6,8 +6,9 @@ import numpy as np
 from scipy.special import expit
 
 from indexer.encoding.detection import Mentions
-from indexer.encoding.layout import Layout, ranks, spread
+from indexer.encoding.layout import Layout
 from indexer.model import heads
+from indexer.ragged import ranks, spread
 
 _REACH = 60  # words
 

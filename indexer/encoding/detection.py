@@ -6,8 +6,9 @@ import numpy as np
 from scipy.special import softmax
 
 from indexer.batches import Draft
-from indexer.encoding.layout import Layout, pool, spread
+from indexer.encoding.layout import Layout
 from indexer.model import heads
+from indexer.ragged import pool, spread
 
 _PARTICLE_REACH = 30
 _COST_OF_A_WORD = 0.3  # in log-odds, between a verb and its particle

@@ -13,11 +13,12 @@ from indexer.encoding.attachment import Attachments
 from indexer.encoding.dating import add_times
 from indexer.encoding.detection import Mentions, find_mentions, runs
 from indexer.encoding.features import Features, pack, to_byte
-from indexer.encoding.layout import Layout, pool, pooled_outputs
+from indexer.encoding.layout import Layout
 from indexer.encoding.terms import RARITY_SCALE, Terms
 from indexer.model import heads
 from indexer.model.gate import LANGUAGES, Gate, Gating
 from indexer.model.runtime import Runtime
+from indexer.ragged import pool
 
 _SHORT = 64
 _SENTENCES_READ_IN_FULL = 3  # at the start of a text
@@ -52,7 +53,7 @@ def encode(
     outputs = np.zeros((0, heads.WIDTH), np.float32)
     if len(layout.words):
         token_ids, ranges = layout.tokenize(runtime.tokenizer)
-        outputs = pooled_outputs(runtime, token_ids, ranges, Gating(gate, _may_stop(layout, drafts)) if gate else None)
+        outputs = runtime.outputs(token_ids, ranges, Gating(gate, _may_stop(layout, drafts)) if gate else None)
     roles = outputs[:, heads.ROLE].argmax(axis=1)
     mentions = find_mentions(layout, outputs, drafts, detection_threshold)
     attachments = Attachments.of(layout, outputs, mentions)

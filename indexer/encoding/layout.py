@@ -4,14 +4,11 @@ from dataclasses import dataclass, replace
 from itertools import chain, compress
 
 import numpy as np
-from scipy import sparse
 from tokenizers import Tokenizer
 
 from indexer.batches import Draft
 from indexer.encoding import lexicon, subwords
 from indexer.encoding.cleaning import CleanText, clean
-from indexer.model.gate import Gating
-from indexer.model.runtime import Runtime
 
 # `place` is 0 in the title, 1 in the text's first sentence, and so on. Offsets are into the joined text.
 SENTENCE = np.dtype(
@@ -114,40 +111,6 @@ class Layout:
         first = np.searchsorted(self.words["end"], spans[:, 0], side="right").clip(own[0], own[1] - 1)
         limit = self.sentences["end_word"][self.words["sentence"][first]]
         return np.stack([first, np.searchsorted(self.words["start"], spans[:, 1]).clip(first + 1, limit)], axis=1)
-
-
-def spread(starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Every index in every range, after the number of its range."""
-    lengths = ends - starts
-    owners = np.repeat(np.arange(len(starts)), lengths)
-    return owners, np.arange(len(owners)) + (starts - np.cumsum(lengths) + lengths)[owners]
-
-
-def ranks(owners: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """Each value's place among its owner's, from 0 for the highest. None is negative; equals keep their order."""
-    # The bits of a positive float sort as the float does, and one key sorts several times as fast as two.
-    order = np.argsort(owners.astype(np.int64) << 32 | ~values.astype(np.float32).view(np.uint32), kind="stable")
-    ordered, places = owners[order], np.arange(len(order))
-    found = np.empty(len(order), np.int64)
-    found[order] = places - np.maximum.accumulate(places * (np.diff(ordered, prepend=-1) != 0))
-    return found
-
-
-def pool(
-    values: np.ndarray, owners: np.ndarray, rows: np.ndarray, count: int, weights: np.ndarray | None = None
-) -> np.ndarray:
-    """For each of `count` owners, the weighted mean of its rows of `values`; zero where it has none."""
-    weights = np.ones(len(rows)) if weights is None else weights
-    shares = (weights / np.maximum(np.bincount(owners, weights, count)[owners], 1e-9)).astype(np.float32)
-    return sparse.csr_array((shares, (owners, rows)), shape=(count, len(values))) @ values
-
-
-def pooled_outputs(
-    runtime: Runtime, sequences: list[np.ndarray], ranges: np.ndarray, gating: Gating | None = None
-) -> np.ndarray:
-    """The mean of the network's outputs over each range of the sequences' tokens, laid end to end."""
-    owners, tokens = spread(ranges[:, 0], ranges[:, 1])
-    return pool(runtime.outputs(sequences, tokens, gating), owners, np.arange(len(tokens)), len(ranges))
 
 
 def _pairs(pairs: list[tuple[int, int]]) -> np.ndarray:

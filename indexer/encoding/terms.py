@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from indexer.encoding import features, lexicon
-from indexer.encoding.layout import Layout, ranks
+from indexer.encoding.layout import Layout
 from indexer.model import heads
+from indexer.ragged import ranks
 
 LEAD_WORDS = 45
 _KEYS_OF_LEAD, _KEYS_OF_REST = 20, 12

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from tokenizers import Tokenizer
 
-from indexer.encoding.layout import pooled_outputs
 from indexer.model.runtime import Runtime
 
 # The output's columns: a correction, how much the two mentions' likeness counts, then their vectors.
@@ -36,7 +35,7 @@ def doubtful(scores: np.ndarray, budget: int) -> np.ndarray:
 
 def corrections(runtime: Runtime, pairs: list[tuple[Passage, Passage]]) -> np.ndarray:
     sequences, ranges = joint_tokens(runtime.tokenizer, pairs)
-    mentions = pooled_outputs(runtime, sequences, ranges)
+    mentions = runtime.outputs(sequences, ranges)
     return correction(mentions[0::2], mentions[1::2])
 
 

@@ -6,11 +6,11 @@ import numpy as np
 from scipy import sparse
 from scipy.special import logit
 
-from indexer.encoding.layout import ranks
 from indexer.graph.chain_graph import Graph, membership, unit
 from indexer.linking.evidence import Measured
 from indexer.linking.merging import Judge, Merged, by_size, ends
 from indexer.model.perceptron import Perceptron
+from indexer.ragged import ranks
 
 _PROPOSALS = 5
 _EXACT_SEARCH = 6_000

@@ -27,7 +27,7 @@ READ_CHARS = 100_000
 BATCH_ARTICLES = 128
 BATCH_CHARS = 60_000
 # A commit costs much the same whatever it holds, so a long job's batches grow, to this share of what it has read.
-_SHARE_OF_THE_JOB, _LARGEST_BATCH_CHARS = 1 / 8, 240_000
+_SHARE_OF_THE_JOB, _LARGEST_BATCH_CHARS = 1 / 3, 400_000
 
 
 @dataclass(slots=True, frozen=True)
@@ -96,8 +96,8 @@ def chunked(records: Iterable[Article | Reject]) -> Iterator[list[Article | Reje
                 record = _within_limits(record)
             chunk.append(record)
             chars += len(record.title or "") + len(record.text or "") if isinstance(record, Article) else 0
-            enough = max(BATCH_CHARS, min(_SHARE_OF_THE_JOB * read, _LARGEST_BATCH_CHARS))
-            if len(chunk) >= BATCH_ARTICLES or chars >= enough:
+            growth = max(1, min(_SHARE_OF_THE_JOB * read, _LARGEST_BATCH_CHARS) / BATCH_CHARS)
+            if len(chunk) >= BATCH_ARTICLES * min(growth, 2) or chars >= BATCH_CHARS * growth:
                 yield chunk
                 chunk, chars, read = [], 0, read + chars
     except Exception:  # what was read before the input broke still goes in

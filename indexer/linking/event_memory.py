@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from indexer.encoding.layout import ranks
 from indexer.linking.profiles import PROFILE
 from indexer.linking.sampling import SAMPLED_MENTIONS
 from indexer.linking.search import HITS, STANDING, KeyIndex, worth
+from indexer.ragged import ranks
 
 CACHED_PROFILES = 100_000
 # An event is always judged if it is within this many articles of the latest news, or of the report that finds it.

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from indexer.encoding.layout import ranks
 from indexer.linking.event_memory import EventMemory
 from indexer.linking.evidence import Measured, evidence
 from indexer.linking.merging import NO_PAIRS, Judge, Merged, Threshold, ends, merge
 from indexer.linking.profiles import VECTOR_SCALE, VECTORS
 from indexer.linking.search import KeyIndex, keys_of
 from indexer.model.perceptron import Perceptron
+from indexer.ragged import ranks
 
 FROM_OWN_ARTICLE, FROM_OWN_BATCH, FROM_THE_PAST = 3, 4, 12
 _LEAST_LIKENESS = 0.4

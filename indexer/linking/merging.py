@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from indexer.encoding.layout import ranks
 from indexer.linking.evidence import Measured
 from indexer.linking.profiles import combined
+from indexer.ragged import ranks
 
 # Given the profiles, the smaller and the larger of each pair, and each node's group: the chance of being one event.
 Judge = Callable[[Measured, np.ndarray, np.ndarray, np.ndarray], np.ndarray]

@@ -6,9 +6,9 @@ compared, and no more than a fixed number of those.
 
 import numpy as np
 
-from indexer.encoding.layout import ranks, spread
 from indexer.linking.shards import Shard
 from indexer.linking.signatures import NO_TERM, cosines
+from indexer.ragged import ranks, spread
 
 NEIGHBOURS = 14
 OTHER_LANGUAGE_NEIGHBOURS = 3

@@ -10,8 +10,8 @@ from scipy import sparse
 
 from indexer.encoding import features
 from indexer.encoding.features import EMPTY_SLOT, Features, unpack
-from indexer.encoding.layout import ranks, spread
 from indexer.linking.weighting import term_importance
+from indexer.ragged import ranks, spread
 
 # The ways in which a term can belong to a mention, and how much each counts when the weakest terms are dropped.
 CHANNELS = ("trigger", "who", "where", "near", "passage", "topic")

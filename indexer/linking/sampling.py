@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from indexer.encoding.layout import ranks
 from indexer.linking.profiles import combined
+from indexer.ragged import ranks
 
 SAMPLED_MENTIONS = 48
 # Given rows of some mentions: the profiles of those that have one, each named by its mention's id.

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from indexer.encoding.layout import ranks
 from indexer.linking import profiles as layout
 from indexer.linking.profiles import SHARES, rarity
+from indexer.ragged import ranks
 
 _AXES = {"kind": (48, 0.7), "event": (32, 0.45), "sentence": (24, 0.4), "lead": (23, 0.35)}
 # The last axis is the size. Among many that look alike, the event that is widely reported is the likeliest one.

@@ -10,8 +10,8 @@ import numpy as np
 from scipy import sparse
 
 from indexer.encoding.features import Features, unpack
-from indexer.encoding.layout import ranks
 from indexer.linking.weighting import term_importance
+from indexer.ragged import ranks
 
 NO_TERM, _TERMS = 0, 16
 SIGNATURE = np.dtype(

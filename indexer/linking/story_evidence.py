@@ -11,9 +11,9 @@ from scipy import sparse
 from indexer import batches
 from indexer.encoding import features
 from indexer.encoding.features import COUNT_SHIFT, unpack
-from indexer.encoding.layout import ranks, spread
 from indexer.linking.corpus import Corpus
 from indexer.linking.neighbours import NEIGHBOURS
+from indexer.ragged import ranks, spread
 
 _RARE = 180
 _SURE_OF_A_DAY = 60

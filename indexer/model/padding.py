@@ -5,6 +5,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
+
+from indexer.ragged import spread
 
 _WINDOW = 256
 
@@ -39,24 +42,35 @@ def run_in_groups(
     run: Callable[[Group], np.ndarray],
     token_ids: np.ndarray,
     lengths: list[int],
-    tokens: np.ndarray,
+    ranges: np.ndarray,
     budget: int,
     *,
     pad: bool = True,
 ) -> np.ndarray:
-    """The row that `run` gives each of these `tokens` of sequences laid end to end. A long one is read in windows."""
+    """The mean of the rows that `run` gives each range of tokens, of sequences laid end to end.
+
+    A long sequence is read in windows. Means are taken group by group, while the rows are in the processor's cache.
+    """
     ends = np.cumsum(lengths).tolist()
     edges = np.array([start for first, end in pairwise([0, *ends]) for start in range(first, end, _WINDOW)] + ends[-1:])
     windows = [token_ids[start:end] for start, end in pairwise(edges.tolist())]
+    owners, tokens = spread(*ranges.T)
+    shares = (1 / np.diff(ranges)[:, 0]).astype(np.float32)
     sequence, window = np.searchsorted(ends, edges, side="right"), np.searchsorted(edges, tokens, side="right") - 1
     by_window = np.split(np.argsort(window, kind="stable"), np.cumsum(np.bincount(window, minlength=len(windows))))
-    rows = np.empty((0, 0), np.float32)
+    means, is_begun = np.empty((0, 0), np.float32), np.zeros(len(ranges), bool)
     for numbers, grouped, mask in padded_groups(windows, budget, pad=pad):
         own = [by_window[number] for number in numbers]
-        if len(wanted := np.concatenate(own)):
-            starts = np.repeat(np.arange(len(numbers)) * mask.shape[1] - edges[numbers], list(map(len, own)))
-            output = run(Group(sequence[numbers], grouped, mask, starts + tokens[wanted]))
-            if not len(rows):
-                rows = np.empty((len(tokens), output.shape[-1]), np.float32)
-            rows[wanted] = output
-    return rows
+        wanted = np.concatenate(own)
+        if not len(wanted):
+            continue
+        starts = np.repeat(np.arange(len(numbers)) * mask.shape[1] - edges[numbers], list(map(len, own)))
+        rows = run(Group(sequence[numbers], grouped, mask, starts + tokens[wanted]))
+        order = np.argsort(owners[wanted], kind="stable")
+        met, firsts = np.unique(owners[wanted[order]], return_index=True)
+        sums = sparse.csr_array((shares[owners[wanted[order]]], order, np.append(firsts, len(order)))) @ rows
+        if not len(means):
+            means = np.empty((len(ranges), rows.shape[1]), np.float32)
+        sums[is_begun[met]] += means[met[is_begun[met]]]  # ranges that reach into another window
+        means[met], is_begun[met] = sums, True
+    return means

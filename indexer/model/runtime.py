@@ -23,8 +23,8 @@ _CPU_TOKENS = 512
 class Runtime:
     tokenizer: Tokenizer
 
-    def outputs(self, sequences: list[np.ndarray], tokens: np.ndarray, gating: Gating | None = None) -> np.ndarray:
-        """A row for each of these places in the sequences laid end to end. Only a CPU needs the `gating`."""
+    def outputs(self, sequences: list[np.ndarray], ranges: np.ndarray, gating: Gating | None = None) -> np.ndarray:
+        """The mean output of each range of the tokens, laid end to end. Only a CPU needs the `gating`."""
         raise NotImplementedError
 
 
@@ -43,7 +43,7 @@ class CpuRuntime(Runtime):
                 f"Cannot load the cached model ({error}). Delete {folder} to have it made anew."
             ) from None
 
-    def outputs(self, sequences: list[np.ndarray], tokens: np.ndarray, gating: Gating | None = None) -> np.ndarray:
+    def outputs(self, sequences: list[np.ndarray], ranges: np.ndarray, gating: Gating | None = None) -> np.ndarray:
         def finish(group: Group, states: np.ndarray, of_bare_token: np.ndarray) -> np.ndarray:
             if not gating or not (stops := gating.stops(group.sequences, states)).any():
                 return self._closing(states, group.wanted, group.token_ids, of_bare_token)[0]
@@ -55,14 +55,14 @@ class CpuRuntime(Runtime):
                 rows[goes_on] = self._closing(states[~stops], wanted, group.token_ids[~stops], of_bare_token)[0]
             return rows
 
-        return self._read(sequences, tokens, finish)
+        return self._read(sequences, ranges, finish)
 
-    def openings(self, sequences: list[np.ndarray], tokens: np.ndarray) -> np.ndarray:
+    def openings(self, sequences: list[np.ndarray], ranges: np.ndarray) -> np.ndarray:
         """The states that a gate is shown, in place of the outputs."""
-        return self._read(sequences, tokens, lambda group, states, _: states.reshape(group.mask.size, -1)[group.wanted])
+        return self._read(sequences, ranges, lambda group, states, _: states.reshape(group.mask.size, -1)[group.wanted])
 
     def _read(
-        self, sequences: list[np.ndarray], tokens: np.ndarray, finish: Callable[[Group, np.ndarray, np.ndarray], Any]
+        self, sequences: list[np.ndarray], ranges: np.ndarray, finish: Callable[[Group, np.ndarray, np.ndarray], Any]
     ) -> np.ndarray:
         distinct, token_ids = np.unique(np.concatenate(sequences), return_inverse=True)
         of_bare_token, *tables = self._of_tokens(self._table[distinct])
@@ -70,7 +70,7 @@ class CpuRuntime(Runtime):
         def run(group: Group) -> np.ndarray:
             return finish(group, self._opening(group.token_ids, *tables)[0], of_bare_token)
 
-        return run_in_groups(run, token_ids, list(map(len, sequences)), tokens, _CPU_TOKENS, pad=False)
+        return run_in_groups(run, token_ids, list(map(len, sequences)), ranges, _CPU_TOKENS, pad=False)
 
 
 def _graph(path: Path) -> Callable[..., list[np.ndarray]]:
@@ -100,8 +100,8 @@ class TorchRuntime(Runtime):
         self._network = Network.trained(shape, weights).to(device, torch.float16 if device == "cuda" else torch.float32)
         self.tokenizer = self._network.tokenizer
 
-    def outputs(self, sequences: list[np.ndarray], tokens: np.ndarray, gating: Gating | None = None) -> np.ndarray:
-        return run_in_groups(self.run, np.concatenate(sequences), list(map(len, sequences)), tokens, self.token_budget)
+    def outputs(self, sequences: list[np.ndarray], ranges: np.ndarray, gating: Gating | None = None) -> np.ndarray:
+        return run_in_groups(self.run, np.concatenate(sequences), list(map(len, sequences)), ranges, self.token_budget)
 
     def run(self, group: Group) -> np.ndarray:
         return self._forward(group.token_ids, group.mask).reshape(group.mask.size, -1)[group.wanted]
@@ -132,9 +132,9 @@ class GpuRuntime(Runtime):
         self._current: Runtime = self._gpu
         self.tokenizer = self._gpu.tokenizer
 
-    def outputs(self, sequences: list[np.ndarray], tokens: np.ndarray, gating: Gating | None = None) -> np.ndarray:
+    def outputs(self, sequences: list[np.ndarray], ranges: np.ndarray, gating: Gating | None = None) -> np.ndarray:
         try:
-            return self._current.outputs(sequences, tokens, gating)
+            return self._current.outputs(sequences, ranges, gating)
         except RuntimeError:
             if not (fault := gpu_fault()):
                 raise
@@ -142,7 +142,7 @@ class GpuRuntime(Runtime):
             if self._current is self._gpu:
                 logging.getLogger(__name__).warning("Carrying on with CPUs, because the GPU is lost (%s).", fault)
                 self._current = CpuRuntime(*self._network)
-        return self._current.outputs(sequences, tokens, gating)
+        return self._current.outputs(sequences, ranges, gating)
 
 
 def load_runtime(shape: dict[str, Any], weights: bytes, device: str) -> Runtime:

@@ -9,11 +9,11 @@ import pyarrow as pa
 
 from indexer.batches import Region, Repair
 from indexer.corrections.enforcing import enforce_corrections
-from indexer.encoding.layout import ranks
 from indexer.errors import BusyError
 from indexer.graph.components import components
 from indexer.graph.cross_encoder import DEFAULT_BUDGET
 from indexer.ingest.assigning import renew_stale_keys
+from indexer.ragged import ranks
 from indexer.stories.regrouping import recluster_stories
 from indexer.workspace import Workspace
 from storage.adjacency import add_edges, distinct_edges, load_adjacency, replace_edges

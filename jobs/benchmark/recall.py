@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 
-from indexer.encoding.layout import ranks
 from indexer.engine.chaining import Signed
 from indexer.engine.known_events import KnownEvents
 from indexer.engine.worker import Worker
@@ -22,6 +21,7 @@ from indexer.linking.search import KeyIndex, keys_of
 from indexer.linking.shards import Shard
 from indexer.linking.signatures import sign
 from indexer.model.bundle import ModelBundle
+from indexer.ragged import ranks
 from jobs.benchmark.large_index import LargeIndex
 from jobs.benchmark.sample import read_drafts
 from storage.encodings import StoredEncodings, load_model

@@ -4,9 +4,9 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from indexer.encoding.layout import spread
 from indexer.model import heads
 from indexer.model.network import Network
+from indexer.ragged import spread
 from jobs.training.examples import UNLABELLED, Example, Span
 from jobs.training.packing import token_outputs
 from jobs.training.thesaurus import concepts

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from indexer.encoding.layout import spread
 from indexer.model.network import Network
+from indexer.ragged import spread
 
 _ROW = 128
 

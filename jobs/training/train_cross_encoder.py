@@ -8,11 +8,11 @@ import numpy as np
 import torch
 from scipy.special import expit, logit
 
-from indexer.encoding.layout import spread
 from indexer.graph.cross_encoder import VECTOR, Passage, correction, corrections, doubtful, joint_tokens
 from indexer.model import heads
 from indexer.model.network import Network
 from indexer.model.runtime import Runtime
+from indexer.ragged import spread
 from jobs.training.choices import Choices
 from jobs.training.encoder_losses import means
 from jobs.training.fine_tuning import fine_tune

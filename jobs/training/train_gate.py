@@ -16,11 +16,12 @@ from scipy.special import softmax
 from torch import nn
 
 from indexer.encoding.detection import find_mentions
-from indexer.encoding.layout import Layout, pool, spread
+from indexer.encoding.layout import Layout
 from indexer.model import heads
 from indexer.model.bundle import ENCODER, GATE, ModelBundle
 from indexer.model.gate import ESTIMATED, LANGUAGES, Gate
 from indexer.model.runtime import CpuRuntime
+from indexer.ragged import pool, spread
 from jobs.evaluation.corpus import Document
 from jobs.training import recipe
 from jobs.training.sources import Source, draft_of
@@ -73,7 +74,7 @@ def _sentences(runtime: CpuRuntime, documents: list[Document], threshold: float)
     layout = Layout.of(drafts, runtime.tokenizer)
     sequences, ranges = layout.tokenize(runtime.tokenizer)
     edges = np.cumsum(list(map(len, sequences)))
-    every, (words, tokens) = np.arange(edges[-1]), spread(*ranges.T)
+    every, (words, tokens) = np.arange(edges[-1])[:, None] + [0, 1], spread(*ranges.T)
     outputs, states = runtime.outputs(sequences, every), runtime.openings(sequences, every).astype(np.float16)
     of_words = pool(outputs, words, tokens, len(ranges))
     eventness = np.zeros(len(every), np.float32)

@@ -16,11 +16,11 @@ import safetensors.numpy
 import torch
 from torch.nn import functional
 
-from indexer.encoding.layout import spread
 from indexer.engine.worker import Worker
 from indexer.linking.story_evidence import SENSE_AXES, Evidence, evidence, input_names, neighbour_table
 from indexer.model.bundle import SETTINGS, STORY, ModelBundle
 from indexer.model.story_network import StoryNetwork, logits
+from indexer.ragged import spread
 from indexer.stories.grouping import Rules, regroup
 from jobs.evaluation.short_forms import shortened
 from jobs.training import recipe

@@ -22,11 +22,13 @@ def encoded(worker, drafts, gate):
 def test_a_musing_is_stopped_and_news_beside_it_is_read_as_if_alone(worker):
     runtime = worker.runtime()
     musing, news = (np.array(runtime.tokenizer.encode(text).ids)[:13] for text in (MUSING, NEWS))
-    outputs = runtime.outputs([musing, news, musing], np.arange(39), Gating(BUNDLE.gate, np.ones(3, bool)))
-    estimates = BUNDLE.gate.estimates(runtime.openings([musing, news, musing], np.arange(39)))
+    outputs = runtime.outputs(
+        [musing, news, musing], np.arange(39)[:, None] + [0, 1], Gating(BUNDLE.gate, np.ones(3, bool))
+    )
+    estimates = BUNDLE.gate.estimates(runtime.openings([musing, news, musing], np.arange(39)[:, None] + [0, 1]))
     is_estimate = np.isclose(outputs, estimates, atol=1e-3).all(axis=1)
     assert is_estimate.tolist() == [True] * 13 + [False] * 13 + [True] * 13
-    alone = runtime.outputs([news], np.arange(13))
+    alone = runtime.outputs([news], np.arange(13)[:, None] + [0, 1])
     assert np.linalg.norm(outputs[13:26] - alone) < 0.1 * np.linalg.norm(alone)
 
 

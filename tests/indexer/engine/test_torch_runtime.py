@@ -27,7 +27,7 @@ def sequences(runtime, sample_articles):
 
 
 def every_token(sequences):
-    return np.arange(sum(map(len, sequences)))
+    return np.arange(sum(map(len, sequences)))[:, None] + [0, 1]
 
 
 def cramp(runtime, monkeypatch, most_tokens):
@@ -61,8 +61,17 @@ def test_the_int8_graph_gives_any_tokens_the_rows_that_torch_gives_them(runtime,
     exact, quantised = runtime.outputs(sequences, every_token(sequences)), CpuRuntime(*NETWORK)
     for count in (1, 300):
         tokens = np.random.default_rng(count).integers(len(exact), size=count)
-        errors = np.linalg.norm(quantised.outputs(sequences, tokens) - exact[tokens], axis=1)
+        errors = np.linalg.norm(quantised.outputs(sequences, tokens[:, None] + [0, 1]) - exact[tokens], axis=1)
         assert (errors < 0.15 * np.linalg.norm(exact[tokens], axis=1)).all()
+
+
+def test_a_range_gets_the_mean_of_its_tokens_also_across_windows(runtime, sequences):
+    sequences = [*sequences, np.tile(sequences[0], 60)]
+    rows, chance = runtime.outputs(sequences, every_token(sequences)), np.random.default_rng(0)
+    starts = chance.integers(len(rows) - 30, size=500)
+    ranges = np.stack([starts, starts + chance.integers(1, 30, size=500)], axis=1)
+    means = [rows[start:end].mean(axis=0) for start, end in ranges]
+    np.testing.assert_allclose(runtime.outputs(sequences, ranges), means, atol=1e-3)
 
 
 @pytest.mark.parametrize("kind", ["roberta", "distilbert"])
@@ -83,7 +92,7 @@ def test_other_kinds_of_encoder_give_on_the_cpu_what_torch_gives(kind, tmp_path,
     with torch.no_grad():
         exact = network(network.embed(token_ids), torch.ones_like(token_ids)).flatten(0, 1).numpy()
     export(network, tmp_path)
-    found = CpuRuntime(*NETWORK).outputs(list(token_ids.numpy()), np.arange(len(exact)))
+    found = CpuRuntime(*NETWORK).outputs(list(token_ids.numpy()), every_token(token_ids))
     assert np.linalg.norm(found - exact) < 0.05 * np.linalg.norm(exact)
 
 

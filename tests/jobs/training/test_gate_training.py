@@ -17,7 +17,7 @@ def test_a_fitted_gate_expects_more_of_news_than_of_a_musing(monkeypatch):
 
     def promise(text):
         token_ids = np.array(runtime.tokenizer.encode(text).ids)
-        return gate.promise(runtime.openings([token_ids], np.arange(len(token_ids)))[None])[0]
+        return gate.promise(runtime.openings([token_ids], np.arange(len(token_ids))[:, None] + [0, 1])[None])[0]
 
     news = promise("Police arrested two men after the explosion killed a guard.")
     assert news > 2 * max(promise("It is hard to say what a good neighbour really is."), gate.least_promise[0])
