@@ -130,4 +130,4 @@ def test_a_row_number_or_front_page_alone_overwrites_nothing(index, shared, arti
 
 def test_the_batches_of_a_long_job_start_small_and_grow_to_a_limit():
     sizes = [len(chunk) for chunk in chunked(Article(text="x" * 10_000) for _ in range(600))][:-1]
-    assert sizes == sorted(sizes) and (sizes[0], sizes[-1]) == (6, 24)
+    assert sizes == sorted(sizes) and (sizes[0], sizes[-1]) == (6, 40)
