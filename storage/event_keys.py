@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from storage.mentions import mentions_of_events
+from storage.large_events import thinned_members
 from storage.session import Ids, Session, Transaction
 from storage.tables import empty_table
 
@@ -40,7 +40,7 @@ def clear_stale(transaction: Transaction) -> None:
 
 def telling_members(session: Session, event_ids: Ids) -> pa.Table:
     """These events' mentions. Copies add nothing, so they count only in an event that has nothing else."""
-    members = mentions_of_events(session, event_ids)
+    members = thinned_members(session, event_ids)
     events, articles = (members[name].to_numpy() for name in ("event_id", "article_id"))
     is_copy = np.isin(articles, session.column("SELECT article_id FROM _store.articles WHERE duplicate_of IS NOT NULL"))
     return members.filter(~(is_copy & np.isin(events, events[~is_copy])))

@@ -63,14 +63,15 @@ def move_mentions(transaction: Transaction, moves: Moves, cause: str) -> dict[st
     return record_moves(transaction, Moves(moves.mention_ids[moved], moves.old[moved], moves.new[moved]), cause)
 
 
-def record_moves(transaction: Transaction, moves: Moves, cause: str) -> dict[str, int]:
+def record_moves(transaction: Transaction, moves: Moves, cause: str, summarised: Ids = ()) -> dict[str, int]:
     """Account for what has just been done to the mentions table. Returns the number of changes of each kind.
 
-    The events of mentions that did not move are summarised too, since their articles may have changed.
+    The events of mentions that did not move are summarised too, since their articles may have changed. Those that
+    are `summarised` have their right rows already.
     """
     touched = np.union1d(moves.old, moves.new)
     intact = {"ingest": np.setdiff1d(moves.new, moves.old), "recluster": touched}.get(cause, touched[:0])
-    alive = summarise(transaction, touched[touched != NO_EVENT], intact)
+    alive = summarise(transaction, np.setdiff1d(touched, [NO_EVENT, *summarised]), intact)
     # The linker has made the keys of the events that it gave mentions to, but knows nothing of other moves.
     mark_stale(transaction, np.setdiff1d(moves.old if cause == "ingest" else touched, NO_EVENT))
     moved = moves.old != moves.new

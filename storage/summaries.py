@@ -67,9 +67,8 @@ def _rows(transaction: Transaction, usual: np.ndarray, large: np.ndarray, told: 
         # With a filter on one column, the scan passes over the articles in between.
         near = f"({_MENTIONS} WHERE article_id IN (SELECT article_id FROM ends) OFFSET 0)"
         if len(members := transaction.table(f"FROM {near} SEMI JOIN ends USING (event_id, article_id)", ends=ends)):
-            cards = _summaries(transaction, _with_articles(transaction, members), told).drop_columns(
-                counts.column_names
-            )
+            cards = _summaries(transaction, _with_articles(transaction, members), told)
+            cards = cards.select([name for name in cards.column_names if name not in counts.column_names])
             yield pa.table(counts.columns + cards.columns, counts.column_names + cards.column_names)
 
 

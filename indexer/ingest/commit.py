@@ -27,6 +27,7 @@ from storage.encodings import save_encodings
 from storage.entities import save_arguments
 from storage.events import NO_EVENT, Moves, record_moves
 from storage.furniture import remember_passages
+from storage.large_events import add_to_counts
 from storage.links import add_neighbours
 from storage.session import Transaction
 from storage.words import save_words
@@ -50,7 +51,7 @@ def commit_batch(
     listed = find_listed(transaction, entries)
     originals = find_originals(transaction, entries, chained.neighbours, listed)
     twins = find_twins(transaction, entries, mentions, originals)
-    known_events = transaction.counter("event")
+    known_articles, known_events = transaction.counter("article"), transaction.counter("event")
     event_ids, edges = assign_events(transaction, engine, chained, mention_ids, inherited, twins)
 
     mentions = mentions.append_column("event_id", [event_ids])
@@ -66,7 +67,9 @@ def commit_batch(
         np.append(inherited.old_events, gone[:, 1]),
         np.append(event_ids, np.full(len(gone), NO_EVENT)),
     )
-    changes = record_moves(transaction, moves, "ingest")
+    edited = np.append(moves.old, event_ids[mentions["article_id"].to_numpy() <= known_articles])
+    grown = add_to_counts(transaction, np.setdiff1d(event_ids, edited), known_articles)
+    changes = record_moves(transaction, moves, "ingest", summarised=grown)
     if inherited.touches_corrections:
         enforce_corrections(transaction)
     article_ids = [entry.article_id for entry in entries]

@@ -1,4 +1,10 @@
-from storage import large_events, summaries
+import random
+from collections import Counter
+
+import pytest
+
+from storage import event_keys, large_events, summaries
+from storage.mentions import mentions_of_events
 from tests.news import event_of, report
 from tests.rows import column, value
 
@@ -15,6 +21,41 @@ def test_a_large_event_is_counted_in_full_though_its_card_is_made_from_its_ends(
     assert value(index, "SELECT first_outlet FROM events") == "Outlet B" and index.check() == []
     index.forget(["quake1", "quake3", "quake4", "quake5", "copy"])
     assert index.status()["events"] == 0 and index.check() == []
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_adding_to_a_large_events_counts_gives_what_counting_anew_does(index, monkeypatch, seed):
+    monkeypatch.setattr(large_events, "LARGE_MENTIONS", 1)
+    monkeypatch.setattr(large_events, "STEP", 1e6)
+    monkeypatch.setattr(event_keys, "thinned_members", mentions_of_events)
+    recounts, chance = [], random.Random(seed)
+    monkeypatch.setattr(summaries, "counted", lambda *given: recounts.append(1) or large_events.counted(*given))
+
+    def any_report():
+        """It may be a copy, an edit, undated, of no outlet, or earlier than all before it."""
+        day = chance.choice([None, *range(1, 29)])
+        fields = {"id": f"r{chance.randrange(60)}", "source": chance.choice([None, *"ABCDEF"]), "url": None}
+        return report("quake", chance.randrange(6), **fields, published=day and f"2025-03-{day:02}")
+
+    for _ in range(10):
+        index.add([any_report() for _ in range(chance.randint(1, 2))])
+        assert index.check() == []
+    assert 0 < len(recounts) < 9
+    first = "SELECT event_id, first_article_id FROM events ORDER BY 1"
+    added_up = index.sql(first)
+    with index.local() as workspace, workspace.store.write() as transaction:
+        summaries.summarise(transaction, added_up["event_id"].to_pylist())
+    assert index.sql(first) == added_up
+
+
+def test_a_large_event_is_recalled_from_a_part_of_its_mentions_and_a_small_one_whole(sample_index, monkeypatch):
+    monkeypatch.setattr(large_events, "LARGE_MENTIONS", 4)
+    sizes = dict(zip(*sample_index.sql("SELECT event_id, mentions FROM events").to_pydict().values(), strict=True))
+    with sample_index.local() as workspace, workspace.store.read() as session:
+        found = Counter(large_events.thinned_members(session, list(sizes))["event_id"].to_pylist())
+    large = [event_id for event_id, size in sizes.items() if size >= 8]
+    assert all(found[event_id] == size for event_id, size in sizes.items() if size < 8)
+    assert 3 < sum(found[event_id] for event_id in large) / len(large) < 7
 
 
 def test_old_titles_are_kept_without_their_texts_being_read_until_those_are_forgotten(sample_index, monkeypatch):
