@@ -97,12 +97,17 @@ def counted(session: Session, event_ids: np.ndarray) -> tuple[pa.Table, pa.Table
 
 
 def thinned_members(session: Session, event_ids: Ids) -> pa.Table:
-    """`mention_id, article_id, ordinal, event_id`, in order. A large event gives only some thousands, evenly spread."""
+    """`mention_id, article_id, ordinal, event_id`, in order.
+
+    A large event gives an evenly spread part, in which some thousands are from articles that are not copies.
+    """
     found = session.table(
         f"""
         SELECT mention_id, article_id, ordinal, event_id FROM _store.mentions JOIN (
-            SELECT id AS event_id, coalesce(mentions // {LARGE_MENTIONS}, 1) AS stride FROM chosen
-            LEFT JOIN (SELECT event_id AS id, mentions FROM _store.events WHERE mentions > {LARGE_MENTIONS}) USING (id)
+            SELECT id AS event_id, greatest(in_originals // {LARGE_MENTIONS}, 1) AS stride FROM chosen LEFT JOIN (
+                SELECT event_id AS id, mentions::BIGINT * reports // articles AS in_originals
+                FROM _store.events WHERE mentions > {LARGE_MENTIONS}
+            ) USING (id)
         ) USING (event_id) WHERE hash(mention_id) % stride = 0
         """,
         chosen=np.unique(event_ids),

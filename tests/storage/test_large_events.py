@@ -58,6 +58,17 @@ def test_a_large_event_is_recalled_from_a_part_of_its_mentions_and_a_small_one_w
     assert 3 < sum(found[event_id] for event_id in large) / len(large) < 7
 
 
+def test_copies_do_not_thin_out_the_original_by_which_an_event_is_recalled(index, monkeypatch):
+    monkeypatch.setattr(large_events, "LARGE_MENTIONS", 4)
+    index.add([report("quake", 0, id=f"copy{number}", source=f"Paper {number}", url=None) for number in range(30)])
+    in_originals = column(
+        index, "SELECT mention_id FROM mentions JOIN articles USING (article_id) WHERE duplicate_of IS NULL ORDER BY 1"
+    )
+    event_ids = column(index, "SELECT event_id FROM events WHERE articles = 30 AND reports = 1")
+    with index.local() as workspace, workspace.store.read() as session:
+        assert event_keys.telling_members(session, event_ids)["mention_id"].to_pylist() == in_originals != []
+
+
 def test_old_titles_are_kept_without_their_texts_being_read_until_those_are_forgotten(sample_index, monkeypatch):
     titles = "SELECT title FROM events ORDER BY event_id"
     before, fetched, field = column(sample_index, titles), [], summaries._field
