@@ -26,10 +26,13 @@ class Moves:
 
 def existing_event(session: Session, event_id: int) -> int:
     """The event that this id now stands for."""
-    current = session.value("SELECT current_event(?::BIGINT)", [event_id]) if 0 < event_id <= MAX_ID else 0
+    wanted = int(event_id) if 0 < event_id <= MAX_ID else 0
+    if session.value(f"SELECT count(*) FROM _store.events WHERE event_id = {wanted}"):
+        return wanted
+    current = session.value("SELECT current_event(?::BIGINT)", [wanted]) if wanted else 0
     if current is None:
         raise NotFoundError(f"event {event_id} is gone: its mentions were edited away, forgotten or too old to keep")
-    if not session.value(f"SELECT count(*) FROM _store.events WHERE event_id = {current}"):
+    if current == wanted:
         raise NotFoundError(f"there is no event {event_id}")
     return current
 

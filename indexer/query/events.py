@@ -44,8 +44,10 @@ def get_event(workspace: Workspace, event_id: int, mention_limit: int | None) ->
         current = existing_event(session, event_id)
         event = existing_row(session, "event", current)
         mentions = mentions_in_context(session, mentions_of_event(session, current, mention_limit))
-        lists = {"mention_list": mentions, "story_list": stories_of_event(session, current, _MOST_STORIES)}
-        return event | {"story_title": story_title(session, event["story_id"])} | lists
+        stories = stories_of_event(session, current, _MOST_STORIES)
+        titles = {story["story_id"]: story["title"] for story in stories}
+        title = titles.get(event["story_id"]) or story_title(session, event["story_id"])
+        return event | {"story_title": title, "mention_list": mentions, "story_list": stories}
 
 
 def get_article(workspace: Workspace, reference: int | str) -> dict[str, Any]:
