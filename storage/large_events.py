@@ -1,4 +1,4 @@
-"""An event that goes on for months costs no more than a usual one, and its counts stay exact.
+"""An event that goes on for months keeps exact counts without being read in full for each batch.
 
 Only its first and latest articles give it a card. New articles are added to its counts, and it is read again only when
 it has grown by a step or has changed in another way.
@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from storage.mentions import ordered_mentions
 from storage.session import Ids, Session, Transaction
 
 LARGE_MENTIONS = 3_000
@@ -85,7 +86,7 @@ def counted(session: Session, event_ids: np.ndarray) -> tuple[pa.Table, pa.Table
                    || max(article_id, {TELLING_ARTICLES}) AS ends
             FROM told GROUP BY id
         ) USING (id) JOIN (
-            SELECT id, list_sort(list_distinct(list(DISTINCT voice))) AS voices
+            SELECT id, list_sort(list_distinct(list(voice))) AS voices
             FROM (SELECT id, arg_min(outlet_id, article_id) AS voice FROM told GROUP BY id, report) GROUP BY id
         ) USING (id) ORDER BY id
         """,
@@ -101,15 +102,12 @@ def thinned_members(session: Session, event_ids: Ids) -> pa.Table:
 
     A large event gives an evenly spread part, in which some thousands are from articles that are not copies.
     """
-    found = session.table(
-        f"""
-        SELECT mention_id, article_id, ordinal, event_id FROM _store.mentions JOIN (
+    at_stride = f"""
+        JOIN (
             SELECT id AS event_id, greatest(in_originals // {LARGE_MENTIONS}, 1) AS stride FROM chosen LEFT JOIN (
                 SELECT event_id AS id, mentions::BIGINT * reports // articles AS in_originals
                 FROM _store.events WHERE mentions > {LARGE_MENTIONS}
             ) USING (id)
         ) USING (event_id) WHERE hash(mention_id) % stride = 0
-        """,
-        chosen=np.unique(event_ids),
-    )
-    return found.take(np.argsort(found["mention_id"].to_numpy(), kind="stable"))
+        """
+    return ordered_mentions(session, at_stride, np.unique(event_ids))

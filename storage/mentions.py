@@ -67,8 +67,13 @@ def events_to_recluster(session: Session, after_seq: int) -> pa.Table:
 
 
 def mentions_of_events(session: Session, event_ids: Ids) -> pa.Table:
-    query = "SELECT mention_id, article_id, ordinal, event_id FROM _store.mentions WHERE event_id IN (FROM chosen)"
-    found = session.table(query, chosen=event_ids)
+    return ordered_mentions(session, "WHERE event_id IN (FROM chosen)", event_ids)
+
+
+def ordered_mentions(session: Session, clauses: str, chosen: Ids) -> pa.Table:
+    """The mentions that these SQL clauses pick with the ids in `chosen`, by id."""
+    query = f"SELECT mention_id, article_id, ordinal, event_id FROM _store.mentions {clauses}"
+    found = session.table(query, chosen=chosen)
     # They come nearly in order, which NumPy's stable sort makes use of and DuckDB's does not.
     return found.take(np.argsort(found["mention_id"].to_numpy(), kind="stable"))
 
